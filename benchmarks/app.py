@@ -20,7 +20,8 @@ from pathlib import Path
 
 import psutil
 
-from engine.workspace.workspace import Workspace
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
 
 PROGRAM = [sys.executable, "-m", "sparsekb_tui"]
 QUIET_SECONDS = 0.08
@@ -76,7 +77,7 @@ def main() -> None:
         screen += terminal.read(10)
     print(f"First screen with bases: {time.perf_counter() - started:.2f} s")
     if arguments.busy:
-        run = workspace.items("run")[-1]
+        run = workspace.items(RunItem)[-1]
         inputs = [part for role in ("vectors", "kb") for part in (f"--{role}", workspace.input_of(run, role).name)]
         sweep = ["--methods", "dlsc", "--sizes", ",".join(map(str, range(4_000, 4_008))), "--no-coherence"]
         job = subprocess.Popen(

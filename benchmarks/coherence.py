@@ -16,13 +16,14 @@ from benchmarks.kb_import import peak_megabytes
 from engine.core.progress import Progress
 from engine.core.threads import thread_count
 from engine.knowledge.base import DATABASE_FILE
-from engine.paths.coherence import measure_bases
+from engine.operations.paths.coherence import measure_bases
+from engine.operations.paths.query import query_path, warm_up
+from engine.operations.paths.settings import PathSettings
+from engine.operations.paths.summary import summarise
 from engine.paths.graph import open_graph
-from engine.paths.query import query_path, warm_up
 from engine.paths.sampling import read_groups
-from engine.paths.settings import PathSettings, SpreadSettings
-from engine.paths.summary import summarise
-from engine.workspace.workspace import Workspace
+from engine.paths.settings import SpreadSettings
+from engine.store.workspace import Workspace
 from tests.paths.plain import plain_path
 
 NEIGHBOURS = "SELECT end FROM edges WHERE start = ?1 UNION SELECT start FROM edges WHERE end = ?1"

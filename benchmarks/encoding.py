@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 from benchmarks.peers import Spams, command_line, fastest_spams, prepare, problem_of, timed
 from engine.coding.alternation import objective
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.coding.settings import METHODS
 from engine.core.arrays import Floats
 from engine.core.progress import Progress

@@ -14,15 +14,16 @@ from scipy import sparse
 
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
-from engine.enrich.enriching import enrich
 from engine.enrich.graph import WordGraph, both_ways
 from engine.enrich.settings import EnrichSettings
-from engine.evaluation.similarity import RatedRows
 from engine.evaluation.similarity_scores import WordFinder, spearman
-from engine.evaluation.word_pairs import read_pairs
 from engine.knowledge.base import KnowledgeBase
-from engine.vectors.store import VectorSet
-from engine.workspace.workspace import Workspace
+from engine.operations.enrich.making import enrich
+from engine.operations.evaluate.similarity import RatedRows
+from engine.store.items import KnowledgeItem, VectorItem
+from engine.store.workspace import Workspace
+from engine.vectors.vector_set import VectorSet
+from engine.vectors.word_pairs import read_pairs
 
 VARIANTS = {"relations": {}, "product": {"method": "published"}, "sum": {"method": "published", "combine": "sum"}}
 
@@ -61,15 +62,15 @@ def main():
         peak = f", peak {tracemalloc.get_traced_memory()[1] / 1e6:,.0f} MB" if arguments.memory else ""
         print(f"\n{variant}: {time.perf_counter() - began:.1f} s, {time.process_time() - cpu:.1f} s of CPU{peak}")
         tracemalloc.stop()
-        workspace.discard([workspace.item("vectors", settings.name)])
+        workspace.discard([workspace.item(VectorItem, settings.name)])
         print(*(column.title for column in table.columns), sep=" | ")
         for row in table.rows:
             print(*(column.show(row[column.key]) for column in table.columns), sep=" | ")
         print(*table.notes, sep="\n")
 
     if arguments.pairs:
-        vectors = VectorSet(workspace.item("vectors", arguments.vectors).folder)
-        graph = WordGraph.meet(vectors.words, KnowledgeBase(workspace.item("kb", arguments.kb).folder), "en")
+        vectors = VectorSet(workspace.item(VectorItem, arguments.vectors).folder)
+        graph = WordGraph.meet(vectors.words, KnowledgeBase(workspace.item(KnowledgeItem, arguments.kb).folder), "en")
         fitted, finder = retrofit(vectors.matrix, graph), WordFinder(vectors.words, "en")
         files = [RatedRows.meet(read_pairs(Path(path), Progress()), finder) for path in arguments.pairs]
         print(

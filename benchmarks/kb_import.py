@@ -19,14 +19,15 @@ QUIET = {**os.environ, "TQDM_DISABLE": "1"}
 OURS = """
 import sys
 from pathlib import Path
+from engine.store.items import KnowledgeItem
 from engine.core.progress import Progress
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.importing import import_knowledge
-from engine.knowledge.settings import KnowledgeImportSettings
-from engine.workspace.workspace import Workspace
+from engine.operations.knowledge.importing import import_knowledge
+from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.store.workspace import Workspace
 workspace = Workspace(Path(sys.argv[1]))
 import_knowledge(workspace, KnowledgeImportSettings(source=sys.argv[2], name="k"), Progress())
-KnowledgeBase(workspace.item("kb", "k").folder).edges_of("/c/en/dog", 1)
+KnowledgeBase(workspace.item(KnowledgeItem, "k").folder).edges_of("/c/en/dog", 1)
 """
 LITE = """
 import sys

@@ -16,14 +16,15 @@ import numpy as np
 from benchmarks.kb_import import peak_megabytes
 from engine.core.progress import Progress
 from engine.core.threads import thread_count
-from engine.evaluation.retrieval import score_labels
 from engine.labels.fitting import Scorer
-from engine.labels.labelling import label_run
 from engine.labels.ranking import Ranking, shuffled
-from engine.labels.records import BASES_KEY, SCORES_KEY, BaseRecord, Scores
+from engine.labels.records import BaseRecord, Scores
+from engine.labels.retrieval import score_labels
 from engine.labels.settings import PAPER, LabelSettings
-from engine.runs.run import Run
-from engine.workspace.workspace import Workspace
+from engine.operations.labels.labelling import label_run
+from engine.store.items import RunItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
 
 SUPPORTS = (2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 30, 40)
 SHUFFLES = 5
@@ -49,19 +50,19 @@ def main() -> None:
     parser.add_argument("--read", type=int, default=0, help="print this many seeded random bases")
     arguments = parser.parse_args()
     workspace = Workspace(arguments.workspace)
-    run = Run(workspace, workspace.item("run", arguments.run))
+    run = Run(workspace, workspace.item(RunItem, arguments.run))
 
     started = time.perf_counter()
     results = label_run(run, LabelSettings(), Progress())
     seconds, megabytes = time.perf_counter() - started, peak_megabytes(resource.RUSAGE_SELF)
     print(f"labelling and scoring: {seconds:.1f} s on {thread_count()} threads, {megabytes:,.0f} MB at the peak")
     if arguments.read:
-        print_sample(results[BASES_KEY], arguments.read)
+        print_sample(results.bases, arguments.read)
     elif arguments.ideas:
         compare_ideas(run)
     else:
-        paper = arguments.paper and Run(workspace, workspace.item("run", arguments.paper))
-        compare_labellers(run, results[SCORES_KEY], paper)
+        paper = arguments.paper and Run(workspace, workspace.item(RunItem, arguments.paper))
+        compare_labellers(run, results.scores, paper)
 
 
 def compare_labellers(run: Run, ours: Scores, paper: Run | None) -> None:

@@ -19,17 +19,18 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from engine.coding.alternation import objective
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Problem
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.core.threads import limit_threads, thread_count
-from engine.vectors.importing import import_vectors
-from engine.vectors.settings import VectorImportSettings
-from engine.vectors.store import VectorSet
-from engine.workspace.workspace import Workspace
+from engine.operations.vectors.importing import import_vectors
+from engine.operations.vectors.settings import VectorImportSettings
+from engine.store.items import VectorItem
+from engine.store.workspace import Workspace
+from engine.vectors.vector_set import VectorSet
 
 # SPAMS's wheel bundles an OpenBLAS that falls back to a slow kernel on processors newer than itself. "" is its choice.
 KERNELS = ("", "Haswell", "SkylakeX") if platform.machine().lower() in ("x86_64", "amd64") else ("",)
@@ -55,7 +56,7 @@ def prepare(arguments: argparse.Namespace) -> Floats:
         with TemporaryDirectory() as scratch:
             workspace = Workspace(Path(scratch))
             import_vectors(workspace, VectorImportSettings(source=arguments.vectors, name="timed"), Progress())
-            matrix = np.array(VectorSet(workspace.item("vectors", "timed").folder).matrix)
+            matrix = np.array(VectorSet(workspace.item(VectorItem, "timed").folder).matrix)
     kernels = {
         pool.get("architecture", pool["internal_api"]) for pool in threadpool_info() if pool["user_api"] == "blas"
     }

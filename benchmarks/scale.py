@@ -13,8 +13,9 @@ import numpy as np
 
 from benchmarks.commands import measure
 from engine.core.threads import blocks
-from engine.vectors.store import VectorSet
-from engine.workspace.workspace import Workspace
+from engine.store.items import VectorItem
+from engine.store.workspace import Workspace
+from engine.vectors.vector_set import VectorSet
 
 
 def write_stand_in(real: VectorSet, words: int, dimensions: int, folder: Path) -> None:
@@ -40,7 +41,7 @@ def main() -> None:
     for name, default in (("--words", 50_000), ("--dimensions", 300), ("--bases", 1_000)):
         parser.add_argument(name, type=int, default=default)
     arguments = parser.parse_args()
-    real = VectorSet(Workspace(Path(arguments.workspace)).item("vectors", arguments.vectors).folder)
+    real = VectorSet(Workspace(Path(arguments.workspace)).item(VectorItem, arguments.vectors).folder)
     print(f"{arguments.words:,} × {arguments.dimensions:,}, {arguments.bases:,} bases")
     with tempfile.TemporaryDirectory() as scratch:
         write_stand_in(real, arguments.words, arguments.dimensions, Path(scratch))

@@ -16,12 +16,13 @@ from engine.core.progress import Progress
 from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import HeldOut, hold_out
 from engine.enrich.maps import whiten
-from engine.enrich.relations import TUNED, Tuning, follow_relations
+from engine.enrich.pull_push import TUNED, Tuning, follow_relations
 from engine.enrich.settings import EnrichSettings
 from engine.evaluation.similarity_scores import cosines, spearman
 from engine.knowledge.base import KnowledgeBase
-from engine.vectors.store import VectorSet
-from engine.workspace.workspace import Workspace
+from engine.store.items import KnowledgeItem, VectorItem
+from engine.store.workspace import Workspace
+from engine.vectors.vector_set import VectorSet
 
 # Each setting's first value, its step, and its highest value.
 SEARCH = {
@@ -126,8 +127,10 @@ def main():
     parser.add_argument("--sweeps", type=int, default=2, help="0 only checks the settings in use")
     arguments = parser.parse_args()
     workspace = Workspace(arguments.workspace)
-    vectors = VectorSet(workspace.item("vectors", arguments.vectors).folder)
-    graph = WordGraph.meet(vectors.words, KnowledgeBase(workspace.item("kb", arguments.kb).folder), arguments.language)
+    vectors = VectorSet(workspace.item(VectorItem, arguments.vectors).folder)
+    graph = WordGraph.meet(
+        vectors.words, KnowledgeBase(workspace.item(KnowledgeItem, arguments.kb).folder), arguments.language
+    )
     tuning = TUNED
     if arguments.sweeps:
         tuning = search(vectors.matrix, [hold_out(graph, seed) for seed in CHOOSING_SEEDS], arguments.sweeps)

@@ -21,6 +21,7 @@ from typing import Any
 from engine.core.progress import Progress
 from engine.core.threads import limit_threads
 from engine.files.source import open_source
+from engine.store.items import VectorItem
 
 
 def measured(start: float, words: list[str], matrix: Any) -> dict[str, Any]:
@@ -36,16 +37,16 @@ def measured(start: float, words: list[str], matrix: Any) -> dict[str, Any]:
 
 def ours(path: Path, folder: Path) -> dict[str, Any]:
     start = time.perf_counter()
-    from engine.vectors.importing import import_vectors
-    from engine.vectors.settings import VectorImportSettings
-    from engine.vectors.store import VectorSet
-    from engine.workspace.workspace import Workspace
+    from engine.operations.vectors.importing import import_vectors
+    from engine.operations.vectors.settings import VectorImportSettings
+    from engine.store.workspace import Workspace
+    from engine.vectors.vector_set import VectorSet
 
     workspace = Workspace(folder)
     import_vectors(workspace, VectorImportSettings(source=str(path), name="timed"), Progress())
-    item = workspace.item("vectors", "timed")
+    item = workspace.item(VectorItem, "timed")
     vectors = VectorSet(item.folder)
-    return measured(start, vectors.words, vectors.matrix) | {"format": item.facts["format"]}
+    return measured(start, vectors.words, vectors.matrix) | {"format": item.facts.format}
 
 
 def gensim(path: Path, is_binary: bool) -> dict[str, Any]:

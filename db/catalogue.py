@@ -1,8 +1,7 @@
-"""Queries on a workspace's items, results, notes and preferences."""
+"""Queries on a workspace's items, results and preferences."""
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from sqlite3 import Connection
 from typing import Any
 
@@ -12,9 +11,6 @@ Record = dict[str, Any]
 
 # Sorts after every character, so that a key prefix is an index range.
 _LAST = chr(0x10FFFF)
-# A run's list of bases is asked for at every look-up, and reading it costs far less than decoding it.
-_LARGE = 100_000
-_decode_large = lru_cache(maxsize=8)(json.loads)
 
 
 def encode(value: Any) -> str:
@@ -30,15 +26,14 @@ def items(connection: Connection) -> list[Record]:
     return [{**row, **{key: json.loads(row[key]) for key in ("settings", "facts", "inputs")}} for row in rows]
 
 
-def reserve_item(
-    connection: Connection, item: str, kind: str, name: str, created: str, settings: Record, inputs: Mapping[str, str]
-) -> None:
+def reserve_item(connection: Connection, item: Record, inputs: Mapping[str, str]) -> None:
     with transaction(connection):
         connection.execute(
-            "INSERT INTO items (id, kind, name, created, settings) VALUES (?, ?, ?, ?, ?)",
-            (item, kind, name, created, encode(settings)),
+            """INSERT INTO items (id, kind, name, operation, created, settings)
+               VALUES (:id, :kind, :name, :operation, :created, :settings)""",
+            {**item, "settings": encode(item["settings"])},
         )
-        connection.executemany("INSERT INTO inputs VALUES (?, ?, ?)", [(item, *pair) for pair in inputs.items()])
+        connection.executemany("INSERT INTO inputs VALUES (?, ?, ?)", [(item["id"], *pair) for pair in inputs.items()])
 
 
 def publish_item(connection: Connection, item: str, settings: Record, facts: Record) -> None:
@@ -60,44 +55,28 @@ def delete_items(connection: Connection, doomed: Iterable[str]) -> None:
         connection.executemany("DELETE FROM items WHERE id = ?", [(item,) for item in doomed])
 
 
-def result(connection: Connection, item: str, key: str) -> Any:
-    rows = connection.execute("SELECT value FROM results WHERE item = ? AND key = ?", (item, key)).fetchall()
-    return (_decode_large if len(rows[0][0]) > _LARGE else json.loads)(rows[0][0]) if rows else None
+def result(connection: Connection, item: str, key: str, version: int | None) -> Any:
+    query = "SELECT value FROM results WHERE item = ? AND key = ? AND version = coalesce(?, version)"
+    rows = connection.execute(query, (item, key, version)).fetchall()
+    return json.loads(rows[0][0]) if rows else None
 
 
-def results(connection: Connection, item: str, prefix: str) -> Record:
-    rows = connection.execute(
-        "SELECT key, value FROM results WHERE item = ? AND key >= ? AND key < ?", (item, prefix, prefix + _LAST)
-    )
+def results(connection: Connection, item: str, prefix: str, version: int) -> Record:
+    query = "SELECT key, value FROM results WHERE item = ? AND key >= ? AND key < ? AND version = ?"
+    rows = connection.execute(query, (item, prefix, prefix + _LAST, version))
     return {key: json.loads(value) for key, value in rows.fetchall()}
 
 
-def save_results(connection: Connection, item: str, values: Mapping[str, Any], replacing: str | None) -> None:
-    rows = [(item, key, encode(value)) for key, value in values.items()]
+def save_results(
+    connection: Connection, item: str, values: Mapping[str, Any], version: int, replacing: str | None
+) -> None:
+    rows = [(item, key, encode(value), version) for key, value in values.items()]
     with transaction(connection):
         if replacing is not None:
             connection.execute(
                 "DELETE FROM results WHERE item = ? AND key >= ? AND key < ?", (item, replacing, replacing + _LAST)
             )
-        connection.executemany("INSERT OR REPLACE INTO results VALUES (?, ?, ?)", rows)
-
-
-def notes(connection: Connection, run: str) -> dict[int, Record]:
-    rows = connection.execute("SELECT base, starred, own_label, note FROM notes WHERE run = ?", (run,))
-    return {base: {"starred": bool(starred), "own_label": label, "note": note} for base, starred, label, note in rows}
-
-
-def save_note(
-    connection: Connection, run: str, base: int, starred: bool | None, own_label: str | None, note: str | None
-) -> None:
-    """Change the parts that are not None, so that two writers do not undo each other."""
-    with transaction(connection):
-        connection.execute("INSERT OR IGNORE INTO notes (run, base) VALUES (?, ?)", (run, base))
-        connection.execute(
-            """UPDATE notes SET starred = coalesce(?, starred), own_label = coalesce(?, own_label),
-               note = coalesce(?, note) WHERE run = ? AND base = ?""",
-            (starred, own_label, note, run, base),
-        )
+        connection.executemany("INSERT OR REPLACE INTO results (item, key, value, version) VALUES (?, ?, ?, ?)", rows)
 
 
 def preference(connection: Connection, key: str) -> Any:

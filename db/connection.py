@@ -3,21 +3,39 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
 # Lets callers catch SQLite's failures without importing it.
 DatabaseError = sqlite3.DatabaseError
 
 BUSY_SECONDS = 30
+# That of a catalogue which has had every migration.
+CURRENT_FORMAT = 2
+
+
+def file_uri(path: PurePath) -> str:
+    """SQLite refuses a host in a URI, so the server of a Windows network drive goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
 
 
 def connect(path: Path, *, writable: bool) -> sqlite3.Connection:
     """Open a database with the default rollback journal, since WAL is unsafe on NFS."""
-    uri = f"{path.resolve().as_uri()}?mode={'rwc' if writable else 'ro'}"
+    uri = f"{file_uri(path.resolve())}?mode={'rwc' if writable else 'ro'}"
     connection = sqlite3.connect(uri, uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False)
     connection.row_factory = sqlite3.Row
     connection.execute("PRAGMA foreign_keys = ON")
     return connection
+
+
+def format_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def copy_database(source: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    copy = connect(path, writable=True)
+    source.backup(copy)
+    return copy
 
 
 @contextmanager

@@ -1,14 +1,39 @@
-"""The workspace's schema. Its format version is the number of migrations applied."""
+"""The catalogue's schema, and the way to it from each released format. Only a new or older workspace loads this."""
 
-import sqlite3
-from collections.abc import Sequence
+import json
+from collections.abc import Callable
+from sqlite3 import Connection
+from typing import Any
 
-from db.connection import transaction
+from sqlite_utils import Database
+from sqlite_utils.db import ForeignKey
 
-# Append only: a released entry never changes.
-MIGRATIONS: list[Sequence[str]] = [
-    (
-        """CREATE TABLE items (
+from db.connection import format_version, transaction
+
+# Append only: a released entry never changes. A workspace's format is the number of these that it has had.
+MIGRATIONS: list[Callable[[Database], None]] = []
+
+
+def migrate(connection: Connection) -> None:
+    """Apply what is missing, together with the new format number, or nothing."""
+    database = Database(connection, execute_plugins=False)
+    with transaction(connection):
+        for number in range(format_version(connection), len(MIGRATIONS)):
+            MIGRATIONS[number](database)
+            connection.execute(f"PRAGMA user_version = {number + 1}")
+
+
+def _create_owned(database: Database, name: str, owner: str, columns: dict[str, type], **options: Any) -> None:
+    """A table whose rows go when the item in the column `owner` does."""
+    reference = ForeignKey(name, owner, "items", "id", on_delete="CASCADE")
+    database.create_table(name, {owner: str, **columns}, foreign_keys=[reference], **options)
+
+
+@MIGRATIONS.append
+def _format_1(database: Database) -> None:
+    database.executescript(
+        """
+        CREATE TABLE items (
             id TEXT PRIMARY KEY,
             kind TEXT NOT NULL,
             name TEXT NOT NULL,
@@ -17,28 +42,28 @@ MIGRATIONS: list[Sequence[str]] = [
             facts TEXT NOT NULL DEFAULT '{}',
             created TEXT NOT NULL,
             UNIQUE (kind, name)
-        )""",
-        """CREATE TABLE inputs (
+        );
+        CREATE TABLE inputs (
             item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
             role TEXT NOT NULL,
             input TEXT NOT NULL REFERENCES items DEFERRABLE INITIALLY DEFERRED,
             PRIMARY KEY (item, role)
-        )""",
-        """CREATE TABLE results (
+        );
+        CREATE TABLE results (
             item TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
             key TEXT NOT NULL,
             value TEXT NOT NULL,
             PRIMARY KEY (item, key)
-        )""",
-        """CREATE TABLE notes (
+        );
+        CREATE TABLE notes (
             run TEXT NOT NULL REFERENCES items ON DELETE CASCADE,
             base INTEGER NOT NULL,
             starred INTEGER NOT NULL DEFAULT 0,
             own_label TEXT NOT NULL DEFAULT '',
             note TEXT NOT NULL DEFAULT '',
             PRIMARY KEY (run, base)
-        )""",
-        """CREATE TABLE jobs (
+        );
+        CREATE TABLE jobs (
             id INTEGER PRIMARY KEY AUTOINCREMENT,
             command TEXT NOT NULL,
             title TEXT NOT NULL,
@@ -52,20 +77,67 @@ MIGRATIONS: list[Sequence[str]] = [
             started REAL,
             ended REAL,
             tables TEXT
-        )""",
-        "CREATE TABLE preferences (key TEXT PRIMARY KEY, value TEXT NOT NULL)",
-    ),
-]
+        );
+        CREATE TABLE preferences (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+        """
+    )
 
 
-def format_version(connection: sqlite3.Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+@MIGRATIONS.append
+def _format_2(database: Database) -> None:
+    """Items name the operation that made them, results their method's version, and labels become rows."""
+    database.table("items").add_column("operation", str, not_null_default="")
+    database.execute(
+        """UPDATE items SET operation = CASE
+               WHEN kind = 'kb' THEN 'kb import'
+               WHEN id IN (SELECT item FROM inputs WHERE role = 'vectors') THEN iif(kind = 'run', 'build', 'enrich')
+               WHEN kind = 'run' THEN 'codes import'
+               WHEN json_type(settings, '$.corpus') IS NOT NULL THEN 'vectors train'
+               ELSE 'vectors import' END"""
+    )
+    database.table("results").add_column("version", int, not_null_default="1")
+    _create_label_tables(database)
+    for (run,) in database.execute("SELECT item FROM results WHERE key = 'labels/bases'").fetchall():
+        _move_labels(database, run)
+    # The index refers to rows by number, and VACUUM keeps only those numbers that are a column.
+    database.table("notes").add_column("id", int)
+    database.table("notes").transform(pk="id", column_order=["id"])
+    database.table("notes").create_index(["run", "base"], unique=True)
+    # Trigrams find any part of a word.
+    for table, columns in {"bases": ["label", "concepts", "words"], "notes": ["own_label", "note"]}.items():
+        database.table(table).enable_fts(columns, create_triggers=True, tokenize="trigram")
 
 
-def migrate(connection: sqlite3.Connection) -> None:
-    """Apply what is missing, together with the new version number, or nothing."""
-    with transaction(connection):
-        for version in range(format_version(connection), len(MIGRATIONS)):
-            for statement in MIGRATIONS[version]:
-                connection.execute(statement)
-            connection.execute(f"PRAGMA user_version = {version + 1}")
+def _create_label_tables(database: Database) -> None:
+    bases = {
+        "id": int,
+        "base": int,
+        **dict.fromkeys(("label", "guess", "concepts", "words", "linked"), str),
+        **dict.fromkeys(("confident", "active"), int),
+        **dict.fromkeys(("p", "score", "nppmi", "map", "heldout_map", "tab", "refitted_nppmi"), float),
+    }
+    _create_owned(database, "bases", "run", bases, pk="id")
+    database.table("bases").create_index(["run", "base"], unique=True)
+    place, key = {"base": int, "rank": int}, ("run", "base", "rank")
+    words = {"word": str, "coefficient": float, "relation": str, "concept": str}
+    _create_owned(database, "top_words", "run", place | words, pk=key)
+    concepts = {"in_label": int, "concept": str, "label": str, "score": float, "p": float, "overlap": int, "size": int}
+    _create_owned(database, "base_concepts", "run", place | concepts, pk=key)
+
+
+def _move_labels(database: Database, run: str) -> None:
+    """Format 1 kept a run's list of bases as one JSON value, and each base's detail as another."""
+    chosen = "FROM results WHERE item = ? AND (key = 'labels/bases' OR key GLOB 'labels/base/*')"
+    stored = {key: json.loads(value) for key, value in database.execute(f"SELECT key, value {chosen}", [run])}
+    bases, words, concepts = stored["labels/bases"], [], []
+    for base in bases:
+        place, detail = {"run": run, "base": base["base"]}, stored[f"labels/base/{base['base']}"]
+        words += [{**place, "rank": rank, **word} for rank, word in enumerate(detail["words"])]
+        concepts += [
+            {**place, "rank": rank, "in_label": rank < len(detail["concepts"]), **concept}
+            for rank, concept in enumerate(detail["concepts"] + detail["runners_up"])
+        ]
+    database.table("bases").insert_all({"run": run, **base} for base in bases)
+    database.table("top_words").insert_all(words)
+    database.table("base_concepts").insert_all(concepts)
+    database.execute(f"DELETE {chosen}", [run])

@@ -15,9 +15,9 @@ from itertools import chain, combinations
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.knowledge.importing import STARTER_FILE
 from engine.knowledge.relations import SYMMETRIC
 from engine.knowledge.terms import term_of, without_slashes
+from engine.operations.knowledge.importing import STARTER_FILE
 
 # Relation, start, end and weight.
 Edge = tuple[str, str, str, float]

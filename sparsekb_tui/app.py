@@ -13,8 +13,9 @@ from textual.screen import Screen
 
 from engine.core.tables import Row
 from engine.core.text import counted
-from engine.runs.listing import runs_table
-from engine.workspace.workspace import Workspace
+from engine.operations.runs.listing import runs_table
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.jobs import JobList, confirm_cancel
 from sparsekb_tui.dialogs.operation import export_table
@@ -55,7 +56,7 @@ class SparseKBApp(App[None]):
         super().__init__()
         self.animation_level = "none"
         self.session = Session(self, workspace)
-        if run and (item := self.session.named("run", run)):
+        if run and (item := self.session.named(RunItem, run)):
             self.session.memory.update(run=item.id, pane="Bases")
         self.panes: dict[str, Pane] = {}
         self.keys = KeyQueue(self)
@@ -124,7 +125,7 @@ class SparseKBApp(App[None]):
         """Open whatever a row links to. A row that names a run speaks of that run."""
         session = self.session
         name = event.row.get("run") or (self.screen.run if isinstance(self.screen, Tables) else None)
-        run = session.named("run", name) if name else session.run
+        run = session.named(RunItem, name) if name else session.run
         if run is None or event.link is None:
             return
         if event.link.link == "run":
@@ -157,18 +158,18 @@ class SparseKBApp(App[None]):
 
     def action_random_base(self) -> None:
         if run := self.session.run:
-            self._explore("base", random.randrange(run.facts["bases"]))
+            self._explore("base", random.randrange(run.facts.bases))
 
     def action_choose_run(self) -> None:
         session = self.session
 
         def picked(row: Row | None) -> None:
-            if row and (item := session.named("run", row["run"])):
+            if row and (item := session.named(RunItem, row["run"])):
                 session.choose("run", item)
 
         session.fetch(
             self,
-            lambda: runs_table(session.workspace, session.of_kind("run")),
+            lambda: runs_table(session.workspace, session.of_kind(RunItem)),
             lambda table: self.push_screen(Chooser(table, ("run", session.run and session.run.name)), picked),
         )
 

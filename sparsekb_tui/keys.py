@@ -12,7 +12,7 @@ from textual.screen import Screen
 from textual.widgets import Input
 
 from engine.core.tables import Column, Table
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet

@@ -15,13 +15,13 @@ from textual.signal import Signal
 from engine.core.errors import UserError
 from engine.core.failures import WORKSPACE_FAULTS, explain
 from engine.core.progress import Progress
-from engine.core.settings import ItemKind, Settings
+from engine.core.settings import Settings
 from engine.core.tables import Table
 from engine.core.text import printable
-from engine.operations import OPERATIONS
-from engine.workspace.items import Item
-from engine.workspace.jobs import NOT_STARTED, Job, Jobs, Snapshot, Step
-from engine.workspace.workspace import Workspace
+from engine.jobs.queue import NOT_STARTED, Job, Jobs, Snapshot, Step
+from engine.operations.registry import OPERATIONS
+from engine.store.items import AnItem, Item, RunItem
+from engine.store.workspace import Workspace
 
 BUSY_POLL_SECONDS = 0.25
 # Only to notice what other processes start. It draws nothing unless something has changed.
@@ -47,23 +47,23 @@ class Session:
         self._wake = asyncio.Event()
 
     @property
-    def run(self) -> Item | None:
-        return self.remembered("run", self.of_kind("run"))
+    def run(self) -> RunItem | None:
+        return self.remembered("run", self.of_kind(RunItem))
 
     @property
     def active_jobs(self) -> list[Job]:
         return [job for job in self.jobs if job.is_active]
 
-    def of_kind(self, kind: ItemKind) -> list[Item]:
-        return [item for item in self.items if item.kind == kind]
+    def of_kind(self, item_type: type[AnItem]) -> list[AnItem]:
+        return [item for item in self.items if isinstance(item, item_type)]
 
-    def named(self, kind: ItemKind, name: str) -> Item | None:
-        return next((item for item in self.of_kind(kind) if item.name == name), None)
+    def named(self, item_type: type[AnItem], name: str) -> AnItem | None:
+        return next((item for item in self.of_kind(item_type) if item.name == name), None)
 
-    def input_of(self, item: Item | None, role: str) -> Item | None:
-        return next((other for other in self.items if item and other.id == item.inputs.get(role)), None)
+    def input_of(self, item: Item | None, item_type: type[AnItem]) -> AnItem | None:
+        return item.input_among(self.items, item_type) if item else None
 
-    def remembered(self, key: str, candidates: list[Item]) -> Item | None:
+    def remembered(self, key: str, candidates: list[AnItem]) -> AnItem | None:
         """The item last chosen under this key, or else the newest."""
         chosen = [item for item in candidates if item.id == self.memory.get(key)] or candidates
         return chosen[-1] if chosen else None
@@ -176,7 +176,7 @@ class Session:
     def _read(self) -> tuple[list[Item], list[Job], Snapshot | None]:
         jobs = self.job_queue.all()  # Before the items, so that a finished job's item is among them.
         snapshot = next((self.job_queue.snapshot(job) for job in jobs if job.is_active), None)
-        return self.workspace.items(), jobs, snapshot
+        return self.workspace.everything(), jobs, snapshot
 
     def _apply(self, items: list[Item], jobs: list[Job], snapshot: Snapshot | None) -> None:
         seen = {job.id for job in self.jobs if not job.is_active}

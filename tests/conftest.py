@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from engine.workspace.workspace import Workspace
+from engine.store.workspace import Workspace
 from tests import samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

@@ -8,7 +8,7 @@ import time
 import numpy as np
 
 from engine.core.progress import Progress
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
 
 TOPICS = ("animal", "boat", "colour", "dance", "engine", "fruit", "game", "house")
 WORDS_PER_TOPIC = 30

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.encoder import BLOCK, Encoder
+from engine.coding.lasso import BLOCK, Encoder
 from engine.coding.problem import Atoms, Problem
 from engine.core.arrays import Bools, Floats, Sparse, row_lengths, unit_rows
 from engine.core.progress import Progress

@@ -7,7 +7,7 @@ the word less its penalty. At the optimum the slope g − Ga is 0 for active ato
 import numpy as np
 from scipy import sparse
 
-from engine.coding.lanes import (
+from engine.coding.simd import (
     LANES,
     aligned_zeros,
     bit_count,

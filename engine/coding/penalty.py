@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.coding.settings import CodingSettings
 from engine.core.arrays import Floats
 from engine.core.errors import SettingError

@@ -6,11 +6,11 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
-from engine.enrich.geometry import fill, principal_components
 from engine.enrich.graph import WordGraph
+from engine.enrich.heaviest_edges import related_words
 from engine.enrich.method import Step
 from engine.enrich.nearest import EXACT_ROWS, exact_nearest, nearest_rows
-from engine.enrich.related import related_words
+from engine.enrich.row_sums import fill, principal_components
 from engine.enrich.settings import EnrichSettings
 
 RATE = 0.005

@@ -5,7 +5,7 @@ from scipy import sparse
 
 from engine.core.arrays import Sparse
 from engine.core.threads import blocks, parallel_map
-from engine.runs.run import Run
+from engine.store.run import Run
 
 
 def profiles(first: Run, second: Run) -> tuple[Sparse, Sparse]:

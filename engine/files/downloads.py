@@ -8,24 +8,22 @@ from filelock import FileLock
 
 from engine.core.errors import InputError, UserError
 from engine.core.progress import Progress
-from engine.files.known import DOWNLOADS, Download
+from engine.files.official_downloads import DOWNLOADS, Download
 from engine.files.source import is_web_page
-from engine.workspace.workspace import Workspace
 
 _TIMEOUT = httpx.Timeout(30, connect=10)
 
 
-def fetch(source: str, workspace: Workspace, progress: Progress) -> Path:
-    """The file of a known download, fetched once for each workspace; any other source is a path."""
+def fetch(source: str, folder: Path, progress: Progress) -> Path:
+    """The file of a known download, fetched once into `folder`; any other source is a path."""
     if re.match(r"(https?|ftp)://", source):
         message = f"Download {source} yourself and give its path, or choose one of {', '.join(DOWNLOADS)}."
         raise InputError("Not a known download", message)
     download = DOWNLOADS.get(source.lower())
     if download is None:
         return Path(source).expanduser()
-    target = workspace.folder / "downloads" / download.file_name
+    target = folder / download.file_name
     if not target.exists():
-        workspace.require_writable()
         target.parent.mkdir(exist_ok=True)
         progress.stage(f"Waiting for another download of {target.name}")
         with FileLock(target.with_name(f"{target.name}.lock")):

@@ -8,16 +8,16 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Sparse
 from engine.core.text import counted
-from engine.evaluation.retrieval import Retrieval, harmonic_mean, score_labels
 from engine.labels.evidence import Evidence
 from engine.labels.label import Label, Labeller
 from engine.labels.lexicon import Lexicon
 from engine.labels.links import Links
 from engine.labels.ranking import Ranking
 from engine.labels.records import Scores
+from engine.labels.retrieval import Retrieval, harmonic_mean, score_labels
 from engine.labels.settings import LABELLERS, LabelSettings
 from engine.labels.significance import ConceptTest, confidence_level
-from engine.runs.run import Run
+from engine.store.run import Run
 
 ACTIVE_WORDS_PER_SUPPORT = 250
 

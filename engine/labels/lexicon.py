@@ -8,7 +8,7 @@ from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.threads import blocks
 from engine.knowledge.terms import split_uri
 from engine.labels.links import Links
-from engine.runs.run import Run
+from engine.store.run import Run
 
 BLOCK_ROWS = 2048
 

@@ -1,14 +1,9 @@
 """Labels and scores as a run stores them. Reading them loads no NumPy."""
 
-from typing import TypedDict, cast
+from typing import NamedTuple, TypedDict
 
-from engine.core.errors import NotFoundError
-from engine.workspace.items import Item
-from engine.workspace.workspace import Workspace
-
-PREFIX = "labels/"
-BASES_KEY = f"{PREFIX}bases"
-SCORES_KEY = f"{PREFIX}scores"
+# Stored with labels and with every score that depends on them.
+LABELS_VERSION = 1
 
 NO_CLEAR_CONCEPT = "no clear concept"
 
@@ -90,20 +85,7 @@ class Scores(TypedDict):
     notes: list[str]
 
 
-def detail_key(base: int) -> str:
-    return f"{PREFIX}base/{base}"
-
-
-def read_bases(workspace: Workspace, run: Item) -> list[BaseRecord]:
-    return cast("list[BaseRecord]", workspace.result(run, BASES_KEY))
-
-
-def read_scores(workspace: Workspace, run: Item) -> Scores:
-    return cast("Scores", workspace.result(run, SCORES_KEY))
-
-
-def read_detail(workspace: Workspace, run: Item, base: int) -> BaseDetail:
-    detail: BaseDetail | None = workspace.result(run, detail_key(base))
-    if detail is None:
-        raise NotFoundError("No such base", f"“{run.name}” has bases 0 to {run.facts['bases'] - 1}, not {base}.")
-    return detail
+class Labelling(NamedTuple):
+    bases: list[BaseRecord]
+    details: list[BaseDetail]
+    scores: Scores

@@ -6,7 +6,7 @@ from engine.core.settings import InLanguage, Seeded, setting
 
 # Each is a function of the type `engine.labels.label.Labeller`.
 LABELLERS = {
-    "ranked": "engine.labels.ranked:label_bases",
+    "ranked": "engine.labels.top_word_labeller:label_bases",
     "nppmi": "engine.labels.nppmi:label_bases",
 }
 

@@ -12,7 +12,8 @@ from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.relations import relation_of
 from engine.paths.settings import SpreadSettings
-from engine.workspace.workspace import Workspace
+from engine.store.items import KnowledgeItem
+from engine.store.workspace import Workspace
 
 
 class Slots:
@@ -94,4 +95,4 @@ class Graph:
 
 def open_graph(workspace: Workspace, name: str) -> Graph:
     """Open a knowledge base by name, without reading it."""
-    return Graph(KnowledgeBase(workspace.item("kb", name).folder))
+    return Graph(KnowledgeBase(workspace.item(KnowledgeItem, name).folder))

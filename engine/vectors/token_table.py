@@ -2,20 +2,20 @@
 
 import json
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16.
 import numpy as np
 from safetensors import SafetensorError, safe_open
-from tokenizers import CompiledTokenizer, Tokenizer
+from tokenizers import Tokenizer
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
-from engine.files.source import file_sha256
+from engine.models.hub import FileFinder
 from engine.vectors.batches import Batch, rows_per_batch
-from engine.vectors.hub import FileFinder
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
 # What the table's name ends with in each family of models, in order of preference.
@@ -35,28 +35,36 @@ _TABLE_NAMES = (
 _FLOAT_TYPES = ("F64", "F32", "F16", "BF16")
 
 
-def read_token_table(find: FileFinder, facts: dict[str, Any], progress: Progress) -> Iterator[Batch]:
-    """Yield the rows of whole words in the order of their ids, and record in `facts` where they came from."""
-    tokenizer = _load_tokenizer(find)
-    path = _weights_file(find)
-    try:
-        with safe_open(path, framework="numpy") as tensors:
-            name = _table_name(tensors.keys())
-            table = tensors.get_slice(name)
-            count, dimensions = _checked_shape(table, name, tokenizer)
-            progress.stage("Keeping whole words", count)
-            facts.update(format="token table", token_table=True, tensor=name, tokens=count, sha256=file_sha256(path))
-            facts["notes"].append(f"Whole words only, from a model's table of {count:,} tokens.")
-            for block in blocks(count, rows_per_batch(dimensions)):
-                words = {i: word for i in range(block.start, block.stop) if (word := whole_word(tokenizer, i))}
+class TokenTable:
+    """A model's table of input embeddings, read from the one file that holds it."""
+
+    def __init__(self, find: FileFinder) -> None:
+        self._tokenizer, self.path = _load_tokenizer(find), _weights_file(find)
+        with self._open() as tensors:
+            self.tensor = _table_name(tensors.keys())
+            self.tokens, self._dimensions = _checked_shape(tensors.get_slice(self.tensor), self.tensor, self._tokenizer)
+
+    def whole_words(self, progress: Progress) -> Iterator[Batch]:
+        """Yield the rows of whole words in the order of their ids."""
+        progress.stage("Keeping whole words", self.tokens)
+        with self._open() as tensors:
+            table = tensors.get_slice(self.tensor)
+            for block in blocks(self.tokens, rows_per_batch(self._dimensions)):
+                words = {i: word for i in range(block.start, block.stop) if (word := whole_word(self._tokenizer, i))}
                 rows = table[block][np.fromiter(words, np.intp) - block.start]
                 progress.advance(block.stop - block.start)
                 yield Batch(list(words.values()), rows.astype(np.float32))
-    except SafetensorError as error:
-        raise InputError("Damaged file", f"{path} cannot be read ({error}). Download it again.") from error
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        try:
+            with safe_open(self.path, framework="numpy") as tensors:
+                yield tensors
+        except SafetensorError as error:
+            raise InputError("Damaged file", f"{self.path} cannot be read ({error}). Download it again.") from error
 
 
-def whole_word(tokenizer: CompiledTokenizer, token: int) -> str | None:
+def whole_word(tokenizer: Tokenizer, token: int) -> str | None:
     """The word that a token stands for, unless it is a word piece, punctuation or a special or unused token."""
     if tokenizer.id_to_token(token) is None:
         return None
@@ -68,15 +76,16 @@ def whole_word(tokenizer: CompiledTokenizer, token: int) -> str | None:
     return pair[0] if any(list(ids) == [token] for ids in spellings) else None
 
 
-def _load_tokenizer(find: FileFinder) -> CompiledTokenizer:
+def _load_tokenizer(find: FileFinder) -> Tokenizer:
     path = find("tokenizer.json")
     if path is None:
         advice = "Give a text model that has one; transformers writes it with a fast tokenizer's save_pretrained."
         raise InputError("No tokenizer", f"The model or folder has no tokenizer.json. {advice}")
     try:
-        tokenizer = Tokenizer.from_file(path)
-        tokenizer.padding = tokenizer.truncation = None
-        return tokenizer.compile()
+        tokenizer = Tokenizer.from_file(str(path))
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        return tokenizer
     except Exception as error:  # The library raises nothing narrower.
         raise InputError("Damaged file", f"{path} cannot be read ({error}). Download it again.") from error
 
@@ -106,7 +115,7 @@ def _table_name(names: Collection[str]) -> str:
     raise InputError("No token table", f"None of the model's tensors is named like a token table. {advice}")
 
 
-def _checked_shape(table: Any, name: str, tokenizer: CompiledTokenizer) -> list[int]:
+def _checked_shape(table: Any, name: str, tokenizer: Tokenizer) -> list[int]:
     shape: list[int] = table.get_shape()
     if table.get_dtype() not in _FLOAT_TYPES:
         message = f"{name} has the type {table.get_dtype()}. Use a version of the model that is not quantised."

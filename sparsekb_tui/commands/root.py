@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from engine.operations import OPERATIONS, SECTIONS
+from engine.operations.registry import OPERATIONS, SECTIONS
 from sparsekb_tui.commands.parameters import common_options, output_options, parameter_for
 
 EXIT_CODES = (

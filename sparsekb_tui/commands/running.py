@@ -19,9 +19,9 @@ from engine.core.text import printable
 from engine.core.threads import limit_threads
 from engine.files.output import check_free
 from engine.files.table_formats import format_for
-from engine.operations import OPERATIONS, Operation
-from engine.workspace.jobs import Jobs, Snapshot, Step
-from engine.workspace.workspace import Workspace, default_folder
+from engine.jobs.queue import Jobs, Snapshot, Step
+from engine.operations.registry import OPERATIONS, Operation
+from engine.store.workspace import Workspace, default_folder
 from sparsekb_tui.commands.printing import emit
 
 POLL_SECONDS = 0.05
@@ -59,7 +59,7 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
     settings = operation.settings.from_values(values)
     tables = _perform(workspace, operation, settings)
     if command == "quickstart":
-        from engine.runs.plans import QUICKSTART_RUN
+        from engine.operations.runs.plans import QUICKSTART_RUN
 
         if has_terminal and not values.keys() & {"json", "format", "table"}:
             return _open_app(workspace, QUICKSTART_RUN)

@@ -14,9 +14,10 @@ from textual.widgets import Collapsible, Input, Label, Static
 from engine.core.errors import NotFoundError, UserError
 from engine.core.settings import Option, Settings
 from engine.core.tables import Row
-from engine.files.known import DOWNLOADS
-from engine.knowledge.settings import STARTER
-from engine.vectors.settings import HUB_PREFIX
+from engine.files.official_downloads import DOWNLOADS
+from engine.operations.knowledge.settings import STARTER
+from engine.operations.vectors.settings import HUB_PREFIX
+from engine.store.items import ITEM_TYPES
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.dialogs.files import FilePicker, PathField, PathSuggester
@@ -66,7 +67,9 @@ class Form(Dialog[None]):
         if option.type is bool:
             return Choice(list(_BOOLEANS)[option.default is not None :], _shown(option, value))
         if not option.is_list and (hints.choices or hints.item):
-            names = [item.name for item in self.session.of_kind(hints.item)] if hints.item else hints.choices
+            names = (
+                [item.name for item in self.session.of_kind(ITEM_TYPES[hints.item])] if hints.item else hints.choices
+            )
             return Choice([*([""] if option.default is None else []), *names], _shown(option, value))
         is_number = option.type is not str and not option.is_list
         if hints.is_path:

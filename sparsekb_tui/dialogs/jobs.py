@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 from engine.core.errors import UserError
 from engine.core.tables import Table
 from engine.core.text import counted
-from engine.workspace.inventory import jobs_table
-from engine.workspace.jobs import Job
-from engine.workspace.settings import JobSettings
+from engine.jobs.queue import Job
+from engine.operations.workspace.inventory import jobs_table
+from engine.operations.workspace.settings import JobSettings
 from sparsekb_tui.dialogs.dialog import Confirm, Tables
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet

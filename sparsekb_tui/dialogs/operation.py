@@ -10,7 +10,8 @@ from engine.core.settings import Settings, Writing, setting
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.files.table_formats import write_tables
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
+from engine.store.items import ITEM_TYPES
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.session import Done, Session
@@ -71,7 +72,7 @@ def _current(session: Session, command: str, settings: type[Settings]) -> dict[s
     run = session.run
     since = session.items[session.items.index(run) :] if run else []
     items = (
-        {kind: session.input_of(run, kind) for kind in ("vectors", "kb")}
+        {kind: session.input_of(run, ITEM_TYPES[kind]) for kind in ("vectors", "kb")}
         | {item.kind: item for item in since if not item.inputs}
         | {"run": run}
     )

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Table
-from engine.workspace.items import Item
+from engine.store.items import RunItem
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import ChoiceSheet, Sheet
@@ -25,9 +25,9 @@ class RunPicker(Dialog[list[str]]):
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("space", "tick", "Tick or untick")]
 
-    def __init__(self, session: Session, chosen: list[Item]) -> None:
+    def __init__(self, session: Session, chosen: list[RunItem]) -> None:
         super().__init__()
-        self.runs, self.chosen = session.of_kind("run"), {run.id for run in chosen}
+        self.runs, self.chosen = session.of_kind(RunItem), {run.id for run in chosen}
         self.sheet = ChoiceSheet()
 
     def content(self) -> ComposeResult:
@@ -39,7 +39,8 @@ class RunPicker(Dialog[list[str]]):
 
     def _list(self) -> None:
         rows = [
-            {**run.facts, "id": run.id, "name": run.name, "chosen": "✓" * (run.id in self.chosen)} for run in self.runs
+            {**run.facts.record(), "id": run.id, "name": run.name, "chosen": "✓" * (run.id in self.chosen)}
+            for run in self.runs
         ]
         self.sheet.show(
             [Table("runs", "Space ticks a run; Enter compares those ticked", _COLUMNS, rows)], keep_place=True

@@ -5,8 +5,8 @@ from typing import ClassVar
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row
-from engine.runs.settings import NoteSettings
-from engine.workspace.items import Item
+from engine.operations.runs.settings import NoteSettings
+from engine.store.items import RunItem
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
 
@@ -18,7 +18,7 @@ class BasePane(Pane):
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
     ]
 
-    def base_at_hand(self) -> tuple[Item, Row] | None:
+    def base_at_hand(self) -> tuple[RunItem, Row] | None:
         """Its run, and its row of the bases table."""
         raise NotImplementedError
 

@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from engine.core.tables import Row, Table
-from engine.explorer.summary import stored_tables
-from engine.runs.listing import bases_table
-from engine.workspace.items import Item
+from engine.operations.explore.stored_detail import stored_tables
+from engine.operations.runs.listing import bases_table
+from engine.store.items import RunItem
 from sparsekb_tui.panes.base_actions import BasePane
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
@@ -20,7 +20,7 @@ class Bases(BasePane):
         super().__init__(session)
         self.listing = Sheet("listing", shows_notes=False)
         self.words, self.concepts = Sheet("words"), Sheet("concepts")
-        self._run: Item | None = None
+        self._run: RunItem | None = None
         self._described: Row | None = None
         self._sort_key: object = None
 
@@ -33,7 +33,7 @@ class Bases(BasePane):
         self._sort_key = request
         super().arrive(request)
 
-    def base_at_hand(self) -> tuple[Item, Row] | None:
+    def base_at_hand(self) -> tuple[RunItem, Row] | None:
         return (self._run, row) if self._run and (row := self.listing.view.row) else None
 
     def reload(self) -> None:

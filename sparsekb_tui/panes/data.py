@@ -8,10 +8,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Row, Table
-from engine.files.known import DOWNLOADS
-from engine.runs.plans import QUICKSTART_RUN
-from engine.workspace.inventory import items_table
-from engine.workspace.items import Item
+from engine.files.official_downloads import DOWNLOADS
+from engine.operations.runs.plans import QUICKSTART_RUN
+from engine.operations.workspace.inventory import items_table
+from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.items import ItemPane
@@ -61,7 +61,7 @@ class Data(ItemPane):
         yield from (self.listing, self.details)
 
     def item_of(self, row: Row) -> Item | None:
-        return self.session.named(row["kind"], row["name"]) if "kind" in row else None
+        return self.session.named(ITEM_TYPES[row["kind"]], row["name"]) if "kind" in row else None
 
     def reload(self) -> None:
         session = self.session
@@ -69,10 +69,10 @@ class Data(ItemPane):
         if not session.items:
             self.show_listing(_WELCOME)
             return self.details.say("About", *_ABOUT)
-        data = [*session.of_kind("vectors"), *session.of_kind("kb")]
+        data = [*session.of_kind(VectorItem), *session.of_kind(KnowledgeItem)]
         steps = {
-            "Next: v imports vectors": session.of_kind("vectors"),
-            "Next: c imports a graph, or the starter": session.of_kind("kb"),
+            "Next: v imports vectors": session.of_kind(VectorItem),
+            "Next: c imports a graph, or the starter": session.of_kind(KnowledgeItem),
             "Next: 2, then n, builds a run": session.run,
         }
         title = next(
@@ -102,7 +102,7 @@ class Data(ItemPane):
 
     def action_quickstart(self) -> None:
         def open_bases(_: list[Table]) -> None:
-            if run := self.session.named("run", QUICKSTART_RUN):
+            if run := self.session.named(RunItem, QUICKSTART_RUN):
                 self.session.choose("run", run)
                 if self.display and self.screen.is_current:
                     self.post_message(Visit("Bases"))

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
-from engine.runs.listing import runs_table
-from engine.workspace.items import Item
+from engine.operations.runs.listing import runs_table
+from engine.store.items import Item, KnowledgeItem, RunItem, VectorItem
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.items import ItemPane
 from sparsekb_tui.panes.pane import Visit
@@ -38,13 +38,13 @@ class Dictionaries(ItemPane):
         self.set_class(bool(self.session.active_jobs), "busy")
 
     def item_of(self, row: Row) -> Item | None:
-        return self.session.named("run", row["run"])
+        return self.session.named(RunItem, row["run"])
 
     def reload(self) -> None:
-        session, runs = self.session, self.session.of_kind("run")
+        session, runs = self.session, self.session.of_kind(RunItem)
         if not runs:
             self.details.say("Details", "A run is a dictionary with its codes and labels.")
-            has_data = session.of_kind("vectors") and session.of_kind("kb")
+            has_data = bool(session.of_kind(VectorItem)) and bool(session.of_kind(KnowledgeItem))
             return self.listing.say("No run yet", "Press n to build one." if has_data else "Press 1 to get data first.")
 
         def show(table: Table) -> None:

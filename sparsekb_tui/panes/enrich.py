@@ -7,9 +7,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
-from engine.enrich.settings import STEPS_RESULT
-from engine.workspace.inventory import items_table
-from engine.workspace.items import Item
+from engine.operations.enrich.settings import STEPS_RESULT
+from engine.operations.workspace.inventory import items_table
+from engine.store.items import VectorItem
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.pane import Pane
@@ -37,11 +37,11 @@ class Enrich(Pane):
         yield from (self.sheet, self.scene)
 
     @property
-    def candidates(self) -> list[Item]:
-        return [item for item in self.session.of_kind("vectors") if item.inputs]
+    def candidates(self) -> list[VectorItem]:
+        return [item for item in self.session.of_kind(VectorItem) if item.inputs]
 
     @property
-    def item(self) -> Item | None:
+    def item(self) -> VectorItem | None:
         return self.session.remembered("enriched", self.candidates)
 
     def arrive(self, request: object) -> None:
@@ -53,24 +53,24 @@ class Enrich(Pane):
         self.set_class(item is None, "empty")
         self.refresh_bindings()
         if item is None:
-            step = "Press n to enrich some." if session.of_kind("vectors") else "Press 1 to get some data first."
+            step = "Press n to enrich some." if session.of_kind(VectorItem) else "Press 1 to get some data first."
             return self.sheet.say("No enriched vectors yet", "Enriching moves vectors to follow a graph's edges.", step)
         self.scene.open(item)
         if item.id in self._tables:
             return self._show(item, [])
 
         def read() -> list[Table]:
-            return [Table.from_record(session.workspace.result(item, STEPS_RESULT))]
+            return [Table.from_record(session.workspace.result(item, STEPS_RESULT, version=None))]
 
         return session.fetch(self, read, partial(self._show, item), group="tables")
 
-    def _show(self, item: Item, tables: list[Table]) -> None:
+    def _show(self, item: VectorItem, tables: list[Table]) -> None:
         older = self._tables.get(item.id, {})
         fresh = {table.key: table for table in tables}
         self._tables[item.id] = fresh | {key: table for key, table in older.items() if key not in fresh}
         if item == self.item:
             self.sheet.show(
-                [*self._tables[item.id].values()], f"{item.name}: {item.facts['source']}", keep_place=not tables
+                [*self._tables[item.id].values()], f"{item.name}: {item.facts.source}", keep_place=not tables
             )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -86,7 +86,7 @@ class Enrich(Pane):
             self.session.choose("enriched", self.candidates[-1])
             self.session.tell(f"{self.candidates[-1].name} is ready, as ordinary vectors.")
 
-        plain_sets = [item for item in self.session.of_kind("vectors") if not item.inputs]
+        plain_sets = [item for item in self.session.of_kind(VectorItem) if not item.inputs]
         ask(self.session, "enrich", {"vectors": plain_sets[-1].name} if plain_sets else {}, made)
 
     def action_neighbours(self) -> None:
@@ -102,7 +102,7 @@ class Enrich(Pane):
         session = self.session
 
         def picked(row: Row | None) -> None:
-            if row and (item := session.named("vectors", row["name"])):
+            if row and (item := session.named(VectorItem, row["name"])):
                 session.choose("enriched", item)
 
         work = partial(items_table, session.workspace, self.candidates, "Enriched vectors")

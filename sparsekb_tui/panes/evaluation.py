@@ -12,12 +12,12 @@ from textual.widgets import Static
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.evaluation.figures import plots
-from engine.evaluation.published import ROWS as PUBLISHED
-from engine.evaluation.settings import TABLES, EvaluateSettings
-from engine.paths.settings import CoherenceSettings
-from engine.workspace.items import Item
-from engine.workspace.jobs import Step
+from engine.jobs.queue import Step
+from engine.operations.evaluate.figures import plots
+from engine.operations.evaluate.published import ROWS as PUBLISHED
+from engine.operations.evaluate.settings import TABLES, EvaluateSettings
+from engine.operations.paths.settings import CoherenceSettings
+from engine.store.items import RunItem
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.dialogs.operation import ask
@@ -77,8 +77,8 @@ class Evaluation(Pane):
         self.menu.show([_MENU])
 
     @property
-    def runs(self) -> list[Item]:
-        every = self.session.of_kind("run")
+    def runs(self) -> list[RunItem]:
+        every = self.session.of_kind(RunItem)
         return [run for run in every if run.id in self.session.memory.get("compared", [])] or every[-DEFAULT_RUNS:]
 
     @property

@@ -8,10 +8,10 @@ from textual.binding import Binding, BindingType
 
 from engine.core.errors import UserError
 from engine.core.tables import Row, Table
-from engine.explorer.summary import stored_tables
-from engine.operations import OPERATIONS
-from engine.runs.listing import BaseRows
-from engine.workspace.items import Item
+from engine.operations.explore.stored_detail import stored_tables
+from engine.operations.registry import OPERATIONS
+from engine.operations.runs.listing import BaseRows
+from engine.store.items import RunItem
 from sparsekb_tui.panes.base_actions import BasePane
 from sparsekb_tui.panes.pane import Place, Visit
 from sparsekb_tui.session import Session
@@ -32,7 +32,7 @@ class Explore(BasePane):
         self.trail = [Place(*place) for place in session.memory.get("trail", [])]
         # Where the cursor was at each earlier step of the trail.
         self._cursors: dict[int, int] = {}
-        self._base: tuple[Item, Row] | None = None
+        self._base: tuple[RunItem, Row] | None = None
         self._page: tuple[Place, list[Table]] | None = None
 
     def compose(self) -> ComposeResult:
@@ -50,11 +50,11 @@ class Explore(BasePane):
         super().arrive(request)
 
     def _enter_run(self) -> None:
-        for run in self.session.of_kind("run"):
+        for run in self.session.of_kind(RunItem):
             if run.id == self.trail[-1].run_id:
                 self.session.choose("run", run)
 
-    def base_at_hand(self) -> tuple[Item, Row] | None:
+    def base_at_hand(self) -> tuple[RunItem, Row] | None:
         return self._base
 
     def on_resize(self) -> None:
@@ -62,7 +62,7 @@ class Explore(BasePane):
             self._show(*self._page)
 
     def reload(self) -> None:
-        session, runs = self.session, {run.id: run for run in self.session.of_kind("run")}
+        session, runs = self.session, {run.id: run for run in self.session.of_kind(RunItem)}
         self.trail = [place for place in self.trail if place.run_id in runs]
         if self.trail and session.run and (last := self.trail[-1]).run_id != session.run.id:
             # The user has changed runs. A word or concept means the same there, but a base's number does not.

@@ -7,10 +7,10 @@ from textual import on
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
-from engine.workspace.inventory import item_tables
-from engine.workspace.items import KIND_NAMES, Item
-from engine.workspace.settings import DeleteSettings
-from engine.workspace.upkeep import made_from
+from engine.operations.workspace.inventory import item_tables
+from engine.operations.workspace.settings import DeleteSettings
+from engine.operations.workspace.upkeep import made_from
+from engine.store.items import Item
 from sparsekb_tui.dialogs.dialog import Confirm
 from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.pane import Pane
@@ -72,7 +72,7 @@ class ItemPane(Pane):
             names = ", ".join(other.name for other in dependents)
             detail = f"These were made from it and will be deleted too: {names}. " if names else ""
             detail += "Stars, notes and your own labels go with their run. " if names or item.kind == "run" else ""
-            question = f"Delete the {KIND_NAMES[item.kind]} {item.name}?"
+            question = f"Delete the {item.noun} {item.name}?"
             self.app.push_screen(Confirm(question, detail + "This cannot be undone."), answered)
 
         self.session.fetch(self, partial(made_from, self.session.workspace, item), confirm)

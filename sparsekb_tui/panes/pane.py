@@ -6,6 +6,7 @@ from typing import NamedTuple
 from textual.containers import Container
 from textual.message import Message
 
+from engine.store.items import VectorItem
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
 
@@ -57,6 +58,6 @@ class Pane(Container):
 
     def say_there_is_no_run(self, sheet: Sheet) -> None:
         step = (
-            "Press 2, then n, to build one." if self.session.of_kind("vectors") else "Press 1 to get some data first."
+            "Press 2, then n, to build one." if self.session.of_kind(VectorItem) else "Press 1 to get some data first."
         )
         sheet.say("No run yet", "A run is a dictionary with its codes and labels.", step)

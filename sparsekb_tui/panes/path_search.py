@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, NamedTuple
 from engine.core.errors import CancelledError
 from engine.core.progress import Progress
 from engine.core.tables import Row, Table
-from engine.paths.settings import GroupSettings, PathSettings
-from engine.workspace.items import Item
+from engine.operations.paths.settings import GroupSettings, PathSettings
+from engine.store.items import Item
 
 if TYPE_CHECKING:
     from engine.paths.graph import Graph
@@ -19,7 +19,7 @@ COMPLETIONS = 8
 
 
 def prepare() -> None:
-    from engine.paths.query import warm_up
+    from engine.operations.paths.query import warm_up
 
     warm_up()
 
@@ -54,8 +54,8 @@ class Search(Progress):
             raise CancelledError
 
     def run(self) -> "Finding":
-        from engine.paths.groups import query_group
-        from engine.paths.query import ROUND_COLUMNS, query_path
+        from engine.operations.paths.groups import query_group
+        from engine.operations.paths.query import ROUND_COLUMNS, query_path
 
         if isinstance(self.settings, GroupSettings):
             return _group_finding(query_group(_graph(self.knowledge), self.settings, self))

@@ -10,8 +10,9 @@ from textual.containers import Container
 
 from engine.core.errors import UserError
 from engine.core.tables import Column, Row, Table
-from engine.paths.settings import GroupSettings, PathSettings, SpreadSettings
-from engine.workspace.items import Item
+from engine.operations.paths.settings import GroupSettings, PathSettings
+from engine.paths.settings import SpreadSettings
+from engine.store.items import KnowledgeItem
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
@@ -65,10 +66,10 @@ class Paths(Pane):
         return options
 
     @property
-    def knowledge(self) -> Item | None:
+    def knowledge(self) -> KnowledgeItem | None:
         session = self.session
-        own = session.input_of(session.run, "kb")
-        return session.remembered("path_kb", [*session.of_kind("kb"), *([own] if own else [])])
+        own = session.input_of(session.run, KnowledgeItem)
+        return session.remembered("path_kb", [*session.of_kind(KnowledgeItem), *([own] if own else [])])
 
     def on_mount(self) -> None:
         self.result.say("Getting ready", "Loading the search kernel…")
@@ -98,7 +99,7 @@ class Paths(Pane):
     def reload(self) -> None:
         changed = SpreadSettings.from_values(self.options).changes()
         place = f"In {knowledge.name}" if (knowledge := self.knowledge) else "No graph"
-        place += " (not the full ConceptNet)" if knowledge and knowledge.facts["starter"] else ""
+        place += " (not the full ConceptNet)" if knowledge and knowledge.facts.starter else ""
         self.pair.border_title = plain(" · ".join([place, *changed]))
         rows = self.session.memory.get("path_history", [])
         self.history.show([Table("history", "History", _HISTORY_COLUMNS, rows, [] if rows else ["Nothing yet."])])
@@ -153,7 +154,7 @@ class Paths(Pane):
     @on(Sheet.Opened, "#history")
     def _repeat(self, event: Sheet.Opened) -> None:
         event.stop()
-        if knowledge := self.session.named("kb", event.row["graph"]):
+        if knowledge := self.session.named(KnowledgeItem, event.row["graph"]):
             self.session.memory["path_kb"] = knowledge.id
         self._start({key: event.row[key] for key in ("first", "second", "words", "title") if key in event.row})
 
@@ -210,7 +211,7 @@ class Paths(Pane):
             form.close()
             kept = {name: value for name, value in settings.record().items() if name not in ("first", "second", "kb")}
             self.session.memory["path_options"] = kept
-            if knowledge := self.session.named("kb", settings.kb):
+            if knowledge := self.session.named(KnowledgeItem, settings.kb):
                 self.session.choose("path_kb", knowledge)
             self.reload()
 

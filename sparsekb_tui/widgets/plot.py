@@ -6,7 +6,7 @@ from itertools import cycle
 from rich.text import Text
 from textual_plotext import PlotextPlot
 
-from engine.evaluation.figures import Curve, Plot
+from engine.operations.evaluate.figures import Curve, Plot
 from sparsekb_tui.cells import plain
 
 # Markers differ as well as colours, so that curves can be told apart without colour.

@@ -9,9 +9,9 @@ from textual.binding import Binding, BindingType
 
 from engine.core.settings import Settings, setting
 from engine.core.tables import Column, Row, Table
-from engine.enrich.settings import PAPER_SENTENCES, PAPER_WORDS, SPACES
-from engine.workspace.items import Item
-from engine.workspace.workspace import Workspace
+from engine.operations.enrich.settings import PAPER_SENTENCES, PAPER_WORDS, SPACES
+from engine.store.items import VectorItem
+from engine.store.workspace import Workspace
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.form import Form
@@ -19,7 +19,7 @@ from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.scene_view import Point, SceneView, Turn
 
 if TYPE_CHECKING:
-    from engine.enrich.scene import Scene
+    from engine.operations.enrich.scene import Scene
 
 _PRESETS = Table(
     "presets",
@@ -53,8 +53,8 @@ class Frame:
 
 
 @lru_cache(maxsize=1)
-def _scene(workspace: Workspace, item: Item) -> "Scene":
-    from engine.enrich.scene import Scene
+def _scene(workspace: Workspace, item: VectorItem) -> "Scene":
+    from engine.operations.enrich.scene import Scene
 
     return Scene(workspace, item)
 
@@ -70,12 +70,12 @@ class ScenePanel(SceneView):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.space = session, "enriched"
-        self._item: Item | None = None
+        self._item: VectorItem | None = None
         self._frame: Frame | None = None
         # The rest of a preset, offered one sentence at a time.
         self._offered: list[str] = []
 
-    def open(self, item: Item) -> None:
+    def open(self, item: VectorItem) -> None:
         if item != self._item:
             self._item = item
             self._change(lambda scene: scene.show(PAPER_WORDS))
@@ -85,7 +85,7 @@ class ScenePanel(SceneView):
         assert item is not None
 
         def work() -> Frame:
-            from engine.enrich.scene import turn
+            from engine.operations.enrich.scene import turn
 
             change(scene := _scene(self.session.workspace, item))
             missing = f"No vector for {', '.join(scene.unknown)}. " if scene.unknown else ""

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from rich.text import Text
 from textual.widgets import Static
 
-from engine.workspace.caveats import is_circular
+from engine.store.data_warnings import is_circular
+from engine.store.items import KnowledgeItem, VectorItem
 from sparsekb_tui.cells import bar, plain, status
 from sparsekb_tui.session import Session
 
@@ -36,10 +37,10 @@ class RunLine(Static):
         session, run = self.session, self.session.run
         line = Text(" No run yet", "dim")
         if run:
-            vectors, knowledge = (session.input_of(run, role) for role in ("vectors", "kb"))
+            vectors, knowledge = session.input_of(run, VectorItem), session.input_of(run, KnowledgeItem)
             data = " + ".join([vectors.name if vectors else "imported codes", knowledge.name if knowledge else ""])
             line = Text.assemble((" Run ", "dim"), plain(run.name, "bold"), plain(f" · {data}"))
-            if knowledge and knowledge.facts.get("starter"):
+            if knowledge and knowledge.facts.starter:
                 line.append(" (not the full ConceptNet)", "italic")
             if is_circular(session.items, run):
                 line.append(" · circular scores", "bold italic")

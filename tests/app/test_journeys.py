@@ -8,8 +8,8 @@ import threading
 import time
 import zipfile
 
+from engine.jobs.queue import Jobs
 from engine.paths import query
-from engine.workspace.jobs import Jobs
 from tests.samples import perform
 
 
@@ -160,10 +160,10 @@ async def test_rename_and_delete_ask_first(opened, filled):
         await user.press("1", "D")
         await user.sees("deleted too: clusters, [bold]x")
         await user.press("escape")
-        assert len(filled.items()) == 4
+        assert len(filled.everything()) == 4
         await user.press("D", "y")
         await user.sees("No run yet")
-    assert [item.name for item in filled.items()] == ["graph"]
+    assert [item.name for item in filled.everything()] == ["graph"]
 
 
 async def test_a_job_shows_in_a_second_app_and_can_be_cancelled_there(opened, filled, sample_files):
@@ -181,7 +181,7 @@ async def test_a_job_shows_in_a_second_app_and_can_be_cancelled_there(opened, fi
         await user.press("x", "y", "J")
         await user.sees("failed", "Cancelled")
     assert Jobs(filled).get(1).was_cancelled
-    assert len(filled.items(drafts=True)) == 4
+    assert len(filled.everything(drafts=True)) == 4
 
 
 async def test_escape_cancels_a_search_that_shows_its_rounds(opened, filled, monkeypatch):

@@ -3,7 +3,7 @@
 import pytest
 from rich.cells import cell_len
 
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
 from sparsekb_tui.app import PANES
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.coding.coder import code_vectors
+from engine.coding.fitting import code_vectors
 from engine.coding.settings import CodingSettings
 from engine.core.progress import Progress
 

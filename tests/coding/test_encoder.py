@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from engine.coding import encoder
+from engine.coding import lasso as encoder
 from engine.coding.active_set import finish
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.core.errors import InputError
 from tests.coding.data import gaussian, objectives, unit, violations
 

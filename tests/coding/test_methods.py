@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.coding.methods import kmeans, ksvd
 from engine.coding.methods import spams as spams_method
 from engine.coding.penalty import Sparsity

@@ -6,8 +6,9 @@ import sys
 import pytest
 from click.testing import CliRunner
 
-from engine.operations import OPERATIONS
-from engine.runs.provenance import provenance
+from engine.operations.registry import OPERATIONS
+from engine.operations.runs.provenance import provenance
+from engine.store.items import RunItem
 from sparsekb_tui.commands.root import root
 from tests.samples import TOPICS, json_of, perform, run_command
 
@@ -25,7 +26,7 @@ def test_help_has_an_example_that_parses(command):
 def test_help_and_the_first_screen_load_no_numerical_library():
     script = """
 import sys
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
 import sparsekb_tui.app, sparsekb_tui.commands.running, sparsekb_tui.panes.bases, sparsekb_tui.panes.data
 [operation.settings for operation in OPERATIONS.values()]
 print(*{"numpy", "scipy", "numba", "sklearn"} & sys.modules.keys())
@@ -104,7 +105,7 @@ def test_recorded_commands_make_the_same_run_again(filled, workspace):
     perform(filled, "build", vectors="my words", kb="graph", name="p", preset="paper", bases=8)
     perform(filled, "relabel", run="p", automatic=True)
     perform(filled, "coherence", run="p", group_size=3, relations="IsA")
-    for step in provenance(filled, [filled.item("run", "p")]):
+    for step in provenance(filled, [filled.item(RunItem, "p")]):
         for command in step["commands"]:
             assert run_command(workspace, *shlex.split(command)[1:]).returncode == 0
     assert json_of(workspace, "bases", "p") == json_of(filled, "bases", "p")

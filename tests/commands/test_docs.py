@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.operations import OPERATIONS
-from engine.workspace.workspace import Workspace
+from engine.operations.registry import OPERATIONS
+from engine.store.workspace import Workspace
 from tests.samples import DIMENSIONS, perform, run_command
 
 ROOT = Path(__file__).parents[2]
@@ -64,7 +64,7 @@ def test_the_commands_on_a_page_succeed(page, prepared, tmp_path):
     for words in commands_of(page):
         for pattern, stand_in in STAND_INS.items():
             words = [stand_in if re.fullmatch(pattern, word) else word for word in words]
-        for item in workspace.items():
+        for item in workspace.everything():
             if f"--name {item.name} " in " ".join([*words, ""]):
                 perform(workspace, "rename", kind=item.kind, name=item.name, new_name=item.id)
         result = run_command(workspace, *words, cwd=folder)

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from engine.core.errors import SettingError
-from engine.operations import OPERATIONS
-from engine.runs.settings import BuildSettings, StudySettings
+from engine.operations.registry import OPERATIONS
+from engine.operations.runs.settings import BuildSettings, StudySettings
 
 NAMES = {"vectors": "v", "kb": "k", "name": "n"}
 

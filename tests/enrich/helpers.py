@@ -4,23 +4,25 @@ import numpy as np
 
 from engine.core.progress import Progress
 from engine.core.settings import Settings
-from engine.enrich.enriching import enrich
 from engine.enrich.settings import EnrichSettings
-from engine.vectors.store import VectorSet
-from engine.vectors.writing import save_vectors
+from engine.operations.enrich.making import enrich
+from engine.store.items import VectorItem
+from engine.store.vector_writing import save_vectors
+from engine.vectors.vector_set import VectorSet
 from tests.knowledge.helpers import import_edges
 
 
 def add_vectors(workspace, words, matrix, name="plain", **facts):
-    with workspace.create("vectors", name, Settings()) as draft:
-        draft.facts.update(facts)
+    with workspace.create(VectorItem, name, "vectors import", Settings()) as draft:
+        for key, value in facts.items():
+            setattr(draft.facts, key, value)
         save_vectors(draft, words, np.asarray(matrix, dtype=np.float32))
 
 
 def enriched(workspace, name="rich", vectors="plain", **settings):
     """The table of steps and the new matrix."""
     (table,) = enrich(workspace, EnrichSettings(vectors=vectors, kb="graph", name=name, **settings), Progress())
-    return table, VectorSet(workspace.item("vectors", name).folder).matrix
+    return table, VectorSet(workspace.item(VectorItem, name).folder).matrix
 
 
 def cosine(a, b):

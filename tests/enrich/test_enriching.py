@@ -10,10 +10,12 @@ from engine.core.threads import THREADS_VARIABLE
 from engine.enrich import geometry
 from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import hold_out
-from engine.enrich.settings import METHODS, STEPS_RESULT
+from engine.enrich.settings import METHODS
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.importing import import_knowledge
-from engine.knowledge.settings import KnowledgeImportSettings
+from engine.operations.enrich.settings import STEPS_RESULT
+from engine.operations.knowledge.importing import import_knowledge
+from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.store.items import KnowledgeItem, VectorItem
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.knowledge.helpers import import_edges
 
@@ -23,15 +25,15 @@ def test_the_result_is_a_vector_set_that_keeps_its_sources_caveats(workspace, me
     words, matrix, _ = random_world(workspace)
     add_vectors(workspace, words, matrix, "batch", notes=["Take care."], from_conceptnet=True)
     table, result = enriched(workspace, vectors="batch", method=method, size=4)
-    item = workspace.item("vectors", "rich")
+    item = workspace.item(VectorItem, "rich")
     assert result.shape == (60, 4)
     assert [workspace.input_of(item, role).name for role in ("vectors", "kb")] == ["batch", "graph"]
-    assert (item.facts["notes"], item.facts["from_conceptnet"], item.facts["linked_words"]) == (
+    assert (item.facts.notes, item.facts.from_conceptnet, item.facts.linked_words) == (
         ["Take care."],
         True,
         55,
     )
-    assert Table.from_record(workspace.result(item, STEPS_RESULT)) == table
+    assert Table.from_record(workspace.result(item, STEPS_RESULT, version=None)) == table
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -71,7 +73,7 @@ def test_steps_are_scored_on_pairs_and_the_papers_figure_is_marked(workspace, tm
 @pytest.mark.parametrize("method", METHODS)
 def test_without_pairs_every_step_is_scored_on_held_out_edges(workspace, method):
     words, matrix, _ = random_world(workspace, count=200, edges=4000)
-    graph = WordGraph.meet(words, KnowledgeBase(workspace.item("kb", "graph").folder), "en")
+    graph = WordGraph.meet(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), "en")
     original, *steps = enriched(workspace, method=method, seed=3)[0].rows
     for name, (first, second, grades) in hold_out(graph, 3).tasks.items():
         expected = spearmanr([cosine(matrix[a], matrix[b]) for a, b in zip(first, second, strict=True)], grades)
@@ -85,12 +87,12 @@ def test_bad_requests_leave_nothing_behind(workspace):
         enriched(workspace, size=13)
     with pytest.raises(InputError, match="No words shared"):
         enriched(workspace, language="de")
-    assert len(workspace.items(drafts=True)) == 2
+    assert len(workspace.everything(drafts=True)) == 2
 
 
 def test_held_out_edges_are_gone(workspace):
     words, _, _ = random_world(workspace, count=200, edges=4000)
-    graph = WordGraph.meet(words, KnowledgeBase(workspace.item("kb", "graph").folder), "en")
+    graph = WordGraph.meet(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), "en")
     held = hold_out(graph, 0)
 
     def edges(graph):

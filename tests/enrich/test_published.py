@@ -6,11 +6,12 @@ from sklearn.decomposition import PCA
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
 from engine.enrich import nearest, published
-from engine.enrich.enriched import Enriched
 from engine.enrich.graph import WordGraph
-from engine.enrich.related import related_sum
+from engine.enrich.heaviest_edges import related_sum
 from engine.enrich.settings import EnrichSettings
 from engine.knowledge.base import KnowledgeBase
+from engine.store.enriched_vectors import Enriched
+from engine.store.items import KnowledgeItem, VectorItem
 from tests.enrich.helpers import enriched, random_world
 
 
@@ -55,7 +56,7 @@ def plain_steps(words, matrix, edges, combine):
 @pytest.mark.parametrize("combine", ["product", "sum"])
 def test_every_step_equals_the_plain_version(workspace, combine):
     words, matrix, edges = random_world(workspace)
-    graph = WordGraph.meet(words, KnowledgeBase(workspace.item("kb", "graph").folder), "en")
+    graph = WordGraph.meet(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), "en")
     settings = EnrichSettings(vectors="plain", kb="graph", name="rich", combine=combine, size=5)
     *steps, reduced = (step.matrix.copy() for step in published.follow_paper(matrix, graph, settings, Progress()))
     expected = plain_steps(words, matrix, edges, combine)
@@ -67,7 +68,7 @@ def test_every_step_equals_the_plain_version(workspace, combine):
 def test_one_words_related_sum_equals_the_plain_version(workspace):
     words, matrix, edges = random_world(workspace)
     enriched(workspace, method="published")
-    both = Enriched(workspace, workspace.item("vectors", "rich"))
+    both = Enriched(workspace, workspace.item(VectorItem, "rich"))
     for row, others in enumerate(plain_related(words, matrix, edges)):
         np.testing.assert_allclose(related_sum(both, row), sum(others), atol=1e-4)
 
@@ -98,7 +99,7 @@ def test_an_approximate_search_is_declared(workspace, monkeypatch):
         monkeypatch.setattr(module, "EXACT_ROWS", 10)
     random_world(workspace)
     enriched(workspace, method="published")
-    assert "approximate: it found 100%" in workspace.item("vectors", "rich").facts["notes"][0]
+    assert "approximate: it found 100%" in workspace.item(VectorItem, "rich").facts.notes[0]
 
 
 def test_zero_rows_are_nobodys_neighbours():

@@ -6,7 +6,7 @@ from scipy.linalg import expm, logm
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize
 
-from engine.enrich.relations import TUNED
+from engine.enrich.pull_push import TUNED
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.knowledge.helpers import import_edges
 

@@ -11,10 +11,11 @@ from sklearn.preprocessing import normalize
 
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.progress import Progress
-from engine.enrich import scene as scene_module
-from engine.enrich.compare import compare_neighbours
-from engine.enrich.scene import Scene, scene_table, turn
-from engine.enrich.settings import SPACES, NeighbourSettings, SceneSettings
+from engine.operations.enrich import scene as scene_module
+from engine.operations.enrich.neighbours import compare_neighbours
+from engine.operations.enrich.scene import Scene, scene_table, turn
+from engine.operations.enrich.settings import SPACES, NeighbourSettings, SceneSettings
+from engine.store.items import VectorItem
 from tests.enrich.helpers import enriched, random_world
 
 
@@ -26,7 +27,7 @@ def world(workspace):
 
 @pytest.fixture
 def scene(workspace, world):
-    return Scene(workspace, workspace.item("vectors", "rich"))
+    return Scene(workspace, workspace.item(VectorItem, "rich"))
 
 
 def test_neighbours_agree_with_gensim(workspace, world):

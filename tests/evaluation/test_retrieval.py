@@ -4,9 +4,9 @@ from statistics import fmean
 import numpy as np
 import pytest
 
-from engine.evaluation.retrieval import score_labels
 from engine.labels.fitting import Scorer
 from engine.labels.ranking import Ranking
+from engine.labels.retrieval import score_labels
 from engine.labels.settings import LABELLERS, LabelSettings
 from tests.labels import plain
 from tests.labels.worlds import codes_ranking, make_run, topics

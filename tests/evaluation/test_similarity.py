@@ -9,12 +9,13 @@ from scipy import sparse, stats
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.progress import Progress
 from engine.core.settings import Settings
-from engine.evaluation.similarity import similarity
 from engine.evaluation.similarity_scores import bootstrap_interval, spearman
-from engine.evaluation.similarity_settings import SimilaritySettings
-from engine.evaluation.word_pairs import read_pairs
-from engine.files.known import DOWNLOADS
-from engine.runs.run import save_codes
+from engine.files.official_downloads import DOWNLOADS
+from engine.operations.evaluate.settings import SimilaritySettings
+from engine.operations.evaluate.similarity import similarity
+from engine.store.items import KnowledgeItem, RunItem, VectorItem
+from engine.store.run import save_codes
+from engine.vectors.word_pairs import read_pairs
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.files.server import serving
 
@@ -129,9 +130,10 @@ def test_a_run_on_enriched_vectors_shows_unjoined_pairs_and_the_original(workspa
     words, matrix, edges = random_world(workspace)
     _, rich = enriched(workspace)
     codes = np.maximum(rich + 0.2, 0)
-    inputs = {"vectors": workspace.item("vectors", "rich"), "kb": workspace.item("kb", "graph")}
-    with workspace.create("run", "rich", Settings(), inputs) as draft:
-        draft.facts.update(words=len(words), bases=codes.shape[1])
+    inputs = {"vectors": workspace.item(VectorItem, "rich"), "kb": workspace.item(KnowledgeItem, "graph")}
+    with workspace.create(RunItem, "rich", "codes import", Settings(), inputs) as draft:
+        draft.facts.words = len(words)
+        draft.facts.bases = codes.shape[1]
         save_codes(draft.folder, sparse.csr_array(codes))
     rows = rate(tmp_path / "pairs", words)
     unjoined = [row for row in rows if not any({start, end} == set(row[:2]) for _, start, end, _ in edges)]

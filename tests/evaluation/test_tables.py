@@ -12,13 +12,14 @@ import pytest
 from scipy import stats
 
 from engine.core.errors import InputError
-from engine.evaluation.figures import plots
-from engine.evaluation.tables.baselines import ends_of_dimensions
-from engine.evaluation.tables.qvec import alignment, canonical_correlation, read_oracle
-from engine.evaluation.tables.semcat import interpretability, read_categories
 from engine.labels.fitting import Scorer
 from engine.labels.settings import LabelSettings
-from engine.runs.run import Run
+from engine.operations.evaluate.figures import plots
+from engine.operations.evaluate.tables.baselines import ends_of_dimensions
+from engine.operations.evaluate.tables.qvec import alignment, canonical_correlation, read_oracle
+from engine.operations.evaluate.tables.semcat import interpretability, read_categories
+from engine.store.items import RunItem, VectorItem
+from engine.store.run import Run
 from tests.samples import TOPICS, perform, topic_words
 
 
@@ -28,7 +29,7 @@ def evaluate(workspace, table, runs="greedy", **values):
 
 @pytest.fixture
 def run(filled):
-    return Run(filled, filled.item("run", "greedy"))
+    return Run(filled, filled.item(RunItem, "greedy"))
 
 
 def test_table_1_equals_plain_loops(filled, run):
@@ -129,7 +130,7 @@ def test_stability_is_the_best_one_to_one_matching(filled):
     columns = []
     for name, seed in (("a", 0), ("b", 1)):
         perform(filled, "build", vectors="words", kb="graph", name=name, bases=5, seed=seed, penalty=0.5)
-        run = Run(filled, filled.item("run", name))
+        run = Run(filled, filled.item(RunItem, name))
         columns.append([each / np.linalg.norm(each) for each in run.codes[run.vocabulary.rows].toarray().T])
     best = max(mean(float(a @ b) for a, b in zip(columns[0], order, strict=True)) for order in permutations(columns[1]))
     assert evaluate(filled, "stability", "a,b").rows[0]["mean"] == pytest.approx(best, abs=1e-5)
@@ -193,5 +194,5 @@ def test_the_report_is_self_contained_and_keeps_words_as_text(filled, tmp_path):
     assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
     assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"] * 6
     text = "".join(texts)
-    assert all(part in text for part in ("<script>", "--seed 0", filled.item("vectors", "words").facts["sha256"]))
+    assert all(part in text for part in ("<script>", "--seed 0", filled.item(VectorItem, "words").facts.sha256))
     assert "\x1b" not in text

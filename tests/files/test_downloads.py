@@ -7,7 +7,7 @@ import pytest
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.files import downloads
-from engine.files.known import Download
+from engine.files.official_downloads import Download
 from tests.files.server import dead_address, serving
 
 BODY = random.Random(0).randbytes(300_000)
@@ -28,7 +28,7 @@ def server(monkeypatch):
 
 @pytest.fixture
 def fetch(workspace, server):
-    return lambda name: downloads.fetch(name, workspace, Progress())
+    return lambda name: workspace.fetch(name, Progress())
 
 
 def interrupt(server, fetch, name="sized"):
@@ -40,7 +40,7 @@ def interrupt(server, fetch, name="sized"):
 
 def test_names_that_share_a_file_fetch_it_once_with_progress(server, workspace, fetch):
     progress = Progress()
-    assert downloads.fetch("sized", workspace, progress).read_bytes() == BODY
+    assert workspace.fetch("sized", progress).read_bytes() == BODY
     assert progress.done == progress.total == len(BODY)
     assert fetch("unsized") == fetch("SIZED")
     assert len(server.gets) == 1
@@ -114,7 +114,7 @@ from engine.files import downloads as d
 d.DOWNLOADS = {"x": d.Download("kb", sys.argv[1], None, "")}
 workspace = d.Workspace(pathlib.Path(sys.argv[2]))
 print(flush=True), input()
-d.fetch("x", workspace, d.Progress())
+workspace.fetch("x", d.Progress())
 """
     server.files["data.bin"] = BODY * 50
     command = [sys.executable, "-c", script, f"{server.url}/data.bin", workspace.folder]

@@ -7,8 +7,9 @@ from contextlib import closing
 
 from engine.core.progress import Progress
 from engine.knowledge.base import DATABASE_FILE
-from engine.knowledge.importing import import_knowledge
-from engine.knowledge.settings import KnowledgeImportSettings
+from engine.operations.knowledge.importing import import_knowledge
+from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.store.items import KnowledgeItem
 
 
 def dump_line(relation, start, end, weight=1.0, **details):
@@ -22,7 +23,7 @@ def import_text(workspace, content, name=None, **settings):
     path = workspace.folder / f"{name}.csv"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
     import_knowledge(workspace, KnowledgeImportSettings(source=str(path), name=name, **settings), Progress())
-    return workspace.item("kb", name)
+    return workspace.item(KnowledgeItem, name)
 
 
 def import_edges(workspace, edges, name=None):

@@ -13,7 +13,7 @@ from engine.core.errors import InputError
 from engine.files.source import MAX_LINE_BYTES
 from engine.knowledge import checks, dump
 from engine.knowledge.assertions import LOOP, NOT_A_TERM, OTHER_LANGUAGE, REPEAT
-from engine.workspace.workspace import Workspace
+from engine.store.workspace import Workspace
 from tests.knowledge.helpers import dump_line, import_text, stored_edges
 
 DUMP = "".join(
@@ -56,12 +56,12 @@ def saved_by_a_spreadsheet(text):
 def test_facts_account_for_every_row(workspace):
     item = import_text(workspace, DUMP)
     assert stored_edges(item) == EDGES
-    assert item.facts["dropped"] == {NOT_A_TERM: 1, LOOP: 1, REPEAT: 1}
-    assert "dropped 3 rows" in item.facts["notes"][0]
-    assert (item.facts["terms"], item.facts["edges"], item.facts["starter"]) == (7, 4, False)
-    assert item.facts["languages"] == {"en": 5, "fr": 1, "ja": 1}
-    assert item.facts["relations"] == ["IsA", "RelatedTo", "Synonym", "dbpedia/genre"]
-    assert item.facts["sha256"] == hashlib.sha256(DUMP.encode()).hexdigest()
+    assert item.facts.dropped == {NOT_A_TERM: 1, LOOP: 1, REPEAT: 1}
+    assert "dropped 3 rows" in item.facts.notes[0]
+    assert (item.facts.terms, item.facts.edges, item.facts.starter) == (7, 4, False)
+    assert item.facts.languages == {"en": 5, "fr": 1, "ja": 1}
+    assert item.facts.relations == ["IsA", "RelatedTo", "Synonym", "dbpedia/genre"]
+    assert item.facts.sha256 == hashlib.sha256(DUMP.encode()).hexdigest()
 
 
 @pytest.mark.parametrize(
@@ -86,9 +86,9 @@ def test_ways_of_saving_give_the_same_edges(workspace, content):
 
 def test_picked_languages_hold_both_ends(workspace):
     item = import_text(workspace, DUMP, languages=("EN", "fr", "xx"))
-    assert item.facts["languages"] == {"en": 4, "fr": 1}
-    assert item.facts["dropped"][OTHER_LANGUAGE] == 1
-    assert "no terms in xx" in item.facts["notes"][-1]
+    assert item.facts.languages == {"en": 4, "fr": 1}
+    assert item.facts.dropped[OTHER_LANGUAGE] == 1
+    assert "no terms in xx" in item.facts.notes[-1]
     with pytest.raises(InputError, match="codes such as"):
         import_text(workspace, DUMP, languages=("english",))
 
@@ -119,7 +119,7 @@ def test_a_bad_line_is_named_and_nothing_is_left(workspace, monkeypatch, line, c
     monkeypatch.setattr(dump, "BLOCK_BYTES", 300)
     with pytest.raises(InputError, match=complaint):
         import_text(workspace, DUMP.encode() + line)
-    assert workspace.items(drafts=True) == []
+    assert workspace.everything(drafts=True) == []
     assert not any((workspace.folder / "items").iterdir())
 
 
@@ -154,8 +154,8 @@ def test_any_dump_reads_as_the_plain_reader_does(tmp_path_factory, rows, block_b
         item = import_text(Workspace(tmp_path_factory.mktemp("workspace")), text)
     expected = plain_read(text)
     assert stored_edges(item) == expected
-    assert item.facts["edges"] + sum(item.facts["dropped"].values()) == text.count("\n")
-    assert item.facts["languages"] == Counter(uri.split("/")[2] for uri in {u for key in expected for u in key[1:]})
+    assert item.facts.edges + sum(item.facts.dropped.values()) == text.count("\n")
+    assert item.facts.languages == Counter(uri.split("/")[2] for uri in {u for key in expected for u in key[1:]})
 
 
 def test_official_sample(workspace, real_data):

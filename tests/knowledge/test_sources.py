@@ -9,18 +9,19 @@ import pytest
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.importing import STARTER_FILE, import_knowledge
-from engine.knowledge.settings import KnowledgeImportSettings
+from engine.operations.knowledge.importing import STARTER_FILE, import_knowledge
+from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.store.items import KnowledgeItem
 
 SCRIPT = Path(__file__).parents[2] / "scripts/make_starter.py"
 
 
 def test_the_starter_imports_whole_and_says_what_it_is(workspace):
     (table,) = import_knowledge(workspace, KnowledgeImportSettings(source="starter", name="k"), Progress())
-    item = workspace.item("kb", "k")
-    assert item.facts["starter"]
+    item = workspace.item(KnowledgeItem, "k")
+    assert item.facts.starter
     assert "not the full ConceptNet" in table.notes[0]
-    assert item.facts["edges"] == lzma.decompress(STARTER_FILE.read_bytes()).count(b"\n")
+    assert item.facts.edges == lzma.decompress(STARTER_FILE.read_bytes()).count(b"\n")
     assert STARTER_FILE.stat().st_size <= 6_000_000
     assert ("FormOf", "out", "/c/en/goose", 1) in KnowledgeBase(item.folder).edges_of("/c/en/geese", 9)
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from engine.core.errors import InputError
 from engine.knowledge.assertions import NOT_A_TERM, OTHER_LANGUAGE
-from engine.workspace.workspace import Workspace
+from engine.store.workspace import Workspace
 from tests.knowledge.helpers import import_text, stored_edges
 
 EDGES = {("IsA", "/c/en/new_york", "/c/en/city"): 2.5, ("likes", "/c/en/cat", "/c/en/fish"): 1.0}
@@ -45,7 +45,7 @@ def test_languages_and_addresses(workspace):
     text = "IsA,chien,animal\nSynonym,chien,/c/en/dog\nExternalURL,chien,https://example.org/chien\n"
     item = import_text(workspace, text, language="fr", languages=("fr",))
     assert stored_edges(item) == {("IsA", "/c/fr/chien", "/c/fr/animal"): 1}
-    assert item.facts["dropped"] == {NOT_A_TERM: 1, OTHER_LANGUAGE: 1}
+    assert item.facts.dropped == {NOT_A_TERM: 1, OTHER_LANGUAGE: 1}
 
 
 def test_a_member_of_a_zip(workspace):

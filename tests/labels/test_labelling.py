@@ -7,8 +7,9 @@ import pytest
 
 from engine.core.errors import NotFoundError
 from engine.core.threads import THREADS_VARIABLE
-from engine.labels.records import NO_CLEAR_CONCEPT, read_bases, read_detail, read_scores
+from engine.labels.records import NO_CLEAR_CONCEPT
 from engine.labels.settings import LABELLERS, PAPER
+from engine.store.labels import StoredLabels
 from tests.labels.worlds import codes_ranking, label, make_run, topics
 
 GROUPS = {
@@ -29,23 +30,23 @@ def test_a_graph_of_a_few_dozen_edges(workspace):
     mixed = ["yacht", "apple", "saw", "wren", "tin", "canoe"]
     codes = codes_ranking(words, ["Dinghy Boat", *BOATS[:5], "fig"], GROUPS["hand_tool"], mixed, [])
     run = make_run(workspace, EDGES, words, codes)
-    workspace.save_results(run.item, label(run))
+    StoredLabels(workspace, run.item).replace(label(run))
 
-    boats, tools, unclear, dead = read_bases(workspace, run.item)
+    boats, tools, unclear, dead = StoredLabels(workspace, run.item).bases()
 
     assert (boats["label"], boats["concepts"], boats["guess"], boats["confident"]) == ("IsA boat", ["boat"], "", True)
     assert (boats["words"], boats["linked"], boats["active"]) == (["dinghy_boat", *BOATS[:5], "fig"], BOATS[:5], 6)
     assert (tools["label"], tools["concepts"]) == ("IsA hand tool", ["hand_tool"])
     assert (unclear["label"], unclear["concepts"], unclear["linked"]) == (NO_CLEAR_CONCEPT, [], [])
     assert unclear["guess"].startswith("boat")
-    assert read_detail(workspace, run.item, 2)["runners_up"][0]["concept"] == "boat"
+    assert StoredLabels(workspace, run.item).detail(2)["runners_up"][0]["concept"] == "boat"
     assert (dead["label"], dead["guess"], dead["words"], dead["p"]) == (NO_CLEAR_CONCEPT, "", [], 1)
-    detail = read_detail(workspace, run.item, 0)
+    detail = StoredLabels(workspace, run.item).detail(0)
     assert [(each["relation"], each["concept"]) for each in detail["words"][:2]] == [("", ""), ("IsA", "boat")]
     assert (detail["concepts"][0]["overlap"], detail["concepts"][0]["size"]) == (5, 6)
-    assert read_scores(workspace, run.item)["labelled"] == 2
+    assert StoredLabels(workspace, run.item).scores["labelled"] == 2
     with pytest.raises(NotFoundError, match="bases 0 to 3"):
-        read_detail(workspace, run.item, 4)
+        StoredLabels(workspace, run.item).base(4)
 
 
 def padded(workspace, edges, ranking, vectors=None):
@@ -54,7 +55,7 @@ def padded(workspace, edges, ranking, vectors=None):
     words = [*WORDS, *(vectors or ()), *others]
     matrix = vectors and [vectors.get(word, (word in BOATS, word in FRUIT, word in others)) for word in words]
     edges = edges + [("HasA", "store", word) for word in words]
-    return label(make_run(workspace, edges, words, codes_ranking(words, ranking), matrix))["labels/bases"][0]
+    return label(make_run(workspace, edges, words, codes_ranking(words, ranking), matrix)).bases[0]
 
 
 def test_a_second_concept_is_added_only_for_words_left_unexplained(workspace):
@@ -92,15 +93,15 @@ def test_a_relation_is_shown_only_when_most_words_share_it(workspace):
 @pytest.mark.parametrize("settings", [PAPER, {"concept_size": 40}])
 def test_thresholds_that_leave_no_concept_are_explained(workspace, settings):
     results = label(make_run(workspace, EDGES, WORDS, codes_ranking(WORDS, BOATS)), **settings)
-    assert results["labels/bases"][0]["label"] == NO_CLEAR_CONCEPT
-    assert "more than 40 words" in results["labels/scores"]["notes"][0]
+    assert results.bases[0]["label"] == NO_CLEAR_CONCEPT
+    assert "more than 40 words" in results.scores["notes"][0]
 
 
 @pytest.mark.parametrize("labeller", LABELLERS)
 @pytest.mark.parametrize("edges", [EDGES[:1], EDGES[:6], [("IsA", "boat", "yacht")]])
 def test_the_smallest_graphs_give_finite_results(workspace, labeller, edges):
     results = label(make_run(workspace, edges, WORDS, np.ones((len(WORDS), 1))), labeller=labeller)
-    assert json.loads(json.dumps(results, allow_nan=False))["labels/scores"]["confident"] == 0
+    assert json.loads(json.dumps(results._asdict(), allow_nan=False))["scores"]["confident"] == 0
 
 
 def test_results_do_not_depend_on_the_thread_count(workspace, monkeypatch):

@@ -14,7 +14,7 @@ def test_a_case_worked_by_hand(workspace):
     edges = [("IsA", word, concept) for concept, members in linked.items() for word in members]
     run = make_run(workspace, edges, words, codes_ranking(words, "abcf", "a"))
 
-    first, second = label(run, labeller="nppmi", support=2)["labels/bases"]
+    first, second = label(run, labeller="nppmi", support=2).bases
 
     assert first["concepts"] == ["pet", "companion"]
     assert first["nppmi"] == first["score"] == pytest.approx(log(0.3 / (0.4 * 0.4)) / -log(0.3))

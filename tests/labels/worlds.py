@@ -6,35 +6,38 @@ from scipy import sparse
 from engine.coding.transform import Transform
 from engine.core.progress import Progress
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.importing import import_knowledge
-from engine.knowledge.settings import KnowledgeImportSettings
 from engine.knowledge.vocabulary import choose_vocabulary
-from engine.labels.labelling import label_run
 from engine.labels.settings import LabelSettings
-from engine.runs.run import SHOWN_ROWS_FILE, Run, save_codes
-from engine.vectors.store import MATRIX_FILE, save_words
+from engine.operations.knowledge.importing import import_knowledge
+from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.operations.labels.labelling import label_run
+from engine.store.items import KnowledgeItem, RunItem, VectorItem
+from engine.store.run import SHOWN_ROWS_FILE, Run, save_codes
+from engine.vectors.vector_set import MATRIX_FILE, save_words
 
 RELATIONS = ["IsA", "RelatedTo", "Synonym", "Antonym", "PartOf", "FormOf", "UsedFor", "NotDesires"]
 
 
 def make_run(workspace, edges, words, codes, vectors=None):
     """`edges` are (relation, start, end). Every word is shown, whether or not the graph knows it."""
-    name, settings = f"n{len(workspace.items())}", LabelSettings()
+    name, settings = f"n{len(workspace.everything())}", LabelSettings()
     source = workspace.folder / f"{name}.tsv"
     source.write_text("".join(f"/r/{relation}\t/c/en/{start}\t/c/en/{end}\n" for relation, start, end in edges))
     import_knowledge(workspace, KnowledgeImportSettings(source=str(source), name=name), Progress())
-    inputs = {"kb": workspace.item("kb", name)}
+    inputs = {"kb": workspace.item(KnowledgeItem, name)}
     if vectors is not None:
-        with workspace.create("vectors", name, settings) as inputs["vectors"]:
+        with workspace.create(VectorItem, name, "vectors import", settings) as inputs["vectors"]:
             save_words(inputs["vectors"].folder, words)
             np.save(inputs["vectors"].folder / MATRIX_FILE, np.asarray(vectors, np.float32))
-    with workspace.create("run", name, settings, inputs) as draft:
+    with workspace.create(RunItem, name, "codes import", settings, inputs) as draft:
         choose_vocabulary(words, KnowledgeBase(inputs["kb"].folder), "en", len(words)).save(draft.folder)
         save_words(draft.folder, words)
         save_codes(draft.folder, sparse.csr_array(np.asarray(codes, np.float32)))
         np.save(draft.folder / SHOWN_ROWS_FILE, np.arange(len(words)))
         Transform().save(draft.folder)
-        draft.facts.update(words=len(words), bases=np.shape(codes)[1], has_dictionary=False)
+        draft.facts.words = len(words)
+        draft.facts.bases = np.shape(codes)[1]
+        draft.facts.has_dictionary = False
     return Run(workspace, draft)
 
 

@@ -14,12 +14,14 @@ from engine.core.settings import InLanguage
 from engine.core.threads import THREADS_VARIABLE
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import choose_vocabulary
-from engine.paths import coherence as study
+from engine.operations.paths import coherence as study
+from engine.operations.paths.groups import measure_pairs
+from engine.operations.paths.settings import CoherenceSettings
+from engine.operations.paths.summary import stored_coherence, summarise
 from engine.paths.graph import open_graph
-from engine.paths.groups import measure_pairs
-from engine.paths.settings import CoherenceSettings, SpreadSettings
-from engine.paths.summary import stored_coherence, summarise
-from engine.runs.run import save_codes
+from engine.paths.settings import SpreadSettings
+from engine.store.items import RunItem
+from engine.store.run import save_codes
 from tests.knowledge.helpers import import_edges, import_text
 from tests.paths.plain import neighbours_in, plain_path
 
@@ -36,10 +38,11 @@ CODES[:, 0], CODES[:, 1], CODES[0, 2:] = 0, 1, 9
 def run(workspace, monkeypatch):
     monkeypatch.setattr(study, "BASES_PER_SAVE", 2)
     kb = import_edges(workspace, EDGES, "k")
-    with workspace.create("run", "r", InLanguage(), {"kb": kb}) as draft:
+    with workspace.create(RunItem, "r", "codes import", InLanguage(), {"kb": kb}) as draft:
         save_codes(draft.folder, sparse.csr_array(CODES))
         choose_vocabulary(["unknown", *WORDS], KnowledgeBase(kb.folder), "en", 100).save(draft.folder)
-        draft.facts.update(words=len(CODES), bases=BASES)
+        draft.facts.words = len(CODES)
+        draft.facts.bases = BASES
     return draft
 
 
@@ -90,12 +93,12 @@ def test_an_interrupted_study_resumes(workspace, run, monkeypatch):
     stored = stored_coherence(workspace, run)
     assert len(stored) == 4
     # A mark that only survives if the base is not measured again.
-    workspace.save_results(run, {"coherence/3": stored[3] | {"apl_top": 99}})
+    workspace.save_results(run, {"coherence/3": stored[3] | {"apl_top": 99}}, version=1)
     resumed = measure(workspace, run="r")[0].rows
     assert resumed[3]["apl_top"] == 99
 
     monkeypatch.setenv(THREADS_VARIABLE, "1")
-    workspace.save_results(run, {}, replacing="coherence")
+    workspace.save_results(run, {}, version=1, replacing="coherence")
     resumed[3] = stored[3]
     assert measure(workspace, run="r")[0].rows == resumed
 

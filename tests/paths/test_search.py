@@ -5,11 +5,11 @@ import pytest
 
 from engine.core.errors import CancelledError, SettingError
 from engine.core.progress import Progress
+from engine.operations.paths.groups import query_group, word_group
+from engine.operations.paths.query import query_path, warm_up
+from engine.operations.paths.settings import GroupSettings, PathSettings
 from engine.paths import spread
 from engine.paths.graph import Slots, open_graph
-from engine.paths.groups import query_group, word_group
-from engine.paths.query import query_path, warm_up
-from engine.paths.settings import GroupSettings, PathSettings
 from tests.knowledge.helpers import import_edges
 from tests.paths.plain import neighbours_in, plain_path
 

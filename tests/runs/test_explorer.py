@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from sklearn.metrics.pairwise import cosine_similarity
 
-from engine.runs.run import Run
+from engine.store.items import RunItem
+from engine.store.run import Run
 from tests.samples import perform, topic_words
 
 
@@ -12,7 +13,7 @@ def tables(workspace, command, **values):
 
 @pytest.fixture
 def run(filled):
-    return Run(filled, filled.item("run", "greedy"))
+    return Run(filled, filled.item(RunItem, "greedy"))
 
 
 @pytest.fixture

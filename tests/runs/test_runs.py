@@ -6,7 +6,8 @@ import pytest
 from scipy import sparse
 
 from engine.core.errors import ConflictError
-from engine.operations import OPERATIONS
+from engine.operations.registry import OPERATIONS
+from engine.store.items import RunItem
 from tests.samples import AWKWARD_WORDS, json_of, perform
 
 
@@ -129,7 +130,7 @@ def test_a_study_goes_by_todays_names_and_data(filled, sample_files):
 def test_relabelling_changes_only_what_is_given(filled):
     perform(filled, "build", vectors="words", kb="graph", name="p", preset="paper", bases=8)
     perform(filled, "relabel", run="p", support=5)
-    assert [filled.item("run", "p").settings[key] for key in ("labeller", "concept_size", "support")] == [
+    assert [filled.item(RunItem, "p").settings[key] for key in ("labeller", "concept_size", "support")] == [
         "nppmi",
         40,
         5,

@@ -3,9 +3,10 @@ from itertools import count
 import pytest
 
 from engine.core.progress import Progress
-from engine.vectors.importing import import_vectors
-from engine.vectors.settings import VectorImportSettings
-from engine.vectors.store import VectorSet
+from engine.operations.vectors.importing import import_vectors
+from engine.operations.vectors.settings import VectorImportSettings
+from engine.store.items import VectorItem
+from engine.vectors.vector_set import VectorSet
 
 
 class Stored(VectorSet):
@@ -25,6 +26,6 @@ def load(workspace, tmp_path):
             (tmp_path / name).write_bytes(source)
             source = tmp_path / name
         import_vectors(workspace, VectorImportSettings(source=str(source), name=name, **settings), Progress())
-        return Stored(workspace.item("vectors", name))
+        return Stored(workspace.item(VectorItem, name))
 
     return load

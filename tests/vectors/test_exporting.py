@@ -5,9 +5,10 @@ from gensim.models import KeyedVectors
 from engine.core.errors import ConflictError
 from engine.core.progress import Progress
 from engine.core.settings import Settings
-from engine.vectors.exporting import export_vectors, format_rows
-from engine.vectors.settings import VectorExportSettings
-from engine.vectors.writing import save_vectors
+from engine.operations.vectors.exporting import export_vectors, format_rows
+from engine.operations.vectors.settings import VectorExportSettings
+from engine.store.items import VectorItem
+from engine.store.vector_writing import save_vectors
 
 
 def export(workspace, path, **settings):
@@ -15,7 +16,7 @@ def export(workspace, path, **settings):
 
 
 def store(workspace, words, matrix):
-    with workspace.create("vectors", "made", Settings()) as draft:
+    with workspace.create(VectorItem, "made", "vectors import", Settings()) as draft:
         save_vectors(draft, words, matrix)
 
 

@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.errors import InputError, NotFoundError, SettingError
-from engine.files.known import DOWNLOADS, Download
+from engine.files.official_downloads import DOWNLOADS, Download
 from engine.vectors import word2vec_binary, writing
 from tests.files.packing import PACKERS, zipped
 
@@ -42,7 +42,7 @@ def assert_holds(stored, words=WORDS, matrix=MATRIX):
     assert stored.words == words
     np.testing.assert_array_equal(stored.matrix, np.float32(matrix), strict=True)
     np.testing.assert_allclose(stored.norms, np.linalg.norm(stored.matrix, axis=1), rtol=1e-5)
-    assert (stored.facts["words"], stored.facts["dimensions"]) == stored.matrix.shape
+    assert (stored.facts.words, stored.facts.dimensions) == stored.matrix.shape
     assert {path.name for path in stored.folder.iterdir()} == {"matrix.npy", "norms.npy", "words.json"}
 
 
@@ -65,7 +65,7 @@ def test_each_format_is_known_by_content(load, tmp_path, word_list, kind, packin
     data = PACKERS[packing](path.read_bytes())
     stored = load(data, allow_pickle=kind == "gensim", words=word_list if kind == "NumPy" else None)
     assert_holds(stored)
-    assert (stored.facts["format"], stored.facts["notes"]) == (kind, [])
+    assert (stored.facts.format, stored.facts.notes) == (kind, [])
 
 
 @given(
@@ -167,8 +167,8 @@ def test_a_gensim_model_whose_arrays_are_separate_files(load, tmp_path):
 def test_oddities_are_counted_and_noted(load, data):
     stored = load(data)
     assert_holds(stored, ["a", r"caf\xe9", r"caf\xe8"], [[1, 2], [3, 4], [0, 0]])
-    assert [stored.facts[key] for key in ("repeats", "not_utf8", "zero_vectors")] == [2, 2, 1]
-    assert len(stored.facts["notes"]) == 3
+    assert [getattr(stored.facts, key) for key in ("repeats", "not_utf8", "zero_vectors")] == [2, 2, 1]
+    assert len(stored.facts.notes) == 3
 
 
 @pytest.mark.parametrize(
@@ -199,14 +199,14 @@ def test_oddities_are_counted_and_noted(load, data):
 def test_a_faulty_file_is_explained_and_leaves_nothing(load, workspace, data, message):
     with pytest.raises(InputError, match=message):
         load(data)
-    assert not workspace.items(drafts=True)
+    assert not workspace.everything(drafts=True)
     assert not list(workspace.folder.glob("items/*"))
 
 
 def test_a_limit_ignores_what_lies_below_it(load):
     stored = load(b"9 2\na 1 2\nb 3 4\nc 5", limit=2)
     assert_holds(stored, ["a", "b"], [[1, 2], [3, 4]])
-    assert "limit of 2" in stored.facts["notes"][0]
+    assert "limit of 2" in stored.facts.notes[0]
 
 
 def test_too_many_words(load, monkeypatch):
@@ -218,9 +218,9 @@ def test_too_many_words(load, monkeypatch):
 def test_numberbatch_is_marked_as_circular(load):
     for data in (b"1 2\n/c/en/cat 1 2\n", b"3 2\n## 1 2\n### 1 2\n#### 1 2\n", zipped({"Numberbatch.txt": "a 1 2"})):
         facts = load(data).facts
-        assert facts["from_conceptnet"]
-        assert "circular" in facts["notes"][0]
-    assert not load(b"a 1 2").facts["from_conceptnet"]
+        assert facts.from_conceptnet
+        assert "circular" in facts.notes[0]
+    assert not load(b"a 1 2").facts.from_conceptnet
 
 
 def test_a_known_download_names_its_member(load, workspace, monkeypatch):

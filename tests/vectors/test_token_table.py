@@ -8,7 +8,7 @@ from safetensors.numpy import save_file
 
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
-from engine.vectors.hub import HubFiles
+from engine.models.hub import HubFiles
 from tests.files.server import dead_address, serving
 
 TABLE = np.random.default_rng(0).standard_normal((10, 4), np.float32)
@@ -102,7 +102,7 @@ def hub(sharded, tmp_path, monkeypatch):
 def assert_whole_words(stored, table=TABLE):
     assert stored.words == ["dog", "é"]
     np.testing.assert_array_equal(stored.matrix, table[[2, 5]].astype(np.float32))
-    assert stored.facts["token_table"]
+    assert stored.facts.token_table
 
 
 @pytest.mark.parametrize("kind", TOKENIZERS)
@@ -144,7 +144,7 @@ def test_cut_and_missing_files(load, sharded, name):
 def test_the_hub_gives_only_what_is_needed_and_then_works_offline(load, hub, monkeypatch, capfd):
     stored = load("hf:org/model")
     assert_whole_words(stored)
-    assert stored.facts["revision"] == COMMIT
+    assert stored.facts.revision == COMMIT
     assert [name for name, _ in hub.gets] == ["tokenizer.json", "model.safetensors.index.json", "two.safetensors"]
     with dead_address() as url:
         point_hub_at(url, monkeypatch)

@@ -9,10 +9,11 @@ from gensim.models import Word2Vec
 
 from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
+from engine.operations.vectors.settings import TrainSettings
+from engine.operations.vectors.training import train_vectors
+from engine.store.items import VectorItem
 from engine.vectors import corpus
-from engine.vectors.settings import TrainSettings
-from engine.vectors.store import VectorSet
-from engine.vectors.training import train_vectors
+from engine.vectors.vector_set import VectorSet
 
 _random = random.Random(0)
 SENTENCES = [[f"{topic}{_random.randrange(30)}" for _ in range(10)] for topic in ("cat", "car") * 700]
@@ -25,7 +26,7 @@ def train(workspace, tmp_path):
         (tmp_path / "corpus").write_bytes(text)
         settings = TrainSettings(corpus=str(tmp_path / "corpus"), name=name, **{"size": (8,), **settings})
         [table] = train_vectors(workspace, settings, progress or Progress())
-        return {row["name"]: VectorSet(workspace.item("vectors", row["name"]).folder) for row in table.rows}
+        return {row["name"]: VectorSet(workspace.item(VectorItem, row["name"]).folder) for row in table.rows}
 
     return train
 
@@ -39,20 +40,20 @@ def test_each_size_equals_gensim_run_alone_on_clean_tokens(train, workspace):
         peer = Word2Vec(SENTENCES, vector_size=size, sg=1, seed=3, workers=1).wv
         assert made[f"w-{size}"].words == peer.index_to_key
         np.testing.assert_array_equal(made[f"w-{size}"].matrix, peer.vectors)
-        assert workspace.item("vectors", f"w-{size}").settings["size"] == [size]
+        assert workspace.item(VectorItem, f"w-{size}").settings["size"] == [size]
 
 
 def test_threads_are_owned_up_to(train, workspace, monkeypatch):
-    monkeypatch.setattr("engine.vectors.training.thread_count", lambda: 2)
+    monkeypatch.setattr("engine.operations.vectors.training.thread_count", lambda: 2)
     train(TEXT, parallel=True, model="cbow")
-    assert "same seed will not" in workspace.item("vectors", "w").facts["notes"][-1]
+    assert "same seed will not" in workspace.item(VectorItem, "w").facts.notes[-1]
 
 
 def test_a_taken_name_stops_all_sizes(train, workspace):
     train(TEXT, name="w-12", epochs=1)
     with pytest.raises(ConflictError):
         train(TEXT, size=(8, 12))
-    assert [item.name for item in workspace.items(drafts=True)] == ["w-12"]
+    assert [item.name for item in workspace.everything(drafts=True)] == ["w-12"]
 
 
 def test_words():
@@ -86,4 +87,4 @@ def test_one_endless_line_loses_no_word(tmp_path, monkeypatch):
 def test_unusable_text(train, workspace, text, message):
     with pytest.raises(InputError, match=message):
         train(text)
-    assert not workspace.items(drafts=True)
+    assert not workspace.everything(drafts=True)

@@ -12,9 +12,10 @@ import psutil
 import pytest
 
 from engine.core.errors import ConflictError
-from engine.evaluation.settings import ReportSettings
-from engine.workspace.jobs import Jobs, Step
-from engine.workspace.workspace import Workspace
+from engine.jobs.queue import Jobs, Step
+from engine.operations.evaluate.settings import ReportSettings
+from engine.store.items import RunItem, VectorItem
+from engine.store.workspace import Workspace
 from tests.samples import DIMENSIONS, command_line, json_of, perform, run_command, wait_until
 
 resource = pytest.importorskip("resource")
@@ -23,7 +24,7 @@ resource = pytest.importorskip("resource")
 @pytest.fixture
 def held(filled):
     """A `build` command whose job has made its draft and is stuck reading the vectors' words."""
-    words = filled.item("vectors", "words").folder / "words.json"
+    words = filled.item(VectorItem, "words").folder / "words.json"
     real = words.rename(words.with_suffix(".real"))
     os.mkfifo(words)
     command = subprocess.Popen(
@@ -40,7 +41,7 @@ def held(filled):
 
     pipe = wait_until(open_once_read)
     real.replace(words)
-    assert len(filled.items(drafts=True)) == 5
+    assert len(filled.everything(drafts=True)) == 5
     yield command
     command.kill()
     command.communicate()
@@ -139,12 +140,12 @@ def test_a_sweep_goes_on_past_a_run_that_fails(filled):
     assert result.returncode != 0
     assert "λ" in result.stderr
     assert [job.state for job in Jobs(filled).all()] == ["failed", "done", "done"]
-    assert filled.item("run", "s-gmpo-l0.5").facts["penalty"] == 0.5
+    assert filled.item(RunItem, "s-gmpo-l0.5").facts.penalty == 0.5
 
 
 def test_a_cancelled_export_leaves_no_part(filled, tmp_path):
     (tmp_path / "out").mkdir()
-    matrix = filled.item("vectors", "words").folder / "matrix.npy"
+    matrix = filled.item(VectorItem, "words").folder / "matrix.npy"
     matrix.unlink()
     os.mkfifo(matrix)
     jobs = Jobs(filled)

@@ -7,48 +7,52 @@ import pytest
 from db import migrations
 from engine.core.errors import ConflictError, SettingError, UserError
 from engine.core.settings import Settings
-from engine.workspace.workspace import Workspace
+from engine.store.items import KnowledgeItem, RunItem
+from engine.store.workspace import Workspace
 from tests.samples import perform, run_command
 
 
 def test_an_item_appears_only_when_it_is_whole(workspace):
-    with workspace.create("kb", "one", Settings()) as draft:
-        workspace.save_results(draft, {"answer": 42})
-        assert workspace.items() == []
-        with pytest.raises(ConflictError, match="already"), workspace.create("kb", "one", Settings()):
+    with workspace.create(KnowledgeItem, "one", "kb import", Settings()) as draft:
+        workspace.save_results(draft, {"answer": 42}, version=1)
+        assert workspace.everything() == []
+        with (
+            pytest.raises(ConflictError, match="already"),
+            workspace.create(KnowledgeItem, "one", "kb import", Settings()),
+        ):
             pass
-    assert workspace.result(workspace.item("kb", "one"), "answer") == 42
+    assert workspace.result(workspace.item(KnowledgeItem, "one"), "answer", version=1) == 42
 
 
 def test_a_failure_leaves_nothing_behind(workspace):
-    with pytest.raises(ZeroDivisionError), workspace.create("kb", "one", Settings()) as draft:
+    with pytest.raises(ZeroDivisionError), workspace.create(KnowledgeItem, "one", "kb import", Settings()) as draft:
         (draft.folder / "half").write_text("made")
-        workspace.save_results(draft, {"answer": 42})
+        workspace.save_results(draft, {"answer": 42}, version=1)
         raise ZeroDivisionError
-    assert workspace.items(drafts=True) == []
+    assert workspace.everything(drafts=True) == []
     assert not draft.folder.exists()
-    assert workspace.result(draft, "answer") is None
+    assert workspace.result(draft, "answer", version=1) is None
 
 
 @pytest.mark.parametrize("name", ["../up", "/etc/x", "a\\b", "", " a", "a\nb", "\x1b[2J", "-x", "a,b", "x" * 81])
 def test_names_that_could_mislead_are_refused(workspace, name):
-    with pytest.raises(SettingError), workspace.create("kb", name, Settings()):
+    with pytest.raises(SettingError), workspace.create(KnowledgeItem, name, "kb import", Settings()):
         pass
 
 
 @pytest.mark.parametrize("name", ["'; DROP TABLE items; --", "[bold]", "a_b%", "漢字"])
 def test_other_names_are_only_text(filled, name):
     perform(filled, "rename", kind="vectors", name="words", new_name=name)
-    assert filled.input_of(filled.item("run", "greedy"), "vectors").name == name
+    assert filled.input_of(filled.item(RunItem, "greedy"), "vectors").name == name
     assert perform(filled, "word", run="greedy", word="boat1")[0].rows
 
 
 def test_deleting_never_orphans_a_run(filled):
     with pytest.raises(ConflictError, match="clusters, greedy"):
         perform(filled, "delete", kind="vectors", name="words")
-    assert len(filled.items()) == 4
+    assert len(filled.everything()) == 4
     perform(filled, "delete", kind="vectors", name="words", cascade=True)
-    assert [item.name for item in filled.items(drafts=True)] == ["graph"]
+    assert [item.name for item in filled.everything(drafts=True)] == ["graph"]
     assert len(list((filled.folder / "items").iterdir())) == 1
 
 
@@ -86,7 +90,7 @@ def test_a_damaged_catalogue_is_reported_and_no_data_is_cleared(filled, content)
 
 
 def test_a_damaged_item_is_reported_and_can_be_deleted(filled):
-    path = filled.item("run", "greedy").folder / "codes-data.npy"
+    path = filled.item(RunItem, "greedy").folder / "codes-data.npy"
     path.write_bytes(path.read_bytes()[:200])
     result = run_command(filled, "word", "greedy", "boat1")
     assert (result.returncode, "Damaged workspace" in result.stderr) == (3, True)

@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.coding.alternation import alternate
 from engine.coding.blockwise import map_blocks
-from engine.coding.lanes import LANES, aligned_zeros, load, minus_scaled, store
 from engine.coding.problem import Atoms, Problem
+from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, store
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.kernels import kernel
 from engine.core.progress import Progress

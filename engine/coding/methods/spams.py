@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.coding.alternation import first_atoms
-from engine.coding.encoder import Encoder
+from engine.coding.lasso import Encoder
 from engine.coding.problem import Atoms, Problem
 from engine.core.errors import SettingError
 from engine.core.progress import Progress

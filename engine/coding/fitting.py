@@ -1,0 +1,121 @@
+"""From dense vectors to a dictionary and sparse codes."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+
+import numpy as np
+
+from engine.coding.alternation import first_atoms
+from engine.coding.dictionary_file import load_dictionary
+from engine.coding.lasso import Encoder
+from engine.coding.penalty import Sparsity
+from engine.coding.problem import Atoms, Problem
+from engine.coding.settings import DEFAULT_BASES, METHODS, MIN_WORDS_PER_BASE, CodingSettings
+from engine.coding.transform import Transform, mean_of, zca_matrix
+from engine.core.arrays import Floats, Ints, Sparse, row_lengths
+from engine.core.errors import InputError, SettingError
+from engine.core.progress import Progress
+from engine.core.text import counted
+from engine.core.threads import one_blas_thread
+
+SAMPLE_WORDS = 2_000
+
+
+@dataclass(frozen=True)
+class Coding:
+    """`transform.apply(matrix)` ≈ `codes @ dictionary`."""
+
+    dictionary: Floats
+    codes: Sparse
+    transform: Transform
+    penalty: float
+    # The row of the matrix that each atom is, where atoms are words.
+    atom_rows: Ints | None
+    # Caveats that must follow the run.
+    notes: list[str]
+
+
+def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Coding:
+    """Make a dictionary from the training rows, or load one, and encode every row with it."""
+    loaded = load_dictionary(settings.dictionary, matrix.shape[1], progress) if settings.dictionary else None
+    bases = _count_bases(settings.bases, len(training_rows), len(loaded.dictionary) if loaded else None)
+    sparsity = Sparsity.of(settings, bases, matrix.shape[1])
+    # How BLAS shares a product among threads changes its rounding, so only our own fixed blocks run in parallel.
+    with one_blas_thread():
+        progress.stage("Preparing the vectors")
+        transform = _fit_transform(matrix, training_rows, settings, loaded.bias if loaded else None)
+        sample = _sample(matrix, transform, settings.seed)
+        if loaded:
+            atoms = Atoms(loaded.dictionary)
+        else:
+            atoms = _make(Problem(matrix, training_rows, transform, bases, sparsity, settings.seed), settings, progress)
+
+        progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
+        encoder = Encoder(atoms.dictionary)
+        penalty = sparsity.penalty_for(encoder, sample)
+        progress.stage("Encoding words", len(matrix))
+        codes = encoder.encode(matrix, penalty, transform, progress)
+        if not codes.nnz:
+            if encoder.silencing_penalties(sample).any():
+                raise sparsity.too_large(encoder, sample)
+            raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
+    notes = [*(loaded.notes if loaded else []), *_caveats(codes, sparsity, penalty)]
+    return Coding(atoms.dictionary, codes, transform, penalty, atoms.rows, notes)
+
+
+def _count_bases(asked: int | None, words: int, in_file: int | None) -> int:
+    if in_file is not None:
+        if asked not in (None, in_file):
+            message = f"The dictionary has {counted(in_file, 'atom')}, not {asked:,}. Leave “bases” empty."
+            raise SettingError("Bases disagree", message)
+        return in_file
+    if asked is not None and asked > words:
+        raise SettingError(
+            "More bases than words",
+            f"{asked:,} bases cannot be made from {counted(words, 'training word')}. "
+            "Lower “bases”, or leave it empty to have it follow the data.",
+        )
+    return asked or min(DEFAULT_BASES, max(1, words // MIN_WORDS_PER_BASE))
+
+
+def _fit_transform(matrix: Floats, rows: Ints, settings: CodingSettings, bias: Floats | None) -> Transform:
+    if bias is not None and settings.whiten:
+        raise SettingError("Cannot whiten", "This decoder has a bias for the vectors as they are. Turn “whiten” off.")
+    if bias is not None or not (settings.centre or settings.whiten):
+        return Transform(bias, None, settings.unit_length)
+    mean = mean_of(matrix, rows)
+    return Transform(mean, zca_matrix(matrix, rows, mean) if settings.whiten else None, settings.unit_length)
+
+
+def _sample(matrix: Floats, transform: Transform, seed: int) -> Floats:
+    """Words to find λ on. They depend on nothing that was learned, so an exported dictionary gets the same λ again."""
+    rows = np.random.default_rng(seed).choice(len(matrix), min(len(matrix), SAMPLE_WORDS), replace=False)
+    sample = transform.apply(matrix[rows])
+    if not sample.any():
+        state = "zero" if transform.mean is None else "the same"
+        raise InputError("Nothing to encode", f"The vectors are all {state}, or very nearly all. Check their file.")
+    return sample
+
+
+def _make(problem: Problem, settings: CodingSettings, progress: Progress) -> Atoms:
+    sample = problem.probe(SAMPLE_WORDS)
+    # No atom is longer than 1, so no dictionary could give these words a code.
+    if settings.penalty is not None and settings.penalty >= row_lengths(sample).max():
+        raise problem.sparsity.too_large(Encoder(first_atoms(problem)), sample)
+    atoms: Atoms = resolve_name(METHODS[settings.method])(problem, progress)
+    return atoms
+
+
+def _caveats(codes: Sparse, sparsity: Sparsity, penalty: float) -> list[str]:
+    words, notes = codes.shape[0], []
+    empty = int(np.count_nonzero(np.diff(codes.indptr) == 0))
+    if empty > words / 20:
+        advice = "" if sparsity.penalty is None else " Lower “lambda”, or set “nonzeros” in its place."
+        notes.append(f"λ = {penalty:g} leaves {empty:,} of {words:,} words with no active base.{advice}")
+    reached = codes.nnz / (words - empty)
+    if sparsity.penalty is None and reached < 0.85 * sparsity.nonzeros:
+        notes.append(
+            f"Words have {reached:.1f} active bases, short of the target of {sparsity.nonzeros:g}, "
+            f"although λ went down to {penalty:g}."
+        )
+    return notes

@@ -1,0 +1,1 @@
+"""Transformer models and their files."""

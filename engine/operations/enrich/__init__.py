@@ -1,0 +1,1 @@
+"""Enriching vectors, and looking at the result."""

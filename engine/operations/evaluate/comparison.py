@@ -1,0 +1,72 @@
+"""Runs side by side."""
+
+from collections.abc import Callable, Iterable
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from engine.core.errors import SettingError
+from engine.core.progress import Progress
+from engine.core.tables import Column, Row, Table
+from engine.operations.evaluate import published
+from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
+from engine.operations.runs.listing import CIRCULAR
+from engine.store.data_warnings import is_circular, run_caveats
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.store.run import Run
+
+RUN = Column("run", "Run", link="run")
+
+Value = TypeVar("Value")
+# What a table's function returns: its columns, rows and notes.
+Content = tuple[list[Column], list[Row], list[str]]
+
+
+class Comparison:
+    """What a table's function is given."""
+
+    def __init__(self, workspace: Workspace, settings: ComparisonSettings, progress: Progress) -> None:
+        self.workspace, self.settings, self.progress = workspace, settings, progress
+        self.items = [workspace.item(RunItem, name) for name in dict.fromkeys(settings.runs)]
+
+    def run(self, item: RunItem) -> "Run":
+        from engine.store.run import Run  # Stored results are shown without loading SciPy.
+
+        return Run(self.workspace, item)
+
+    def stored(self, item: RunItem, key: str, version: int, stage: str, compute: Callable[["Run"], Value]) -> Value:
+        """A JSON value that is computed once for a run by this version of its method."""
+        if (value := self.workspace.result(item, key, version)) is None:
+            self.progress.stage(f"{stage} of {item.name}")
+            value = compute(self.run(item))
+            self.workspace.save_results(item, {key: value}, version)
+        return cast("Value", value)
+
+    def table(self, key: str) -> Table:
+        kind = TABLES[key]
+        if kind.needs and not getattr(self.settings, kind.needs):
+            raise SettingError("File needed", f"{kind.title} is scored on your copy of its data. Set “{kind.needs}”.")
+        columns, rows, notes = resolve_name(f"engine.operations.evaluate.tables.{kind.function}")(self)
+        if circular := [item.name for item in self.items if is_circular(self.workspace.everything(), item)]:
+            # As a column, so that the mark survives in CSV and JSON.
+            columns = [*columns, CIRCULAR]
+            rows = [{**row, "circular": "run" not in row or row["run"] in circular} for row in rows]
+        if self.settings.published and key in published.ROWS:
+            rows, notes = (
+                [*rows, *published.ROWS[key]],
+                [*notes, " ".join([published.NOTE, *published.REMARKS.get(key, [])])],
+            )
+        return Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes])
+
+    def tables(self, keys: Iterable[str]) -> list[Table]:
+        """Those of the tables whose files were given."""
+        return [self.table(key) for key in keys if not TABLES[key].needs or getattr(self.settings, TABLES[key].needs)]
+
+
+def evaluate(workspace: Workspace, settings: EvaluateSettings, progress: Progress) -> list[Table]:
+    comparison = Comparison(workspace, settings, progress)
+    if settings.table in TABLES:
+        return [comparison.table(settings.table)]
+    return comparison.tables(key for key, kind in TABLES.items() if kind.number or settings.table == "all")

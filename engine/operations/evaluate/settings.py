@@ -1,0 +1,77 @@
+"""Which tables compare runs, and their settings."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+from engine.core.settings import InLanguage, ItemKind, Seeded, Settings, Writing, setting
+
+
+class TableKind(NamedTuple):
+    title: str
+    # A function of a `Comparison`, in `engine.evaluation.tables`.
+    function: str
+    # Which table or figure of Balogh et al. it is.
+    source: str = ""
+    # The setting without which it cannot be made.
+    needs: str = ""
+
+    @property
+    def number(self) -> str:
+        return self.source.removeprefix("Table ") if self.source.startswith("Table") else ""
+
+
+TABLES = {
+    "scores": TableKind("Label scores", "labels:scores", "Table 2"),
+    "sparsity": TableKind("Sparsity and error", "fit:sparsity", "Table 1"),
+    "coherence": TableKind("Coherence", "coherence:comparisons", "Table 3"),
+    "coherent": TableKind("Most coherent bases", "coherence:most_coherent", "Table 4"),
+    "correlation": TableKind("APL against scores", "coherence:correlations", "Table 5"),
+    "shared": TableKind("Shared concepts", "labels:shared", "Table 6"),
+    "atoms": TableKind("Atom inner products", "fit:atoms", "Figure 2"),
+    "overlap": TableKind("Word-atom overlap", "fit:overlap", "Figure 2"),
+    "cumulative": TableKind("Cumulative scores", "labels:cumulative", "Figures 3, 4"),
+    "baselines": TableKind("Baselines", "baselines:baselines"),
+    "splits": TableKind("Spread over splits", "baselines:splits"),
+    "stability": TableKind("Stability", "stability:stability"),
+    "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec"),
+    "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat"),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class ComparisonSettings(Settings):
+    runs: tuple[str, ...] = setting("The runs to compare.", positional=True, item="run")
+    published: bool = setting("Show the paper's own figures alongside.", False)
+    qvec: str | None = setting("QVEC's oracle, such as semcor_noun_verb.supersenses.en.", None, is_path=True)
+    semcat: str | None = setting("SEMCAT's folder of categories, or its .tar.gz or .zip.", None, is_path=True)
+    splits: int = setting("How many train and test splits give the spread.", 5, low=2, high=100, advanced=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EvaluateSettings(ComparisonSettings):
+    table: str = setting(
+        "1 to 6 also name the paper's tables; “paper” is those six.", "scores", choices=(*TABLES, "paper", "all")
+    )
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, Any]) -> Self:
+        numbered = {kind.number: key for key, kind in TABLES.items()}
+        table = values.get("table") or cls.table
+        return super().from_values({**values, "table": numbered.get(table, table)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReportSettings(Writing, ComparisonSettings):
+    file: str = setting("The HTML file to write.", positional=True, is_path=True, is_output=True)
+    baselines: bool = setting("Include baselines, spread over splits and stability.", True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimilaritySettings(InLanguage, Seeded):
+    vectors: str = setting("A vector set, or a run to score its sparse codes.", positional=True)
+    pairs: str = setting("A file of rated word pairs, or simlex-999.", positional=True, is_path=True)
+    column: str | None = setting("Title or number of the score column, if there are several.", None)
+
+    def named_items(self) -> list[tuple[ItemKind, str]]:
+        return [("vectors", self.vectors), ("run", self.vectors.removeprefix("run:"))]

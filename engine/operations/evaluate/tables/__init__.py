@@ -1,0 +1,1 @@
+"""A function for each table that compares runs."""

@@ -1,0 +1,55 @@
+"""The paper's Table 1 and Figure 2."""
+
+from typing import Any
+
+from engine.core.tables import Column
+from engine.evaluation.dictionary_fit import BINS, OVERLAP_SAMPLE, measure
+from engine.operations.evaluate.comparison import RUN, Comparison, Content
+
+
+def _measured(comparison: Comparison) -> list[dict[str, Any]]:
+    return [comparison.stored(item, "geometry", 1, "Measuring the fit", measure) for item in comparison.items]
+
+
+def sparsity(comparison: Comparison) -> Content:
+    columns = [
+        RUN,
+        Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
+        Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".2f"),
+        Column("error", "Error", "float", "‖X − αD‖ over all words. It grows with their number.", ".1f"),
+        Column("explained_variance", "Explained", "float", "Share of the vectors' variance that the codes rebuild."),
+        Column("incoherence", "Incoherence", "float", "Largest inner product of two atoms, divided by √bases."),
+        Column("dead", "Dead", "int", "Bases that no word uses."),
+    ]
+    rows = [
+        {"run": item.name, "lambda": item.facts.penalty, "nonzeros": item.facts.nonzeros, **measured}
+        for item, measured in zip(comparison.items, _measured(comparison), strict=True)
+    ]
+    return columns, rows, []
+
+
+def _histograms(comparison: Comparison, value: Column, shares: list[Column], notes: list[str]) -> Content:
+    rows = []
+    for item, measured in zip(comparison.items, _measured(comparison), strict=True):
+        if not item.facts.has_dictionary:
+            notes = [*notes, f"“{item.name}” has no dictionary."]
+            continue
+        for index in range(BINS):
+            heights = {column.key: measured[column.key][index] for column in shares}
+            rows.append({"run": item.name, value.key: (2 * index + 1 - BINS) / BINS, **heights})
+    return [RUN, value, *shares], rows, notes
+
+
+def atoms(comparison: Comparison) -> Content:
+    value = Column("value", "Inner product", "float", "The middle of the bin.")
+    share = Column("atoms", "Share of pairs", "float", "Diverse atoms gather round 0.", ".4f")
+    return _histograms(comparison, value, [share], [])
+
+
+def overlap(comparison: Comparison) -> Content:
+    value = Column("value", "Cosine", "float", "Of a word and an atom; the middle of the bin.")
+    shares = [
+        Column("active", "Active", "float", "Share of the pairs in which the word uses the atom.", ".4f"),
+        Column("inactive", "Inactive", "float", "Share of the pairs in which it does not.", ".4f"),
+    ]
+    return _histograms(comparison, value, shares, [f"On a fixed random sample of up to {OVERLAP_SAMPLE:,} words."])

@@ -1,0 +1,1 @@
+"""Looking up a run's bases, words and concepts."""

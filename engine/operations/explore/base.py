@@ -1,0 +1,83 @@
+"""Everything about one base."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from engine.core.arrays import Floats, Sparse
+from engine.core.progress import Progress
+from engine.core.tables import Column, Table
+from engine.evaluation.matching import profiles
+from engine.operations.explore.lookup import LISTED, Lookup, base_columns, cosines, highest, open_run
+from engine.operations.explore.settings import BaseSettings
+from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
+from engine.operations.runs.listing import BaseRows
+from engine.store.items import RunItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+
+BINS = 8
+OTHER_RUNS = 4
+
+_LIKENESS = Column("cosine", "Cosine", "float", "Of the two bases' coefficients over the words.", ".2f")
+
+
+def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progress) -> list[Table]:
+    run = open_run(workspace, workspace.item(RunItem, settings.run))
+    run.bases().base(settings.base)  # Refuses a base that the run does not have.
+    bases, coefficients = run.bases(), run.shown_by_base[[settings.base]].toarray()[0]
+    words, concepts = stored_tables(workspace, run.item, bases[settings.base])
+    tables = [words, concepts]
+    tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
+    if run.dictionary is not None:
+        nearness = run.dense_cosines(run.dictionary[settings.base])
+        tables.append(run.nearest_words("nearest", "Nearest to its atom", nearness))
+        tables.append(run.nearest_words("opposite", "Opposite its atom", nearness, sign=-1))
+    likeness = cosines(run.shown_by_base, run.base_lengths, coefficients)
+    likeness[settings.base] = 0
+    similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]
+    return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings.base)]
+
+
+def _histogram(coefficients: Floats) -> Table:
+    active = coefficients[coefficients > 0]
+    counts, edges = np.histogram(active, BINS, (0, float(active.max(initial=0)) or 1))
+    columns = [
+        Column("from", "From", "float", format=".2f"),
+        Column("to", "To", "float", format=".2f"),
+        Column("words", "Words", "bar", "How many words have a coefficient in this range.", ",d"),
+    ]
+    rows = [{"from": float(edges[n]), "to": float(edges[n + 1]), "words": int(counts[n])} for n in range(BINS)]
+    share = f"{len(active):,} of {len(coefficients):,} words are active ({len(active) / len(coefficients):.1%})."
+    return Table("histogram", "Coefficients", columns, rows, [share])
+
+
+def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
+    """Evenly spaced on a logarithmic scale of rank, since meaning fades fastest near the top."""
+    order = highest(coefficients, len(coefficients))
+    spaced = np.geomspace(skipped + 1, len(order), LISTED).tolist() if len(order) > skipped else []
+    rows = [
+        {
+            "word": run.term(run.shown_rows[order[rank - 1]]),
+            "rank": rank,
+            "coefficient": float(coefficients[order[rank - 1]]),
+        }
+        for rank in sorted(set(map(round, spaced)))
+    ]
+    return Table("weaker", "Weaker words", [WORD, COEFFICIENT, Column("rank", "Rank", "int")], rows)
+
+
+@lru_cache(maxsize=OTHER_RUNS)
+def _aligned(run: Lookup, other: RunItem) -> tuple[Sparse, Sparse]:
+    return profiles(run, Run(run.workspace, other))
+
+
+def _matches(run: Lookup, base: int) -> Table:
+    rows = []
+    for other in [item for item in run.workspace.items(RunItem) if item != run.item][-OTHER_RUNS:]:
+        ours, theirs = _aligned(run, other)
+        likeness = theirs @ ours[[base]].toarray()[0]
+        for best in highest(likeness, 1):
+            rows.append({**BaseRows(run.workspace, other)[best], "run": other.name, "cosine": float(likeness[best])})
+    notes = [] if rows else ["Build another run to see whether it finds this base too."]
+    return Table("matches", "Best match in other runs", [Column("run", "Run"), *base_columns(_LIKENESS)], rows, notes)

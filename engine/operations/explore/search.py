@@ -1,0 +1,60 @@
+"""One search for words, concepts and bases."""
+
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Literal
+
+from engine.core.progress import Progress
+from engine.core.tables import Column, Row, Table
+from engine.core.text import counted
+from engine.knowledge.terms import term_of
+from engine.operations.explore.lookup import open_run
+from engine.operations.explore.settings import SearchSettings
+from engine.operations.runs.listing import BaseRows
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+
+MATCHES = 5
+BASE_MATCHES = 20
+
+COLUMNS = [Column("kind", "Kind"), Column("match", "Match"), Column("detail", "")]
+
+
+def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
+    """Closest first: by number, by concept, by top word, then by any part of a label or note."""
+
+    def listing(column: Literal["concepts", "words"]) -> Iterator[int]:
+        candidates = bases.matching(f'"{term}"', bases=[column])
+        return (base for base in candidates if term in map(str.lower, bases.base(base)[column]))
+
+    numbered = [int(text)] if text.isdecimal() and len(text) < 10 and int(text) < bases.run.facts.bases else []
+    mentions = bases.matching(text, bases=["label"], notes=["own_label", "note"])
+    closest = (islice(each, BASE_MATCHES) for each in (numbered, listing("concepts"), listing("words"), mentions))
+    return list(dict.fromkeys(chain(*closest)))[:BASE_MATCHES]
+
+
+def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -> list[Table]:
+    run = open_run(workspace, workspace.item(RunItem, settings.run))
+    text, term, bases = settings.text.strip().lower(), term_of(settings.text, run.language) or "", run.bases()
+    carried = bases.concept_counts(term)
+    completions = run.knowledge.complete(settings.text, run.language, 10 * MATCHES)
+    if not completions and term not in run.row_of:
+        completions = run.knowledge.suggest(settings.text, run.language, MATCHES)
+    exact = [term] if run.knowledge.find_words([settings.text], run.language)[0] >= 0 else []
+    frequent = (each for each in islice(run.row_of, len(run.shown_rows)) if each.startswith(term))
+    words = [each for each in dict.fromkeys([term, *islice(frequent, MATCHES), *completions]) if each in run.row_of]
+    concepts = list(dict.fromkeys([*exact, *carried, *completions]))
+
+    hits: list[Row] = []
+    for word in words[:MATCHES]:
+        code = run.codes[[run.row_of[word]]]
+        labels = (bases[base]["label"] for base in code.indices[(-code.data).argsort()] if bases[base]["concepts"])
+        hits.append({"kind": "word", "match": word, "detail": " · ".join(islice(labels, 3))})
+    for concept in concepts[:MATCHES]:
+        detail = f"labels {counted(carried[concept], 'base')}" if concept in carried else ""
+        hits.append({"kind": "concept", "match": concept, "detail": detail})
+    for base in _matching_bases(bases, text, term):
+        detail = f"{bases[base]['shown_label']}: {', '.join(bases[base]['words'])}"
+        hits.append({"kind": "base", "match": str(base), "detail": detail})
+    hits.sort(key=lambda hit: (hit["match"] != term, hit["kind"] != "base" or not text.isdigit()))
+    return [Table("matches", f"Matches for “{settings.text}”", COLUMNS, hits, [] if hits else ["Nothing matches."])]

@@ -1,0 +1,26 @@
+"""What to look up in a run."""
+
+from dataclasses import dataclass
+
+from engine.core.settings import setting
+from engine.operations.runs.settings import RunSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class BaseSettings(RunSettings):
+    base: int = setting("The base's number.", positional=True, low=0)
+
+
+@dataclass(frozen=True, kw_only=True)
+class WordSettings(RunSettings):
+    word: str = setting("A word or phrase of the run's vectors.", positional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConceptSettings(RunSettings):
+    concept: str = setting("A term of the run's knowledge base.", positional=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchSettings(RunSettings):
+    text: str = setting("Part of a word, concept, label or note, or a base's number.", positional=True)

@@ -1,0 +1,1 @@
+"""Paths among words, and the coherence of bases."""

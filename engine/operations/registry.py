@@ -1,0 +1,147 @@
+"""Everything the product can do. Commands, forms and jobs are all made from this list."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any, Literal
+
+from engine.core.progress import Progress
+from engine.core.settings import Settings
+from engine.core.tables import Table
+
+if TYPE_CHECKING:
+    from engine.jobs.queue import Step
+    from engine.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Operation:
+    """Code is named, not imported, so that help and the first screen need no numerical library."""
+
+    command: str
+    summary: str
+    example: str
+    # A query answers at once. A job runs in a process of its own. A queue's function plans several jobs.
+    mode: Literal["query", "job", "queue"]
+    # Within `engine.operations`. The settings are in the `settings` module of the function's package.
+    function_name: str
+    settings_name: str
+
+    @property
+    def function(self) -> Any:
+        return resolve_name(f"engine.operations.{self.function_name}")
+
+    @property
+    def settings(self) -> type[Settings]:
+        area = self.function_name.partition(".")[0]
+        settings: type[Settings] = resolve_name(f"engine.operations.{area}.settings:{self.settings_name}")
+        return settings
+
+    def runs_in_place(self, workspace: "Workspace") -> bool:
+        # A read-only workspace cannot record a job, but can still be scored and exported.
+        return self.mode == "query" or (self.mode == "job" and not workspace.is_writable)
+
+    def run(self, workspace: "Workspace", settings: Settings, progress: Progress) -> list[Table]:
+        """Do the work in this thread. The main table comes first."""
+        tables: list[Table] = self.function(workspace, settings, progress)
+        return tables
+
+    def steps(self, workspace: "Workspace", settings: Settings) -> list["Step"]:
+        """The jobs that do the work."""
+        from engine.jobs.queue import Step
+
+        if self.mode != "queue":
+            return [Step(self.command, settings)]
+        steps: list[Step] = self.function(workspace, settings)
+        return steps
+
+
+# fmt: off
+_SECTIONS = {
+    "Start": [
+        Operation("quickstart", "Build the starter run if need be, then open or print it.", "", "queue",
+                  "runs.plans:quickstart", "Settings"),
+        Operation("paper-data", "Download and import ConceptNet 5.6 and GloVe 6B (1.3 GB).", "", "queue",
+                  "runs.plans:paper_data", "Settings"),
+    ],
+    "Data": [
+        Operation("kb import", "Import ConceptNet or your own graph.", "conceptnet-5.7 --name conceptnet", "job",
+                  "knowledge.importing:import_knowledge", "KnowledgeImportSettings"),
+        Operation("vectors import", "Import word vectors or a model's token table.", "glove-6b-300d --name glove",
+                  "job", "vectors.importing:import_vectors", "VectorImportSettings"),
+        Operation("vectors train", "Train Word2Vec on your text.", "corpus.txt --name mine", "job",
+                  "vectors.training:train_vectors", "TrainSettings"),
+        Operation("vectors export", "Write vectors as word2vec text.", "glove glove.txt", "job",
+                  "vectors.exporting:export_vectors", "VectorExportSettings"),
+        Operation("codes import", "Label sparse codes that you already have.", "spine.txt --kb conceptnet --name spine",
+                  "job", "runs.building:import_codes", "CodesImportSettings"),
+    ],
+    "Dictionaries": [
+        Operation("build", "Make a dictionary, sparse codes and labels.", "--vectors glove --kb conceptnet --name dlsc",
+                  "job", "runs.building:build", "BuildSettings"),
+        Operation("study", "Build and compare several methods, or a sweep, as a queue.",
+                  "--vectors glove --kb conceptnet --name paper --preset paper", "queue",
+                  "runs.plans:study", "StudySettings"),
+        Operation("relabel", "Label a run afresh, keeping your stars, notes and labels.", "dlsc --labeller nppmi",
+                  "job", "runs.building:relabel", "RelabelSettings"),
+        Operation("export", "Write a run's codes, dictionary, words and labels.", "dlsc out", "job",
+                  "runs.exporting:export_run", "ExportSettings"),
+        Operation("projector", "Write a run's words for the TensorFlow Embedding Projector.", "dlsc plot", "job",
+                  "runs.exporting:export_projector", "ProjectorSettings"),
+    ],
+    "Explore": [
+        Operation("bases", "List every base with its label and top words.", "dlsc", "query",
+                  "runs.listing:list_bases", "RunSettings"),
+        Operation("base", "Show everything about one base.", "dlsc 12", "query",
+                  "explore.base:explore_base", "BaseSettings"),
+        Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
+                  "explore.word:explore_word", "WordSettings"),
+        Operation("concept", "Show the bases that carry a concept, and what they miss.", "dlsc boat", "query",
+                  "explore.concept:explore_concept", "ConceptSettings"),
+        Operation("search", "Find words, concepts and bases.", "dlsc cricket", "query",
+                  "explore.search:search", "SearchSettings"),
+        Operation("note", "Star a base, or give it a note or your own label.", "dlsc 12 --star --label wrestling",
+                  "query", "runs.listing:annotate", "NoteSettings"),
+    ],
+    "Paths": [
+        Operation("path", "Join two words by spreading activation.", "violin storm --kb conceptnet", "query",
+                  "paths.query:find_path", "PathSettings"),
+        Operation("group", "Give the path lengths among some words.", "maize wheat grain --kb conceptnet", "query",
+                  "paths.groups:word_group", "GroupSettings"),
+        Operation("coherence", "Compare each base's top words with random ones by path length.", "dlsc", "job",
+                  "paths.coherence:coherence", "CoherenceSettings"),
+    ],
+    "Evaluate": [
+        Operation("evaluate", "Score runs side by side.", "dlsc kmeans --table sparsity", "job",
+                  "evaluate.comparison:evaluate", "EvaluateSettings"),
+        Operation("report", "Write one self-contained HTML page about runs.", "dlsc kmeans report.html", "job",
+                  "evaluate.report:report", "ReportSettings"),
+        Operation("similarity", "Score vectors or sparse codes against rated word pairs.", "glove SimLex-999.txt",
+                  "job", "evaluate.similarity:similarity", "SimilaritySettings"),
+    ],
+    "Enrich": [
+        Operation("enrich", "Make vectors that follow a knowledge base.", "--vectors glove --kb conceptnet --name e",
+                  "job", "enrich.making:enrich", "EnrichSettings"),
+        Operation("neighbours", "Compare a word's neighbours before and after enriching.", "e cheap", "query",
+                  "enrich.neighbours:compare_neighbours", "NeighbourSettings"),
+        Operation("scene", "Place words in three dimensions.", "e", "query",
+                  "enrich.scene:scene_table", "SceneSettings"),
+    ],
+    "Workspace": [
+        Operation("list", "List knowledge bases, vectors and runs.", "", "query",
+                  "workspace.inventory:list_items", "Settings"),
+        Operation("show", "Show an item's facts and settings.", "run dlsc", "query",
+                  "workspace.inventory:show_item", "ItemSettings"),
+        Operation("rename", "Rename an item.", "run dlsc first-try", "query",
+                  "workspace.upkeep:rename", "RenameSettings"),
+        Operation("delete", "Delete an item.", "vectors glove --cascade", "query",
+                  "workspace.upkeep:delete", "DeleteSettings"),
+        Operation("jobs", "List jobs, with the cause of any failure.", "", "query",
+                  "workspace.inventory:list_jobs", "Settings"),
+        Operation("cancel", "Stop a job and the rest of its queue.", "7", "query",
+                  "workspace.upkeep:cancel", "JobSettings"),
+    ],
+}
+# fmt: on
+
+SECTIONS = {title: [operation.command for operation in operations] for title, operations in _SECTIONS.items()}
+OPERATIONS = {operation.command: operation for operations in _SECTIONS.values() for operation in operations}

@@ -1,0 +1,87 @@
+"""A run as files for other programs."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from engine.coding.transform import Transform
+from engine.core.progress import Progress
+from engine.core.tables import Table
+from engine.core.threads import blocks
+from engine.files.output import check_free, new_file, written_files
+from engine.files.table_formats import FORMATS, spreadsheet_text
+from engine.operations.runs.listing import BaseRows, bases_table
+from engine.operations.runs.provenance import provenance
+from engine.operations.runs.settings import ExportSettings, ProjectorSettings
+from engine.operations.vectors.exporting import format_rows
+from engine.store.items import RunItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+
+Writer = Callable[[Path], object]
+
+_LINE_ENDS = str.maketrans("\n\r", "␊␍")
+
+
+def _text(content: str) -> Writer:
+    return lambda path: path.write_text(content, encoding="utf-8", newline="")
+
+
+def _write_all(settings: ExportSettings, writers: Mapping[str, Writer], progress: Progress) -> list[Table]:
+    """No file takes its place until all are written."""
+    folder = Path(settings.folder)
+    progress.stage("Writing files", len(writers))
+    with ExitStack() as stack:
+        paths = [stack.enter_context(new_file(folder / name, settings.overwrite)) for name in writers]
+        for write, path in zip(writers.values(), paths, strict=True):
+            write(path)
+            progress.advance()
+    return [written_files(folder / name for name in writers)]
+
+
+def export_run(workspace: Workspace, settings: ExportSettings, progress: Progress) -> list[Table]:
+    run = Run(workspace, workspace.item(RunItem, settings.run))
+    labels = bases_table(workspace, run.item)
+    writers = {
+        # Coefficients hardly compress, and trying takes twenty times as long.
+        "codes.npz": lambda path: sparse.save_npz(path, sparse.csr_matrix(run.codes), compressed=False),
+        "words.txt": _text("".join(f"{word.translate(_LINE_ENDS)}\n" for word in run.words)),
+        "labels.csv": _text(FORMATS["csv"](labels)),
+        "labels.json": _text(FORMATS["json"](labels)),
+        "provenance.json": _text(json.dumps(provenance(workspace, [run.item]), indent=2) + "\n"),
+    }
+    transform = run.transform if run.vectors else Transform()
+    arrays = {"dictionary.npy": run.dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
+    writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
+    # Another run's would be taken for this one's.
+    absent = [Path(settings.folder) / name for name in arrays if name not in writers]
+    for path in absent:
+        check_free(path, settings.overwrite)
+    tables = _write_all(settings, writers, progress)
+    for path in absent:
+        path.unlink(missing_ok=True)
+    return tables
+
+
+def export_projector(workspace: Workspace, settings: ProjectorSettings, progress: Progress) -> list[Table]:
+    run = Run(workspace, workspace.item(RunItem, settings.run))
+    rows = run.shown_rows[: settings.limit]
+    codes = run.codes[rows]
+
+    def write_vectors(path: Path) -> None:
+        with path.open("wb") as file:
+            for block in blocks(len(rows), 512):
+                is_dense = settings.space == "dense" and run.vectors is not None
+                file.write(format_rows(run.dense(rows[block]) if is_dense else codes[block].toarray(), "\t"))
+
+    labels = [row["own_label"] or row["label"] for row in BaseRows(workspace, run.item)]
+    lines = ["word\tbase\tlabel\n"]
+    for row, base, count in zip(rows, codes.argmax(axis=1), np.diff(codes.indptr), strict=True):
+        strongest = (str(base), labels[base]) if count else ("none", "none")
+        lines.append("\t".join(map(spreadsheet_text, (run.words[row], *strongest))) + "\n")
+    return _write_all(settings, {"vectors.tsv": write_vectors, "metadata.tsv": _text("".join(lines))}, progress)

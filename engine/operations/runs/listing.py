@@ -1,0 +1,128 @@
+"""Runs and their bases as tables, with the user's own marks. Nothing here loads NumPy."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from engine.core.progress import Progress
+from engine.core.tables import Column, Row, Table
+from engine.labels.records import BaseRecord
+from engine.operations.paths.summary import stored_coherence
+from engine.operations.runs.settings import NoteSettings, RunSettings
+from engine.operations.workspace.inventory import data_used
+from engine.store.data_warnings import is_circular, run_caveats
+from engine.store.items import RunItem
+from engine.store.labels import UNMARKED, Marks, StoredLabels
+from engine.store.workspace import Workspace
+
+BASE = Column("base", "Base", "int", link="base")
+LABEL = Column("shown_label", "Label", help="The computed label; after ✎ comes your own. ★ is your star.")
+TOP_WORDS = Column(
+    "words", "Top words", "list", "Largest coefficients first; bold are linked to the label.", bold="linked"
+)
+LINKED = Column("linked", "Linked", "list", hidden=True)
+APL_TOP = Column(
+    "apl_top",
+    "APL",
+    "float",
+    "Mean path length among the top words. Lower is more coherent.",
+    ".2f",
+    lower_is_better=True,
+)
+MAP = Column("map", "MAP", "float", "Mean precision of the top words, with the label refitted on 60% of them.", ".2f")
+CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
+
+_BASE_COLUMNS = [
+    BASE,
+    LABEL,
+    TOP_WORDS,
+    MAP,
+    APL_TOP,
+    Column(
+        "p",
+        "p",
+        "float",
+        "Chance of so good a label on random words, allowing for all concepts tried.",
+        ".1g",
+        lower_is_better=True,
+    ),
+    Column("active", "Active", "int", "How many words of the vocabulary use the base."),
+    *(Column(key, key, "list", hidden=True) for key in ("concepts", "linked")),
+    *(Column(key, key, hidden=True) for key in ("label", "guess", "own_label", "note")),
+    *(Column(key, key, "bool", hidden=True) for key in ("confident", "starred")),
+    *(Column(key, key, "float", hidden=True) for key in ("score", "nppmi", "heldout_map", "tab", "apl_bottom")),
+]
+
+
+def _marked(record: BaseRecord, marks: Marks) -> Row:
+    """A base's row with the user's marks, which sit beside the computed label and never replace it."""
+    label = f"✎ {marks['own_label']} · {record['label']}" if marks["own_label"] else record["label"]
+    return {**record, **marks, "shown_label": f"★ {label}" if marks["starred"] else label}
+
+
+class BaseRows(StoredLabels):
+    """A run's bases as rows of a table."""
+
+    def __getitem__(self, base: int) -> Row:
+        return _marked(self.base(int(base)), self.marks.get(base, UNMARKED))
+
+    def __iter__(self) -> Iterator[Row]:
+        return (_marked(record, self.marks.get(record["base"], UNMARKED)) for record in self.bases())
+
+
+def bases_table(workspace: Workspace, run: RunItem) -> Table:
+    rows, coherence = list(BaseRows(workspace, run)), stored_coherence(workspace, run)
+    for measured in coherence:
+        rows[measured["base"]].update(apl_top=measured["apl_top"], apl_bottom=measured["apl_bottom"])
+    columns = [replace(each, hidden=not coherence) if each is APL_TOP else each for each in _BASE_COLUMNS]
+    if atom_words := workspace.result(run, "atom_words", version=1):
+        columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
+        rows = [{**row, "atom_word": word} for row, word in zip(rows, atom_words, strict=True)]
+    if is_circular(workspace.everything(), run):
+        columns.append(replace(CIRCULAR, hidden=True))
+        rows = [{**row, "circular": True} for row in rows]
+    title = f"Bases of {run.name} ({data_used(workspace, run)})"
+    return Table(
+        "bases", title, columns, rows, [*StoredLabels(workspace, run).scores["notes"], *run_caveats(workspace, run)]
+    )
+
+
+def _notes(workspace: Workspace, run: RunItem) -> list[str]:
+    return [*run.facts.notes, *StoredLabels(workspace, run).scores["notes"]]
+
+
+def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
+    columns = [
+        Column("run", "Run", link="run"),
+        Column("data", "Data", help="The vectors and knowledge base that it was made from."),
+        Column("method", "Method"),
+        Column("bases", "Bases", "int"),
+        Column("labelled", "Labelled", "int", "Bases with a label; the rest read “no clear concept”."),
+        Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
+        Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".1f"),
+    ]
+    rows = [
+        {
+            "run": run.name,
+            "data": data_used(workspace, run),
+            "labelled": StoredLabels(workspace, run).scores["labelled"],
+            "lambda": run.facts.penalty,
+            "method": run.facts.method,
+            "bases": run.facts.bases,
+            "nonzeros": run.facts.nonzeros,
+        }
+        for run in runs
+    ]
+    notes = [f"{run.name}: {note}" for run in runs for note in _notes(workspace, run)] + run_caveats(workspace, *runs)
+    return Table("runs", "Runs", columns, rows, notes)
+
+
+def list_bases(workspace: Workspace, settings: RunSettings, progress: Progress) -> list[Table]:
+    return [bases_table(workspace, workspace.item(RunItem, settings.run))]
+
+
+def annotate(workspace: Workspace, settings: NoteSettings, progress: Progress) -> list[Table]:
+    labels = StoredLabels(workspace, run := workspace.item(RunItem, settings.run))
+    labels.mark(settings.base, settings.star, settings.label, settings.note)
+    columns = [BASE, Column("starred", "Star", "bool"), Column("own_label", "Your label"), Column("note", "Note")]
+    row = {"base": settings.base, **labels.marks[settings.base]}
+    return [Table("note", f"Your marks in {run.name}", columns, [row])]

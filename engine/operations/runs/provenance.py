@@ -1,0 +1,58 @@
+"""Everything needed to repeat a run."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from engine.operations.paths.summary import COHERENCE_VERSION, SETTINGS_KEY
+from engine.operations.registry import OPERATIONS
+from engine.store.items import Item
+from engine.store.workspace import Workspace
+
+
+def lineage(workspace: Workspace, items: Sequence[Item]) -> list[Item]:
+    """The items and all that they were made from, oldest first."""
+    wanted, everything = {item.id for item in items}, workspace.everything()
+    for item in reversed(everything):
+        if item.id in wanted:
+            wanted.update(item.inputs.values())
+    return [item for item in everything if item.id in wanted]
+
+
+def _command_line(command: str, values: Mapping[str, Any]) -> str:
+    """With every setting spelled out, and so with no preset, which would fill in those that were automatic."""
+    words = ["sparsekb-tui", *command.split()]
+    for option in OPERATIONS[command].settings.options():
+        value = values.get(option.name)
+        if option.hints.positional:
+            words.append(str(value))
+        elif option.type is bool:
+            words += [f"--{'' if value else 'no-'}{option.flag}"] if value not in (None, option.default) else []
+        elif (text := option.text(value)) and option.name != "preset":
+            words += [f"--{option.flag}", text]
+    return shlex.join(words)
+
+
+def commands_for(workspace: Workspace, item: Item) -> list[str]:
+    """What makes the item again, under today's names, and measures its coherence if that was done."""
+    names = {other.id: other.name for other in workspace.everything()}
+    inputs = {role: names[other] for role, other in item.inputs.items()}
+    commands = [_command_line(item.operation, {**item.settings, **inputs, "name": item.name})]
+    if coherence := workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION):
+        commands.append(_command_line("coherence", {**coherence, "run": item.name}))
+    return commands
+
+
+def provenance(workspace: Workspace, items: Sequence[Item]) -> list[dict[str, Any]]:
+    return [
+        {
+            "kind": item.kind,
+            "name": item.name,
+            "operation": item.operation,
+            "created": item.created,
+            "commands": commands_for(workspace, item),
+            "settings": item.settings,
+            "facts": item.facts.record(),
+        }
+        for item in lineage(workspace, items)
+    ]

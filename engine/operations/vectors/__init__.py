@@ -1,0 +1,1 @@
+"""Importing, training and exporting vectors."""

@@ -1,0 +1,1 @@
+"""Listing and looking after a workspace."""

@@ -1,0 +1,104 @@
+"""What a workspace holds, as tables."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from engine.core.progress import Progress
+from engine.core.settings import Settings
+from engine.core.tables import Column, Table
+from engine.core.text import counted
+from engine.jobs.queue import Job, Jobs
+from engine.operations.workspace.settings import ItemSettings
+from engine.store.data_warnings import run_caveats
+from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
+from engine.store.workspace import Workspace
+
+_SIZES = {"kb": ("edge", "term"), "vectors": ("word", "dimension"), "run": ("base", "word")}
+
+
+def data_used(workspace: Workspace, item: Item) -> str:
+    """The names of an item's inputs, or else the file that it came from."""
+    inputs = [workspace.input_of(item, role) for role in (VectorItem, KnowledgeItem)]
+    names = [other.name for other in inputs if other]
+    return " + ".join(names if "vectors" in item.inputs else [Path(item.facts.source or "").name, *names])
+
+
+def items_table(workspace: Workspace, items: Sequence[Item], title: str) -> Table:
+    columns = [
+        Column("name", "Name"),
+        Column("kind", "Kind"),
+        Column("size", "Size"),
+        Column("made_from", "Made from"),
+        Column("created", "Created", hidden=True),
+    ]
+    rows = [
+        {
+            "name": item.name,
+            "kind": item.kind,
+            "size": ", ".join(counted(getattr(item.facts, f"{noun}s"), noun) for noun in _SIZES[item.kind]),
+            "made_from": data_used(workspace, item),
+            "created": item.created,
+        }
+        for item in items
+    ]
+    return Table("items", title, columns, rows)
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {_plain(each)}" for key, each in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_plain, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "–" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
+
+
+def item_tables(workspace: Workspace, item: Item) -> list[Table]:
+    """Everything recorded about one item."""
+    facts = {"made_from": data_used(workspace, item), **item.facts.record(), "created": item.created}
+    notes = [*facts.pop("notes", []), *(run_caveats(workspace, item) if isinstance(item, RunItem) else [])]
+    columns = [Column("key", "What"), Column("value", "Value")]
+
+    def table(key: str, title: str, values: dict[str, Any], notes: list[str]) -> Table:
+        rows = [{"key": name.replace("_", " "), "value": _plain(value)} for name, value in values.items()]
+        return Table(key, title, columns, rows, notes)
+
+    title = f"{item.noun.capitalize()} {item.name}"
+    return [table("facts", title, facts, notes), table("settings", "Settings", item.settings, [])]
+
+
+def jobs_table(jobs: Jobs, listed: list[Job]) -> Table:
+    columns = [
+        Column("job", "Job", "int"),
+        Column("title", "What"),
+        Column("state", "State"),
+        Column("seconds", "Seconds", "float", format=".0f"),
+        Column("detail", "Detail"),
+    ]
+    rows = [
+        {
+            "job": job.id,
+            "title": job.title,
+            "state": job.state,
+            "seconds": job.started and (job.ended or time.time()) - job.started,
+            "detail": jobs.snapshot(job).stage if job.is_active else str(job.failure) if job.error else "",
+        }
+        for job in reversed(listed)
+    ]
+    return Table("jobs", "Jobs", columns, rows)
+
+
+def list_items(workspace: Workspace, settings: Settings, progress: Progress) -> list[Table]:
+    return [items_table(workspace, workspace.everything(), f"In {workspace.folder}")]
+
+
+def show_item(workspace: Workspace, settings: ItemSettings, progress: Progress) -> list[Table]:
+    return item_tables(workspace, workspace.item(ITEM_TYPES[settings.kind], settings.name))
+
+
+def list_jobs(workspace: Workspace, settings: Settings, progress: Progress) -> list[Table]:
+    jobs = Jobs(workspace)
+    return [jobs_table(jobs, jobs.all())]

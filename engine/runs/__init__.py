@@ -1,1 +1,0 @@
-"""A run joins a dictionary, its codes and their labels."""

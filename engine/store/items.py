@@ -1,0 +1,142 @@
+"""The things that a workspace holds, as typed records."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from engine.core.errors import SettingError
+from engine.core.settings import ItemKind
+
+MAX_NAME_LENGTH = 80
+
+AnItem = TypeVar("AnItem", bound="Item")
+
+
+@dataclass(kw_only=True, slots=True)
+class Facts:
+    """What was found while an item was made. Every field has a default, which is what older items get."""
+
+    # Of sparsekb-tui.
+    version: str = field(default_factory=lambda: version("sparsekb-tui"))
+    source: str | None = None
+    sha256: str | None = None
+    # Caveats that must follow the item.
+    notes: list[str] = field(default_factory=list)
+
+    def record(self) -> dict[str, Any]:
+        """The facts that apply, as JSON values."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+
+@dataclass(kw_only=True, slots=True)
+class KnowledgeFacts(Facts):
+    starter: bool = False
+    terms: int = 0
+    edges: int = 0
+    # Terms in each language.
+    languages: dict[str, int] = field(default_factory=dict)
+    relations: list[str] = field(default_factory=list)
+    # Rows that gave no edge, by reason.
+    dropped: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(kw_only=True, slots=True)
+class VectorFacts(Facts):
+    format: str = ""
+    words: int = 0
+    dimensions: int = 0
+    repeats: int = 0
+    not_utf8: int = 0
+    zero_vectors: int = 0
+    token_table: bool = False
+    from_conceptnet: bool = False
+
+    # Of an imported file.
+    member: str | None = None
+    words_sha256: str | None = None
+
+    # Of a model.
+    revision: str | None = None
+    tensor: str | None = None
+    # The size of a model's table, or of the text that vectors were trained on.
+    tokens: int | None = None
+
+    # Of trained vectors.
+    gensim: str | None = None
+    rare_words: int | None = None
+
+    # Of enriched vectors.
+    linked_words: int | None = None
+
+
+@dataclass(kw_only=True, slots=True)
+class RunFacts(Facts):
+    method: str = ""
+    words: int = 0
+    bases: int = 0
+    # Active bases a row, on average.
+    nonzeros: float = 0
+    has_dictionary: bool = False
+    penalty: float | None = None
+    centred: bool | None = None
+
+    # Of imported codes.
+    words_sha256: str | None = None
+
+
+@dataclass(frozen=True)
+class Item:
+    """A knowledge base, vector set or run. Its folder is named by its id, so no name can reach the file system."""
+
+    kind: ClassVar[ItemKind]
+    # What people call the kind.
+    noun: ClassVar[str]
+    facts_type: ClassVar[type[Facts]]
+
+    id: str
+    name: str
+    # The command that made it.
+    operation: str
+    created: str
+    folder: Path = field(compare=False)
+    # That command's settings.
+    settings: dict[str, Any] = field(compare=False)
+    # Ids of the items that it was made from, by role, such as "vectors" or "kb".
+    inputs: dict[str, str] = field(compare=False)
+    facts: Facts = field(compare=False)
+
+    def input_among(self, items: Iterable["Item"], item_type: type[AnItem]) -> AnItem | None:
+        """The item of that type that this one was made from."""
+        wanted = self.inputs.get(item_type.kind)
+        return next((item for item in items if item.id == wanted and isinstance(item, item_type)), None)
+
+
+@dataclass(frozen=True)
+class KnowledgeItem(Item):
+    kind, noun, facts_type = "kb", "knowledge base", KnowledgeFacts
+    facts: KnowledgeFacts = field(compare=False)
+
+
+@dataclass(frozen=True)
+class VectorItem(Item):
+    kind, noun, facts_type = "vectors", "vector set", VectorFacts
+    facts: VectorFacts = field(compare=False)
+
+
+@dataclass(frozen=True)
+class RunItem(Item):
+    kind, noun, facts_type = "run", "run", RunFacts
+    facts: RunFacts = field(compare=False)
+
+
+ITEM_TYPES: dict[str, type[Item]] = {each.kind: each for each in (KnowledgeItem, VectorItem, RunItem)}
+
+
+def check_name(name: str) -> None:
+    if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable() or name != name.strip():
+        rule = f"1 to {MAX_NAME_LENGTH} printable characters, with no space at either end"
+        raise SettingError("Bad name", f"A name has {rule}; “{name}” does not.")
+    if name.startswith(("-", ".")) or any(character in name for character in ",/\\"):
+        raise SettingError("Bad name", f"A name cannot start with - or . nor hold a comma or slash, as “{name}” does.")

@@ -1,0 +1,93 @@
+"""A run's labelled bases as the catalogue keeps them, with the user's marks. Reading them loads no NumPy."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, TypedDict, cast
+
+from db import labels as label_rows
+from db.connection import transaction
+from engine.core.errors import NotFoundError
+from engine.labels.records import LABELS_VERSION, BaseDetail, BaseRecord, Labelling, Scores
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+
+# Results whose keys start with this depend on the labels, and go when those are replaced.
+LABELS_PREFIX = "labels/"
+_SCORES_KEY = f"{LABELS_PREFIX}scores"
+
+
+class Marks(TypedDict):
+    starred: bool
+    own_label: str
+    note: str
+
+
+UNMARKED = Marks(starred=False, own_label="", note="")
+
+
+class StoredLabels:
+    """Make one for each look-up, since labels and marks change."""
+
+    def __init__(self, workspace: Workspace, run: RunItem) -> None:
+        self.workspace, self.run = workspace, run
+
+    @cached_property
+    def scores(self) -> Scores:
+        # Of whichever version: labels stay as they were published until the user relabels.
+        return cast("Scores", self.workspace.result(self.run, _SCORES_KEY, version=None))
+
+    @cached_property
+    def marks(self) -> dict[int, Marks]:
+        """Those of the bases that have any."""
+        return {row.pop("base"): row for row in label_rows.rows(self.workspace.connection, "notes", self.run.id)}
+
+    def bases(self) -> list[BaseRecord]:
+        return self._rows("bases")
+
+    def base(self, number: int) -> BaseRecord:
+        if not 0 <= number < (count := self.run.facts.bases):
+            raise NotFoundError("No such base", f"“{self.run.name}” has bases 0 to {count - 1}, not {number}.")
+        return cast("BaseRecord", self._rows("bases", number)[0])
+
+    def detail(self, number: int) -> BaseDetail:
+        detail = BaseDetail(words=self._rows("top_words", number), concepts=[], runners_up=[])
+        for concept in self._rows("base_concepts", number):
+            detail["concepts" if concept.pop("in_label") else "runners_up"].append(concept)
+        for record in (*detail["words"], *detail["concepts"], *detail["runners_up"]):
+            del cast("dict[str, Any]", record)["base"]
+        return detail
+
+    def matching(self, text: str, **columns: Sequence[str]) -> list[int]:
+        """The bases with this text in the given columns, such as `bases=["label"], notes=["note"]`."""
+        return label_rows.bases_matching(self.workspace.connection, self.run.id, text, columns)
+
+    def concept_counts(self, part: str) -> dict[str, int]:
+        return label_rows.concept_counts(self.workspace.connection, self.run.id, part)
+
+    def mark(self, number: int, starred: bool | None, own_label: str | None, note: str | None) -> None:
+        """Change the marks that are not None."""
+        self.workspace.require_writable()
+        self.base(number)
+        given = {"starred": starred, "own_label": own_label, "note": note}
+        changes = {name: value for name, value in given.items() if value is not None}
+        label_rows.save_note(self.workspace.connection, self.run.id, number, changes)
+
+    def replace(self, labelling: Labelling) -> None:
+        """Store new labels in one step. The user's marks stay."""
+        connection, details = self.workspace.connection, list(enumerate(labelling.details))
+        words = (
+            {"base": base, "rank": rank, **word} for base, each in details for rank, word in enumerate(each["words"])
+        )
+        concepts = (
+            {"base": base, "rank": rank, "in_label": rank < len(each["concepts"]), **concept}
+            for base, each in details
+            for rank, concept in enumerate(each["concepts"] + each["runners_up"])
+        )
+        with transaction(connection):
+            label_rows.replace_rows(connection, "bases", self.run.id, labelling.bases)
+            label_rows.replace_rows(connection, "top_words", self.run.id, words)
+            label_rows.replace_rows(connection, "base_concepts", self.run.id, concepts)
+            self.workspace.save_results(self.run, {_SCORES_KEY: labelling.scores}, LABELS_VERSION, LABELS_PREFIX)
+
+    def _rows(self, table: label_rows.LabelTable, number: int | None = None) -> list[Any]:
+        return label_rows.rows(self.workspace.connection, table, self.run.id, number)

@@ -1,1 +1,0 @@
-"""The workspace folder and the jobs that fill it."""
