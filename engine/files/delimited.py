@@ -14,24 +14,34 @@ from engine.files.source import MAX_LINE_BYTES
 
 _SAMPLE_LINES = 100
 _MAX_CELL_BREAKS = 10
-# Blank lines, comments, Markdown's fences and Excel's hint at the separator.
-_NOT_DATA = re.compile(r"\s*($|#|```|sep=.$)")
+# Blank lines, Markdown's fences and Excel's hint at the separator.
+_NOT_DATA = re.compile(r"\s*($|```|sep=.$)")
+_COMMENT = re.compile(r"\s*#+( |\s*$)")
 _QUOTED = re.compile(r'"[^"]*"')
 # In order of preference. A lone comma between digits may be a decimal one, so it is no evidence.
 _SEPARATORS = {"\t": r"\S *\t\s*\S", ";": ";", "|": r"\|", ",": r"(?<!\d),|,(?!\d)|,[\d.]+,"}
 
 
-def read_rows(stream: IO[bytes]) -> Iterator[tuple[int, list[str]]]:
-    """Yield the line number and stripped cells of each row that is neither empty nor a `#` comment."""
-    lines = ((number, line) for number, line in read_lines(stream) if not _NOT_DATA.match(line))
+def read_rows(stream: IO[bytes], comments: list[int] | None = None) -> Iterator[tuple[int, list[str]]]:
+    """Yield the line number and stripped cells of each row, and add the numbers of comment lines to `comments`.
+
+    `# text` is a comment. `#text` is one only if it lacks the shape of a row, since words such as #nlp start so.
+    """
+    skipped = [] if comments is None else comments
+    lines = _data_lines(stream, skipped)
     ahead = deque(islice(lines, _SAMPLE_LINES))
-    separator, width = _find_separator([line for _, line in ahead]), 0
+    sample = [line for _, line in ahead]
+    plain = [line for line in sample if not _is_hashed(line)] or sample
+    separator, width = _find_separator(sample) or _find_separator(plain) or " ", 0
+    widths = {len(_unquote(line, separator) or ()) for line in plain} - {0, 1}
     while ahead:
         ahead.extend(islice(lines, _SAMPLE_LINES - len(ahead)))
         number, line = ahead.popleft()
         cells = _unquote(line, separator) if '"' in line else _split(line, separator)
         cells = cells or _join_broken_cell(line, ahead, separator, width) or _split(line, separator)
-        if any(cells := [cell.strip() for cell in cells]):
+        if _is_hashed(line) and not _has_row_shape(cells, separator, widths):
+            skipped.append(number)
+        elif any(cells := [cell.strip() for cell in cells]):
             width = len(cells)
             yield number, cells
 
@@ -66,13 +76,32 @@ def not_utf8(number: int) -> InputError:
     return InputError("Not UTF-8 text", f"Line {number:,} is not UTF-8 text. {advice}")
 
 
-def _find_separator(lines: list[str]) -> str:
-    """The first separator that half of the lines hold outside quotes, else a space."""
+def _data_lines(stream: IO[bytes], comments: list[int]) -> Iterator[tuple[int, str]]:
+    for number, line in read_lines(stream):
+        if _COMMENT.match(line):
+            comments.append(number)
+        elif not _NOT_DATA.match(line):
+            yield number, line
+
+
+def _is_hashed(line: str) -> bool:
+    return line.lstrip().startswith("#")
+
+
+def _has_row_shape(cells: list[str], separator: str, widths: set[int]) -> bool:
+    """Prose holds spaces and commas too, so it must not pass for a row by having enough of them."""
+    if separator == " ":
+        return len(cells) in widths
+    return len(cells) >= min(widths, default=2) and (separator == "\t" or len(cells[0].split()) < 3)
+
+
+def _find_separator(lines: list[str]) -> str | None:
+    """The first separator that half of the lines hold outside quotes."""
     unquoted = [_QUOTED.sub("q", line) for line in lines]
     for separator, evidence in _SEPARATORS.items():
         if 2 * sum(bool(re.search(evidence, line)) for line in unquoted) >= len(lines):
             return separator
-    return " "
+    return None
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -49,6 +49,17 @@ def test_line_numbers_count_what_is_skipped():
     assert list(rows) == [(3, ["a", "b"]), (6, ["c", "d"])]
 
 
+@pytest.mark.parametrize("separator", "\t,;| ")
+def test_a_word_may_start_with_a_hash(separator):
+    rows = [["#nlp", "IsA", "tag"], ["dog", "IsA", "animal"], ["##ing", "IsA", "piece"]]
+    first, *rest = map(separator.join, rows)
+    lines = [f"# {first}", first, "#note", "####", "#made by Ann, Bo, and Cy", *rest]
+    comments = []
+    assert [row for _, row in read_rows(io.BytesIO("\n".join(lines).encode()), comments)] == rows
+    assert sorted(comments) == [1, 3, 4, 5]
+    assert cells(f"{first}\n{first}") == [rows[0], rows[0]]
+
+
 def test_a_quoted_cell_may_hold_line_breaks():
     text = 'sep=,\na,b,c\nd,e,"one\n\ntwo\nthree"\n"f\ng",h,i\nj,k,l'
     assert cells(text) == [["a", "b", "c"], ["d", "e", "one two three"], ["f g", "h", "i"], ["j", "k", "l"]]
