@@ -10,7 +10,7 @@ from pkgutil import resolve_name
 
 from benchmarks.peers import Spams, command_line, fastest_spams, prepare, problem_of, timed
 from engine.coding.alternation import objective
-from engine.coding.lasso import Encoder
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.settings import METHODS
 from engine.core.arrays import Floats
 from engine.core.progress import Progress
@@ -22,7 +22,7 @@ REPEATS = 3
 def compare(method: str, words: Floats, dictionary: Floats, penalty: float, spams: Spams) -> None:
     our_runs, peer_runs = [], []
     for _ in range(REPEATS):
-        our_runs.append(timed(lambda: Encoder(dictionary).encode(words, penalty)))
+        our_runs.append(timed(lambda: LassoSolver(dictionary).encode(words, penalty)))
         peer_runs.append(spams.lasso(words, dictionary, penalty))
     our_seconds, our_codes = min(our_runs, key=itemgetter(0))
     peer_seconds, peer_codes = min(peer_runs, key=itemgetter(0))

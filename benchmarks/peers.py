@@ -19,7 +19,7 @@ import numpy as np
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from engine.coding.alternation import objective
-from engine.coding.lasso import Encoder
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Problem
 from engine.coding.transform import Transform
@@ -76,7 +76,7 @@ def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tup
 
 
 def best_objective(words: Floats, dictionary: Floats, penalty: float) -> float:
-    return objective(words, Encoder(dictionary).encode(words, penalty), dictionary, penalty)
+    return objective(words, LassoSolver(dictionary).encode(words, penalty), dictionary, penalty)
 
 
 @dataclass(frozen=True)

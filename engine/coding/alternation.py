@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.lasso import BLOCK, Encoder
+from engine.coding.lasso_solver import BLOCK, LassoSolver
 from engine.coding.problem import Atoms, Problem
 from engine.core.arrays import Bools, Floats, Sparse, row_lengths, unit_rows
 from engine.core.progress import Progress
@@ -40,27 +40,27 @@ def alternate(problem: Problem, batches: Iterator[Floats], steps: int, update: U
     if sparsity.penalty is not None:
         sparsity = replace(sparsity, penalty=sparsity.penalty / problem.scale)
     atoms = first_atoms(problem)
-    encoder = Encoder(atoms)
+    solver = LassoSolver(atoms)
     probe = problem.probe(PROBE_WORDS) / scale
-    opening = OPENING_PENALTY * float(np.median(encoder.silencing_penalties(probe)))
-    goal = reported = sparsity.penalty_for(encoder, probe)
+    opening = OPENING_PENALTY * float(np.median(solver.silencing_penalties(probe)))
+    goal = reported = sparsity.penalty_for(solver, probe)
     for step in range(steps):
         left = 1 - step / steps
         if step % REVIEW == REVIEW - 1:
-            goal = sparsity.penalty_for(encoder, probe)
+            goal = sparsity.penalty_for(solver, probe)
         penalty = goal * max(1, opening / goal) ** max(0, 1 - step / steps / EASING)
         batch = next(batches) / scale
-        codes = encoder.encode(batch, penalty, tolerance=TOLERANCE)
+        codes = solver.encode(batch, penalty, tolerance=TOLERANCE)
         by_atom = codes.tocsc()
         moved = update(atoms, batch, by_atom, penalty, left)
         if left > SETTLING:
-            idle = np.flatnonzero((np.diff(by_atom.indptr) == 0) | _duplicates(encoder.overlaps))
+            idle = np.flatnonzero((np.diff(by_atom.indptr) == 0) | _duplicates(solver.overlaps))
             fresh = _unexplained(batch, codes, atoms, len(idle))
             moved[idle[: len(fresh)]] = fresh
         atoms = moved
-        encoder.replace(atoms)
+        solver.replace(atoms)
         # Always the same words and the same λ, so that the curve shows the dictionary's progress alone.
-        progress.objective(objective(probe, encoder.encode(probe, reported), atoms, reported) * problem.scale**2)
+        progress.objective(objective(probe, solver.encode(probe, reported), atoms, reported) * problem.scale**2)
         progress.advance()
     return Atoms(atoms)
 

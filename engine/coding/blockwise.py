@@ -16,9 +16,9 @@ def map_blocks(function: Callable[[slice], Result], count: int, size: int) -> It
     return parallel_map(function, blocks(count, size)) if count > size else map(function, blocks(count, size))
 
 
-def stack(parts: Iterable[Sparse], progress: Progress | None = None) -> Sparse:
+def stack(parts: Iterable[Sparse], width: int = 0, progress: Progress | None = None) -> Sparse:
     """Join float32 CSR arrays as they come, advancing by one a row. `sparse.vstack` would hold them all twice."""
-    values, atoms, counts, width = array("f"), array("i"), array("i", [0]), 0
+    values, atoms, counts = array("f"), array("i"), array("i", [0])
     for part in parts:
         values.frombytes(part.data.tobytes())
         atoms.frombytes(part.indices.astype(np.intc).tobytes())

@@ -7,7 +7,8 @@ import numpy as np
 
 from engine.coding.alternation import first_atoms
 from engine.coding.dictionary_file import load_dictionary
-from engine.coding.lasso import Encoder
+from engine.coding.lasso import Lasso
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Atoms, Problem
 from engine.coding.settings import DEFAULT_BASES, METHODS, MIN_WORDS_PER_BASE, CodingSettings
@@ -51,13 +52,13 @@ def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, 
             atoms = _make(Problem(matrix, training_rows, transform, bases, sparsity, settings.seed), settings, progress)
 
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
-        encoder = Encoder(atoms.dictionary)
-        penalty = sparsity.penalty_for(encoder, sample)
+        coder = Lasso.at_sparsity(atoms.dictionary, transform, sparsity, sample)
+        penalty = coder.penalty
         progress.stage("Encoding words", len(matrix))
-        codes = encoder.encode(matrix, penalty, transform, progress)
+        codes = coder.encode(matrix, progress)
         if not codes.nnz:
-            if encoder.silencing_penalties(sample).any():
-                raise sparsity.too_large(encoder, sample)
+            if coder.solver.silencing_penalties(sample).any():
+                raise sparsity.too_large(coder.solver, sample)
             raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
     notes = [*(loaded.notes if loaded else []), *_caveats(codes, sparsity, penalty)]
     return Coding(atoms.dictionary, codes, transform, penalty, atoms.rows, notes)
@@ -101,7 +102,7 @@ def _make(problem: Problem, settings: CodingSettings, progress: Progress) -> Ato
     sample = problem.probe(SAMPLE_WORDS)
     # No atom is longer than 1, so no dictionary could give these words a code.
     if settings.penalty is not None and settings.penalty >= row_lengths(sample).max():
-        raise problem.sparsity.too_large(Encoder(first_atoms(problem)), sample)
+        raise problem.sparsity.too_large(LassoSolver(first_atoms(problem)), sample)
     atoms: Atoms = resolve_name(METHODS[settings.method])(problem, progress)
     return atoms
 

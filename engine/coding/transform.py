@@ -1,14 +1,15 @@
 """What is done to dense vectors before they are encoded."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 from zipfile import BadZipFile
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, damaged, unit_rows
+from engine.core.arrays import Floats, Ints, damaged, row_lengths, unit_rows
 from engine.core.threads import blocks
 
 TRANSFORM_FILE = "transform.npz"
@@ -36,8 +37,21 @@ class Transform:
             rows = rows @ self.whitening
         return unit_rows(rows) if self.unit_length else rows
 
+    def undo(self, changed: Floats, rows: Floats) -> Floats:
+        """Take changed versions of `apply(rows)` back to the rows' own space. The rows give what `apply` forgets."""
+        if self.unit_length:
+            changed = changed * row_lengths(replace(self, unit_length=False).apply(rows))[:, None]
+        if self.whitening is not None:
+            changed = changed @ self._colouring
+        return np.asarray(changed if self.mean is None else changed + self.mean, np.float32)
+
+    @cached_property
+    def _colouring(self) -> Floats:
+        assert self.whitening is not None
+        return np.linalg.pinv(self.whitening.astype(np.float64), rcond=_FLAT**0.5 / 10, hermitian=True)
+
     def save(self, folder: Path) -> None:
-        np.savez(folder / TRANSFORM_FILE, **{name: part for name, part in vars(self).items() if part is not None})
+        np.savez(folder / TRANSFORM_FILE, **{name: part for name, part in asdict(self).items() if part is not None})
 
     @classmethod
     def load(cls, folder: Path) -> Self:

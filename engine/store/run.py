@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
+from engine.coding.coder import Coder
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
@@ -72,6 +73,15 @@ class Run:
     @cached_property
     def transform(self) -> Transform:
         return Transform.load(self.item.folder)
+
+    @cached_property
+    def coder(self) -> Coder:
+        """What made the codes, and gives those of other rows."""
+        from engine.coding.lasso import Lasso  # Loads numba, which looking at a run does without.
+
+        if self.dictionary is None or self.item.facts.penalty is None:
+            raise InputError("No dictionary", f"“{self.item.name}” was imported as finished codes.")
+        return Lasso(self.dictionary, self.transform, self.item.facts.penalty)
 
     def dense(self, rows: Ints | slice) -> Floats:
         """Vectors as the encoder saw them, after any centring, whitening or scaling."""

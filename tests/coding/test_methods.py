@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
-from engine.coding.lasso import Encoder
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.methods import kmeans, ksvd
 from engine.coding.methods import spams as spams_method
 from engine.coding.penalty import Sparsity
@@ -24,7 +24,7 @@ needs_spams = pytest.mark.skipif(not find_spec("spams"), reason="the spams extra
 
 
 def held_out_objective(words, dictionary, penalty):
-    return objectives(words, Encoder(dictionary).encode(words, penalty).toarray(), dictionary, penalty).mean()
+    return objectives(words, LassoSolver(dictionary).encode(words, penalty).toarray(), dictionary, penalty).mean()
 
 
 @pytest.mark.parametrize("method", ["dlsc", "ksvd"])
@@ -62,7 +62,7 @@ def test_repeated_and_zero_words_leave_no_dead_or_duplicate_atoms(method):
 
 def test_ksvd_refits_as_a_plain_loop_does():
     words, atoms = WORDS[:200], unit(gaussian(12, 24))
-    codes = Encoder(atoms).encode(words, 0.3)
+    codes = LassoSolver(atoms).encode(words, 0.3)
     expected, values = atoms.astype(float), codes.toarray().astype(float)
     for atom in range(len(atoms)):
         users = np.flatnonzero(values[:, atom])

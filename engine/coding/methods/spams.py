@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.coding.alternation import first_atoms
-from engine.coding.lasso import Encoder
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.problem import Atoms, Problem
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
@@ -23,7 +23,7 @@ def learn(problem: Problem, progress: Progress) -> Atoms:
         ) from error
     # SPAMS never looks at more words than this.
     words = problem.sample(BATCH * ITERATIONS)
-    penalty = problem.sparsity.penalty_for(Encoder(first_atoms(problem)), problem.probe(BATCH))
+    penalty = problem.sparsity.penalty_for(LassoSolver(first_atoms(problem)), problem.probe(BATCH))
     words /= np.float32(problem.scale)
     progress.stage("Learning the dictionary with SPAMS")
     dictionary = spams.trainDL(

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import Lasso
 
-from engine.coding import lasso as encoder
+from engine.coding import lasso_solver
 from engine.coding.active_set import finish
-from engine.coding.lasso import Encoder
+from engine.coding.lasso_solver import LassoSolver
 from engine.core.errors import InputError
 from tests.coding.data import gaussian, objectives, unit, violations
 
@@ -28,7 +28,7 @@ DICTIONARIES = {
 
 
 def assert_optimal(words, dictionary, penalty):
-    codes = Encoder(dictionary).encode(words, penalty)
+    codes = LassoSolver(dictionary).encode(words, penalty)
     assert codes.dtype == np.float32 and codes.has_canonical_format and (codes.data > 0).all()
     dense = codes.toarray()
     rounding = 1e-6 * (np.linalg.norm(words.astype(float), axis=1) + dense @ np.linalg.norm(dictionary, axis=1))
@@ -48,26 +48,26 @@ def test_any_shape_is_solved(dimensions, bases, exponent, shift, seed):
 
 def test_codes_may_outgrow_the_working_set():
     words, dictionary = gaussian(2, 640), unit(gaussian(1700, 640, seed=1))
-    assert Encoder(dictionary).encode(words, 0.01).nnz > 2 * 560
+    assert LassoSolver(dictionary).encode(words, 0.01).nnz > 2 * 560
     assert_optimal(words, dictionary, 0.01)
 
 
 def test_orthogonal_atoms_shrink_each_coordinate_by_the_penalty():
     words = np.array([[3, 0.25, -2], [0, 0, 0]], np.float32)
-    assert Encoder(np.eye(3)).encode(words, 0.5).toarray().tolist() == [[2.5, 0, 0], [0, 0, 0]]
+    assert LassoSolver(np.eye(3)).encode(words, 0.5).toarray().tolist() == [[2.5, 0, 0], [0, 0, 0]]
 
 
 @pytest.mark.parametrize("scale", [1e-25, 1e-6, 1e6, 1e25])
 def test_codes_scale_with_the_words_and_the_atoms(scale):
-    expected = Encoder(RANDOM).encode(WORDS, 0.5).toarray()
-    assert Encoder(RANDOM).encode(WORDS * scale, 0.5 * scale).toarray() / scale == pytest.approx(expected, abs=5e-3)
-    assert Encoder(RANDOM * scale).encode(WORDS, 0.5 * scale).toarray() * scale == pytest.approx(expected, abs=5e-3)
+    expected = LassoSolver(RANDOM).encode(WORDS, 0.5).toarray()
+    assert LassoSolver(RANDOM).encode(WORDS * scale, 0.5 * scale).toarray() / scale == pytest.approx(expected, abs=5e-3)
+    assert LassoSolver(RANDOM * scale).encode(WORDS, 0.5 * scale).toarray() * scale == pytest.approx(expected, abs=5e-3)
 
 
 def test_codes_agree_with_scikit_learn():
     peer = Lasso(0.5 / 30, positive=True, fit_intercept=False, tol=1e-10, max_iter=100_000)
     expected = peer.fit(RANDOM.T.astype(float), WORDS.T).coef_
-    assert Encoder(RANDOM).encode(WORDS, 0.5).toarray() == pytest.approx(expected, abs=5e-3)
+    assert LassoSolver(RANDOM).encode(WORDS, 0.5).toarray() == pytest.approx(expected, abs=5e-3)
 
 
 @pytest.mark.parametrize("penalty", [0.5, 0.01])
@@ -75,7 +75,7 @@ def test_codes_agree_with_scikit_learn():
 def test_objective_agrees_with_spams(name, penalty):
     spams, dictionary = pytest.importorskip("spams"), DICTIONARIES[name]
     theirs = spams.lasso(WORDS.T.astype(float), D=dictionary.T.astype(float), lambda1=penalty, pos=True, numThreads=1)
-    ours = Encoder(dictionary).encode(WORDS, penalty)
+    ours = LassoSolver(dictionary).encode(WORDS, penalty)
     expected = objectives(WORDS, theirs.T.toarray(), dictionary, penalty)
     assert objectives(WORDS, ours.toarray(), dictionary, penalty) == pytest.approx(expected, rel=2e-5)
 
@@ -91,6 +91,6 @@ def test_the_exact_solver_needs_no_good_start(name, start):
 
 
 def test_codes_that_did_not_converge_are_never_returned(monkeypatch):
-    monkeypatch.setattr(encoder, "finish", lambda *_: False)
+    monkeypatch.setattr(lasso_solver, "finish", lambda *_: False)
     with pytest.raises(InputError, match="did not converge"):
-        Encoder(DICTIONARIES["near duplicates"]).encode(WORDS, 1e-4)
+        LassoSolver(DICTIONARIES["near duplicates"]).encode(WORDS, 1e-4)

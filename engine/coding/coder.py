@@ -1,0 +1,65 @@
+"""What turns rows into sparse codes and back."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.coding.blockwise import map_blocks, stack
+from engine.coding.transform import Transform
+from engine.core.arrays import Floats, Sparse
+from engine.core.progress import Progress
+
+BLOCK = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Coder(ABC):
+    """`transform.apply(rows)` ≈ `encode(rows) @ dictionary`, where the dictionary is bases × dimensions."""
+
+    dictionary: Floats
+    transform: Transform
+
+    @property
+    def bases(self) -> int:
+        return len(self.dictionary)
+
+    def encode(self, rows: Floats, progress: Progress | None = None) -> Sparse:
+        """CSR float32 codes, with positive values only, of rows as a vector set holds them.
+
+        The rows may be mapped from a file, and of any float type. `progress` advances by one a row.
+        """
+        return stack(self.encode_blocks(rows), self.bases, progress)
+
+    def encode_blocks(self, rows: Floats) -> Iterator[Sparse]:
+        """The same codes a few rows at a time, in order, for those who cannot hold them all."""
+        self._prepare()
+        return map_blocks(lambda block: self._encode(self.transform.apply(rows[block])), len(rows), BLOCK)
+
+    def decode(self, codes: Sparse) -> Floats:
+        """What the codes rebuild of the transformed rows. `transform.undo` leads back to the rows' own space."""
+        return np.asarray(codes @ self.dictionary, np.float32)
+
+    def reconstruct(self, rows: Floats) -> Floats:
+        """The rows as their codes rebuild them, in the rows' own space."""
+        return self.transform.undo(self.decode(self.encode(rows)), rows)
+
+    def with_atoms(self, atoms: Floats, sample: Floats) -> "Coder":
+        """A coder of this kind for other atoms, each active as often as this coder's are on a sample of rows.
+
+        The atoms lie in the transformed space, and may be fewer than this coder's. The sample is not transformed.
+        """
+        nonzeros = self.encode(sample).nnz / len(sample) * len(atoms) / self.bases
+        return self._with_atoms(np.asarray(atoms, np.float32), self.transform.apply(sample), nonzeros)
+
+    def _prepare(self) -> None:  # noqa: B027
+        """Work out whatever the threads that encode will share."""
+
+    @abstractmethod
+    def _encode(self, rows: Floats) -> Sparse:
+        """The codes of one block of transformed rows."""
+
+    @abstractmethod
+    def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Coder":
+        """A coder of this kind that gives the transformed sample so many active bases a row."""
