@@ -25,6 +25,8 @@ class Column:
     hidden: bool = False
     # Decides which way it sorts first.
     lower_is_better: bool = False
+    # Whether the rows compete on it, so that LaTeX and the report set its best value in bold.
+    is_score: bool = False
 
     @property
     def is_numeric(self) -> bool:
@@ -44,6 +46,28 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """How to draw a table, by the keys of its columns.
+
+    lines, points: a panel for each of `y` against `x`, with a curve for each `series`. "points" marks every row.
+    histograms: a panel for each `series`, with the heights `y` over the middles of the bins, `x`.
+    bars: a row of bars `y` for each name `x`.
+    grid: a heat map, with a row for each name `x` and a column for each of `y`.
+    space: the names `x` at the three coordinates `y`, coloured by `series`.
+    """
+
+    kind: Literal["lines", "points", "histograms", "bars", "grid", "space"]
+    x: str
+    y: list[str]
+    series: str = ""
+    # The ends of an interval round the first of `y`.
+    low: str = ""
+    high: str = ""
+    # A cross marks each curve's last row in which this is positive.
+    cross: str = ""
+
+
+@dataclass(frozen=True)
 class Table:
     key: str
     title: str
@@ -51,14 +75,17 @@ class Table:
     rows: list[Row]
     # Caveats and counts that must travel with the figures.
     notes: list[str] = field(default_factory=list)
+    chart: Chart | None = None
 
     @property
     def visible_columns(self) -> list[Column]:
         return [column for column in self.columns if not column.hidden]
 
     def record(self) -> dict[str, Any]:
-        return {**vars(self), "columns": [asdict(column) for column in self.columns]}
+        chart = asdict(self.chart) if self.chart else None
+        return {**vars(self), "columns": [asdict(column) for column in self.columns], "chart": chart}
 
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
-        return cls(**{**record, "columns": [Column(**column) for column in record["columns"]]})
+        chart = Chart(**record["chart"]) if record.get("chart") else None
+        return cls(**{**record, "columns": [Column(**column) for column in record["columns"]], "chart": chart})

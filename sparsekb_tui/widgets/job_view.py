@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import Vertical
 from textual.widgets import Static
 
-from engine.operations.evaluate.figures import Curve, Plot
+from engine.core.plots import Curve, Plot
 from sparsekb_tui.cells import bar, duration, plain
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.plot import PlotView

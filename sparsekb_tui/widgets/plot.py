@@ -6,11 +6,12 @@ from itertools import cycle
 from rich.text import Text
 from textual_plotext import PlotextPlot
 
-from engine.operations.evaluate.figures import Curve, Plot
+from engine.core.plots import Curve, Plot
 from sparsekb_tui.cells import plain
 
 # Markers differ as well as colours, so that curves can be told apart without colour.
 _LINES = (("braille", "cyan"), ("•", "magenta"), ("+", "green"), ("~", "blue"), ("o", "red"), ("#", "cyan"))
+_MARKS = (("●", "cyan"), ("▲", "magenta"), ("■", "green"), ("◆", "blue"), ("o", "red"), ("#", "cyan"))
 _FILLS = (("░", "cyan"), ("█", "magenta"))
 _POINTS = 300
 # A bar lower than this share of the tallest would still fill a whole row, so it is left out.
@@ -18,7 +19,14 @@ _LOWEST_BAR = 0.02
 
 
 def _looks(plot: Plot) -> Iterator[tuple[Curve, tuple[str, str]]]:
-    return zip(plot.curves, cycle(_FILLS if plot.is_histogram else _LINES))
+    return zip(plot.curves, cycle(_FILLS if plot.is_histogram else _MARKS if plot.marks_points else _LINES))
+
+
+def _ticks(xs: list[float]) -> list[float]:
+    low, high = min(xs), max(xs)
+    spread = (low + (high - low) * part / 4 for part in range(5))
+    are_whole = all(x == round(x) for x in xs)
+    return sorted({float(round(tick) if are_whole else f"{tick:.3g}") for tick in spread})
 
 
 def legend(plot: Plot) -> Text:
@@ -40,18 +48,17 @@ class PlotView(PlotextPlot):
             lowest = _LOWEST_BAR * max(curve.y) if plot.is_histogram else min(curve.y)
             points = [(x, y) for x, y in zip(curve.x, curve.y, strict=True) if y >= lowest]
             xs, ys = zip(*points[:: max(1, len(points) // _POINTS)], strict=True)
-            plt.plot(xs, ys, marker=marker, color=colour, fillx=plot.is_histogram)
+            plt.plot(xs, ys, marker="braille" if plot.marks_points else marker, color=colour, fillx=plot.is_histogram)
+            if plot.marks_points:
+                plt.scatter(xs, ys, marker=marker, color=colour)
         for cross in (curve.cross for curve in plot.curves if curve.cross):
             plt.scatter([cross[0]], [cross[1]], marker="X", color="red", style="bold")
         if plot.is_histogram:
             plt.xlim(-1, 1)
             plt.ylim(0, plot.ceiling)
             plt.yticks([0, plot.ceiling or 1], ["0%", f"{plot.ceiling:.0%}"])
-            ticks = [-1, 0, 1]
-        else:
-            last = max(curve.x[-1] for curve in plot.curves)
-            ticks = sorted({max(1, round(last * part / 4)) for part in range(5)})
-        plt.xticks([float(tick) for tick in ticks], [str(tick) for tick in ticks])
+        ticks = [-1.0, 0.0, 1.0] if plot.is_histogram else _ticks([x for curve in plot.curves for x in curve.x])
+        plt.xticks(ticks, [f"{tick:g}" for tick in ticks])
         plt.frame(False)
         self.border_title, self.border_subtitle = plain(plot.title), plain(plot.x_label)
         self.refresh()

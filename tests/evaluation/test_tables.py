@@ -12,9 +12,9 @@ import pytest
 from scipy import stats
 
 from engine.core.errors import InputError
+from engine.core.plots import plots
 from engine.labels.fitting import Scorer
 from engine.labels.settings import LabelSettings
-from engine.operations.evaluate.figures import plots
 from engine.operations.evaluate.tables.baselines import ends_of_dimensions
 from engine.operations.evaluate.tables.qvec import alignment, canonical_correlation, read_oracle
 from engine.operations.evaluate.tables.semcat import interpretability, read_categories

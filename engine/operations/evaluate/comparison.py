@@ -58,7 +58,7 @@ class Comparison:
                 [*rows, *published.ROWS[key]],
                 [*notes, " ".join([published.NOTE, *published.REMARKS.get(key, [])])],
             )
-        return Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes])
+        return Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes], kind.chart)
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given."""

@@ -12,13 +12,13 @@ import matplotlib
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
+from engine.core.plots import Plot, plots
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.files.output import new_file, written_files
 from engine.files.table_formats import styled_cell
 from engine.operations.evaluate.comparison import Comparison
-from engine.operations.evaluate.figures import Plot, plots
 from engine.operations.evaluate.settings import TABLES, ReportSettings
 from engine.operations.runs.listing import bases_table, runs_table
 from engine.operations.runs.provenance import commands_for, lineage
@@ -64,7 +64,7 @@ def report(workspace: Workspace, settings: ReportSettings, progress: Progress) -
         tables = comparison.tables(key for key in TABLES if settings.baselines or key not in _YARDSTICKS)
         progress.stage("Drawing figures")
         environment = jinja2.Environment(
-            loader=jinja2.PackageLoader("engine.evaluation", "."),
+            loader=jinja2.PackageLoader("engine.operations.evaluate", "."),
             autoescape=True,
             finalize=lambda value: value if isinstance(value, Markup) else printable(str(value)),
             trim_blocks=True,

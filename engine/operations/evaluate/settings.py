@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from engine.core.settings import InLanguage, ItemKind, Seeded, Settings, Writing, setting
+from engine.core.tables import Chart
 
 
 class TableKind(NamedTuple):
@@ -15,6 +16,7 @@ class TableKind(NamedTuple):
     source: str = ""
     # The setting without which it cannot be made.
     needs: str = ""
+    chart: Chart | None = None
 
     @property
     def number(self) -> str:
@@ -28,9 +30,21 @@ TABLES = {
     "coherent": TableKind("Most coherent bases", "coherence:most_coherent", "Table 4"),
     "correlation": TableKind("APL against scores", "coherence:correlations", "Table 5"),
     "shared": TableKind("Shared concepts", "labels:shared", "Table 6"),
-    "atoms": TableKind("Atom inner products", "fit:atoms", "Figure 2"),
-    "overlap": TableKind("Word-atom overlap", "fit:overlap", "Figure 2"),
-    "cumulative": TableKind("Cumulative scores", "labels:cumulative", "Figures 3, 4"),
+    "atoms": TableKind(
+        "Atom inner products", "fit:atoms", "Figure 2", chart=Chart("histograms", "value", ["atoms"], "run")
+    ),
+    "overlap": TableKind(
+        "Word-atom overlap",
+        "fit:overlap",
+        "Figure 2",
+        chart=Chart("histograms", "value", ["inactive", "active"], "run"),
+    ),
+    "cumulative": TableKind(
+        "Cumulative scores",
+        "labels:cumulative",
+        "Figures 3, 4",
+        chart=Chart("lines", "rank", ["map", "tab"], "run", cross="nppmi"),
+    ),
     "baselines": TableKind("Baselines", "baselines:baselines"),
     "splits": TableKind("Spread over splits", "baselines:splits"),
     "stability": TableKind("Stability", "stability:stability"),

@@ -1,0 +1,64 @@
+"""The curves of a table's chart. The terminal, the report and image files draw the same ones."""
+
+from dataclasses import dataclass, field
+
+from engine.core.tables import Chart, Row, Table
+
+
+@dataclass(frozen=True)
+class Curve:
+    name: str
+    x: list[float]
+    y: list[float]
+    cross: tuple[float, float] | None = None
+    # The x, low end and high end of each point that has an interval.
+    intervals: list[tuple[float, float, float]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Plot:
+    title: str
+    x_label: str
+    curves: list[Curve]
+    # Histograms of one figure share the top of their scale. Other plots have none.
+    ceiling: float | None = None
+    marks_points: bool = False
+
+    @property
+    def is_histogram(self) -> bool:
+        return self.ceiling is not None
+
+
+def plots(table: Table) -> list[Plot]:
+    """The panels of a chart of curves or histograms; none for any other table."""
+    chart = table.chart
+    if chart is None or chart.kind not in ("lines", "points", "histograms"):
+        return []
+    titles = {column.key: column.title for column in table.columns}
+    series: dict[str, list[Row]] = {}
+    for row in sorted((row for row in table.rows if row.get(chart.x) is not None), key=lambda row: row[chart.x]):
+        series.setdefault(str(row.get(chart.series, "")), []).append(row)
+    # Sorting must not change which series comes first, and so its colour.
+    names = [name for name in dict.fromkeys(str(row.get(chart.series, "")) for row in table.rows) if name in series]
+    if chart.kind == "histograms":
+        ceiling = 1.05 * max((row[key] for row in table.rows for key in chart.y), default=0) or 1
+        return [
+            Plot(name, titles[chart.x], [_curve(titles[key], series[name], chart, key) for key in chart.y], ceiling)
+            for name in names
+        ]
+    curves = {key: [curve for name in names if (curve := _curve(name, series[name], chart, key)).x] for key in chart.y}
+    marks = chart.kind == "points"
+    return [Plot(titles[key], titles[chart.x], curves[key], marks_points=marks) for key in chart.y if curves[key]]
+
+
+def _curve(name: str, rows: list[Row], chart: Chart, key: str) -> Curve:
+    rows = [row for row in rows if row.get(key) is not None]
+    crossed = [(row[chart.x], row[key]) for row in rows if row.get(chart.cross, 0) > 0]
+    bounded = [row for row in rows if key == chart.y[0] and None not in (row.get(chart.low), row.get(chart.high))]
+    return Curve(
+        name,
+        [row[chart.x] for row in rows],
+        [row[key] for row in rows],
+        crossed[-1] if crossed else None,
+        [(row[chart.x], row[chart.low], row[chart.high]) for row in bounded],
+    )
