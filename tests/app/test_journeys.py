@@ -9,7 +9,7 @@ import time
 import zipfile
 
 from engine.jobs.queue import Jobs
-from engine.paths import query
+from engine.operations.paths import query
 from tests.samples import perform
 
 

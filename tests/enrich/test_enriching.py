@@ -7,7 +7,7 @@ from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import THREADS_VARIABLE
-from engine.enrich import geometry
+from engine.enrich import row_sums as geometry
 from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import hold_out
 from engine.enrich.settings import METHODS

@@ -112,7 +112,8 @@ def test_two_processes_share_one_download(server, workspace):
 import sys, pathlib
 from engine.files import downloads as d
 d.DOWNLOADS = {"x": d.Download("kb", sys.argv[1], None, "")}
-workspace = d.Workspace(pathlib.Path(sys.argv[2]))
+from engine.store.workspace import Workspace
+workspace = Workspace(pathlib.Path(sys.argv[2]))
 print(flush=True), input()
 workspace.fetch("x", d.Progress())
 """

@@ -51,7 +51,7 @@ def held(filled):
 
 def assert_only_finished_work_remains(workspace):
     reopened = Workspace(workspace.folder)
-    assert [item.name for item in reopened.items(drafts=True)] == ["words", "graph", "clusters", "greedy"]
+    assert [item.name for item in reopened.everything(drafts=True)] == ["words", "graph", "clusters", "greedy"]
     assert len(list((workspace.folder / "items").iterdir())) == 4
     assert len(perform(reopened, "bases", run="greedy")[0].rows) == 8
 

@@ -7,7 +7,7 @@ import pytest
 from db import migrations
 from engine.core.errors import ConflictError, SettingError, UserError
 from engine.core.settings import Settings
-from engine.store.items import KnowledgeItem, RunItem
+from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
 from tests.samples import perform, run_command
 
@@ -43,7 +43,7 @@ def test_names_that_could_mislead_are_refused(workspace, name):
 @pytest.mark.parametrize("name", ["'; DROP TABLE items; --", "[bold]", "a_b%", "漢字"])
 def test_other_names_are_only_text(filled, name):
     perform(filled, "rename", kind="vectors", name="words", new_name=name)
-    assert filled.input_of(filled.item(RunItem, "greedy"), "vectors").name == name
+    assert filled.input_of(filled.item(RunItem, "greedy"), VectorItem).name == name
     assert perform(filled, "word", run="greedy", word="boat1")[0].rows
 
 
