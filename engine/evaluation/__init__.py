@@ -1,1 +1,1 @@
-"""Scores, comparison tables, figures and the report."""
+"""Scores and significance tests, on plain arrays."""

@@ -13,11 +13,11 @@ from scipy import stats
 
 from engine.core.errors import InputError
 from engine.core.plots import plots
+from engine.evaluation.qvec import alignment, canonical_correlation, read_oracle
+from engine.evaluation.semcat import interpretability, read_categories
 from engine.labels.fitting import Scorer
 from engine.labels.settings import LabelSettings
 from engine.operations.evaluate.tables.baselines import ends_of_dimensions
-from engine.operations.evaluate.tables.qvec import alignment, canonical_correlation, read_oracle
-from engine.operations.evaluate.tables.semcat import interpretability, read_categories
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from tests.samples import TOPICS, perform, topic_words

@@ -22,7 +22,7 @@ def check_coverage(run: Run, shared: int, file: str) -> None:
         raise InputError("Too few words shared", message)
 
 
-def yardstick_rows(
+def annotation_rows(
     comparison: Comparison, name: str, annotations: Mapping[str, Any], score: Callable[[Any, Run], dict[str, Row]]
 ) -> list[Row]:
     """Rows for each run's sparse and dense vectors, stored under a digest of the annotations."""

@@ -7,13 +7,14 @@ import numpy as np
 from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
-from engine.evaluation.matching import profiles
+from engine.evaluation.shared_words import rows_in, unit_bases
 from engine.operations.explore.lookup import LISTED, Lookup, base_columns, cosines, highest, open_run
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
 from engine.operations.runs.listing import BaseRows
 from engine.store.items import RunItem
 from engine.store.run import Run
+from engine.store.seeds import same_seed_warnings
 from engine.store.workspace import Workspace
 
 BINS = 8
@@ -36,7 +37,7 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     likeness = cosines(run.shown_by_base, run.base_lengths, coefficients)
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]
-    return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings.base)]
+    return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings)]
 
 
 def _histogram(coefficients: Floats) -> Table:
@@ -69,15 +70,26 @@ def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
 
 @lru_cache(maxsize=OTHER_RUNS)
 def _aligned(run: Lookup, other: RunItem) -> tuple[Sparse, Sparse]:
-    return profiles(run, Run(run.workspace, other))
+    theirs = Run(run.workspace, other)
+    rows = rows_in(theirs.vocabulary, run.vocabulary)
+    return unit_bases(run.codes[run.vocabulary.rows[rows >= 0]]), unit_bases(theirs.codes[rows[rows >= 0]])
 
 
-def _matches(run: Lookup, base: int) -> Table:
-    rows = []
-    for other in [item for item in run.workspace.items(RunItem) if item != run.item][-OTHER_RUNS:]:
+def _others(run: Lookup, names: tuple[str, ...]) -> list[RunItem]:
+    if names:
+        return [run.workspace.item(RunItem, name) for name in dict.fromkeys(names)]
+    others = [item for item in run.workspace.items(RunItem) if item != run.item]
+    return sorted(others, key=lambda item: item.inputs == run.item.inputs)[-OTHER_RUNS:]
+
+
+def _matches(run: Lookup, settings: BaseSettings) -> Table:
+    rows, others = [], _others(run, settings.against)
+    for other in others:
         ours, theirs = _aligned(run, other)
-        likeness = theirs @ ours[[base]].toarray()[0]
+        likeness = theirs @ ours[[settings.base]].toarray()[0]
         for best in highest(likeness, 1):
             rows.append({**BaseRows(run.workspace, other)[best], "run": other.name, "cosine": float(likeness[best])})
-    notes = [] if rows else ["Build another run to see whether it finds this base too."]
+    notes = same_seed_warnings((run.item, other) for other in others)
+    if not others:
+        notes = ["Build another run to see whether it finds this base too."]
     return Table("matches", "Best match in other runs", [Column("run", "Run"), *base_columns(_LIKENESS)], rows, notes)

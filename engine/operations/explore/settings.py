@@ -9,6 +9,11 @@ from engine.operations.runs.settings import RunSettings
 @dataclass(frozen=True, kw_only=True)
 class BaseSettings(RunSettings):
     base: int = setting("The base's number.", positional=True, low=0)
+    against: tuple[str, ...] = setting(
+        "The runs to find its best match in. Automatic is the four newest, those of the same data first.",
+        (),
+        item="run",
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

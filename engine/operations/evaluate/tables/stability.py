@@ -1,13 +1,15 @@
 """Whether two runs found the same bases."""
 
-from functools import partial
 from itertools import combinations
 from statistics import mean, median
 
 from engine.core.tables import Column
-from engine.evaluation.matching import match_bases
+from engine.evaluation.matching import Profiles, match_bases
+from engine.evaluation.shared_words import rows_in
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
+from engine.store.run import Run
 
 CLOSE = 0.7
 
@@ -24,7 +26,13 @@ def stability(comparison: Comparison) -> Content:
     ]
     rows = []
     for first, second in combinations(comparison.items, 2):
-        match = partial(match_bases, second=comparison.run(second))
+
+        def match(run: Run, second: RunItem = second) -> list[tuple[int, int, float]]:
+            other = comparison.run(second)
+            by_base = run.codes[run.vocabulary.rows].T.tocsr()
+            found = match_bases(Profiles(by_base, other.codes, rows_in(other.vocabulary, run.vocabulary)))
+            return list(zip(*(part.tolist() for part in found), strict=True))
+
         pairs = comparison.stored(first, f"matches/{second.id}", 1, "Matching the bases", match)
         ours, theirs = (StoredLabels(comparison.workspace, item).bases() for item in (first, second))
         cosines = [cosine for _, _, cosine in pairs]

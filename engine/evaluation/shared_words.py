@@ -1,0 +1,22 @@
+"""Lining up the words of two runs. Nothing here loads numba, so one base can be looked up quickly."""
+
+import numpy as np
+from scipy import sparse
+
+from engine.core.arrays import Ints, Sparse
+from engine.knowledge.vocabulary import Vocabulary
+
+
+def rows_in(other: Vocabulary, vocabulary: Vocabulary) -> Ints:
+    """For each word of `vocabulary`, the row that its term has in the other's vectors, or -1."""
+    if vocabulary.terms == other.terms:
+        return other.rows
+    rows = dict(zip(other.terms, other.rows.tolist(), strict=True))
+    return np.array([rows.get(term, -1) for term in vocabulary.terms], np.int64)
+
+
+def unit_bases(codes: Sparse) -> Sparse:
+    """Bases × words, with rows of length 1, so that their products are cosines."""
+    lengths = np.sqrt(np.bincount(codes.indices, codes.data.astype(np.float64) ** 2, codes.shape[1]))
+    scaled = (codes.data / lengths[codes.indices]).astype(np.float32)
+    return sparse.csr_array((scaled, codes.indices, codes.indptr), shape=codes.shape).T.tocsr()

@@ -1,0 +1,34 @@
+"""Which runs differ in nothing but their seed, and which owe part of their likeness to sharing one."""
+
+import json
+from collections.abc import Iterable
+
+from engine.store.items import RunItem
+
+# These give the same dictionary whatever the seed.
+_UNSEEDED_METHODS = ("gmpo", "file", "codes")
+_LISTED_PAIRS = 3
+
+
+def is_seeded(run: RunItem) -> bool:
+    """Whether another seed would give another dictionary."""
+    return run.facts.method not in _UNSEEDED_METHODS and run.facts.source is None
+
+
+def recipe(run: RunItem) -> str:
+    """Equal for runs that were made from the same data with the same settings, the seed aside."""
+    ignored = {"name", "seed", "preset", *run.inputs}
+    settings = {key: value for key, value in run.settings.items() if key not in ignored and value}
+    return json.dumps([run.inputs, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
+
+
+def share_a_seed(first: RunItem, second: RunItem) -> bool:
+    """Two such dictionaries may have started from the same words, and so end up more alike than their vectors are."""
+    same = first.settings["seed"] == second.settings["seed"] and first.facts.method == second.facts.method
+    return same and first != second and is_seeded(first) and is_seeded(second)
+
+
+def same_seed_warnings(pairs: Iterable[tuple[RunItem, RunItem]]) -> list[str]:
+    names = [f"{first.name} and {second.name}" for first, second in pairs if share_a_seed(first, second)]
+    listed = "; ".join(names[:_LISTED_PAIRS]) + ("; …" if names[_LISTED_PAIRS:] else "")
+    return [f"Runs that share a seed match better than their vectors alone would make them: {listed}."] if names else []
