@@ -27,7 +27,7 @@ from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.store.workspace import Workspace
 workspace = Workspace(Path(sys.argv[1]))
 import_knowledge(workspace, KnowledgeImportSettings(source=sys.argv[2], name="k"), Progress())
-KnowledgeBase(workspace.item(KnowledgeItem, "k").folder).edges_of("/c/en/dog", 1)
+KnowledgeBase(workspace.item(KnowledgeItem, "k").folder).edges_of("dog", "en", 1)
 """
 LITE = """
 import sys

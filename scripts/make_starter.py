@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from engine.knowledge.relations import SYMMETRIC
-from engine.knowledge.terms import term_of, without_slashes
+from engine.knowledge.terms import lowered
 from engine.operations.knowledge.importing import STARTER_FILE
 
 # Relation, start, end and weight.
@@ -121,7 +121,7 @@ def word_forms(folder: Path, synsets: Synsets) -> Iterator[Edge]:
 
 
 def bare(word: str) -> str:
-    return without_slashes(term_of(word, "en") or "")
+    return lowered(word, "en")
 
 
 def merge(edges: Iterator[Edge]) -> dict[tuple[str, str, str], float]:

@@ -9,7 +9,8 @@ from scipy import sparse
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.terms import split_uri, term_rows
+from engine.knowledge.terms import split_uri
+from engine.knowledge.vocabulary import meet_terms
 
 # What relations say about meaning. Those not listed say only that two words are associated.
 KINDS = {
@@ -51,9 +52,9 @@ class WordGraph:
         edges = knowledge.edges_within(language)
         ids, ends = np.unique(np.stack([edges.start, edges.end]), return_inverse=True)
         terms = [split_uri(uri)[1] for uri in knowledge.uris(ids)]
-        word_rows = term_rows(words, language)
-        # The official dump has no hyphens.
-        word_rows = {term.replace("-", "_"): row for term, row in word_rows.items() if "-" in term} | word_rows
+        met = meet_terms(words, knowledge, language)
+        # The parts of a phrase may have vectors without being terms.
+        word_rows = {word: row for row, word in enumerate(words)} | dict(zip(met.terms, met.rows.tolist(), strict=True))
         rows = np.array([word_rows.get(term, -1) for term in terms], dtype=np.int64)
         start, end = ends.reshape(2, -1)
         return cls(terms, rows, word_rows, len(words), knowledge.relations, start, end, edges.relation, edges.weight)

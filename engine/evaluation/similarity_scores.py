@@ -1,35 +1,13 @@
 """Rank correlation between cosines and ratings."""
 
-from functools import cached_property
-
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.threads import blocks
-from engine.knowledge.terms import term_of, term_rows
 
 RESAMPLES = 1000
 # Fewer pairs than this give an interval that means nothing.
 FEWEST_FOR_INTERVAL = 10
-
-
-class WordFinder:
-    """Finds a word's row: as it is spelled, or else by the term that it meets, whatever its case."""
-
-    def __init__(self, words: list[str], language: str) -> None:
-        self._words, self._language = words, language
-        self._exact = dict(zip(words, range(len(words)), strict=True))
-
-    @cached_property
-    def _terms(self) -> dict[str, int]:
-        return term_rows(self._words, self._language)
-
-    def row(self, word: str) -> int:
-        """The row, or -1."""
-        return self._exact[word] if word in self._exact else self._terms.get(term_of(word, self._language) or "", -1)
-
-    def rows(self, words: list[str]) -> Ints:
-        return np.array([self.row(word) for word in words], dtype=np.int64)
 
 
 def cosines(matrix: Floats | Sparse, first: Ints, second: Ints) -> Floats:

@@ -16,7 +16,7 @@ from engine.core.errors import InputError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.edges import Edges
 from engine.knowledge.spelling import closest, one_edit_away
-from engine.knowledge.terms import language_prefix, short_form, split_uri, uri_of
+from engine.knowledge.terms import candidate_uris, language_prefix, short_form, split_uri, uri_of
 
 DATABASE_FILE = "knowledge.sqlite"
 
@@ -74,19 +74,18 @@ class KnowledgeBase:
             return adjacency
 
     def find(self, uris: Iterable[str]) -> Ints:
-        """Term ids, -1 where unknown. `e-mail` falls back on `e_mail`, as the official dump has no hyphens."""
-        uris = list(uris)
-        ids = np.array(self._ask(queries.term_ids, uris), np.int32)
-        retried = [index for index in np.flatnonzero(ids < 0).tolist() if "-" in uris[index]]
-        ids[retried] = self._ask(queries.term_ids, [_without_hyphens(uris[index]) for index in retried])
-        return ids
+        """The term id of each URI exactly as it is written, -1 where unknown."""
+        return np.array(self._ask(queries.term_ids, list(uris)), np.int32)
 
     def find_words(self, words: Sequence[str], language: str) -> Ints:
-        """Term ids of words as people type them, -1 where unknown."""
-        ids = self.find(uri_of(word, language) or "" for word in words)
+        """The id of the term that each spelling meets, -1 where there is none."""
+        ids = np.full(len(words), -1, np.int32)
         # A dump that is not the official one may hold capitals, which only the exact URI reaches.
-        exact = self.find(word.strip() for word in words)
-        return np.where(exact >= 0, exact, ids)
+        choices = [[word.strip()] * ("/c/" in word) + candidate_uris(word, language) for word in words]
+        for attempt in range(max(map(len, choices), default=0)):
+            unmet = [place for place in np.flatnonzero(ids < 0).tolist() if attempt < len(choices[place])]
+            ids[unmet] = self.find(choices[place][attempt] for place in unmet)
+        return ids
 
     def uris(self, ids: Ints | Sequence[int]) -> list[str]:
         return self._ask(queries.term_uris, np.asarray(ids).tolist())
@@ -104,9 +103,9 @@ class KnowledgeBase:
         """Edges with both ends in the language, sorted by start, end and relation."""
         return self.adjacency.edges_among(self.terms_in(language))
 
-    def edges_of(self, uri: str, limit: int) -> list[Link]:
-        """A term's heaviest edges, or none if it is unknown."""
-        term = int(self.find([uri])[0])
+    def edges_of(self, word: str, language: str, limit: int) -> list[Link]:
+        """The heaviest edges of the term that a word meets, if there is one."""
+        term = int(self.find_words([word], language)[0])
         if term < 0:
             return []
         span = self.adjacency.span(term)
@@ -151,11 +150,6 @@ class KnowledgeBase:
         if limit < len(keys):
             keys = np.partition(keys, limit)[:limit]
         return np.asarray(np.sort(keys) & 0xFFFFFFFF)
-
-
-def _without_hyphens(uri: str) -> str:
-    head, _, term = uri.rpartition("/")
-    return f"{head}/{term.replace('-', '_')}"
 
 
 def _as_typed(uris: list[str], text: str, language: str) -> list[str]:

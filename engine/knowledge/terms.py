@@ -1,7 +1,30 @@
-"""How words meet ConceptNet's terms."""
+"""How a spelling becomes a term, and a term a URI such as `/c/en/new_york`."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Mapping
+
+import regex
+
+_DOTLESS_I = frozenset({"tr", "az", "kk"})
+_CEDILLAS, _COMMAS = str.maketrans("șț", "şţ"), str.maketrans("şţ", "șț")
+_SERBIAN = [*"abvgdđežzijklmnoprstćufhcčš", "lj", "nj", "dž"]
+_LATIN = str.maketrans(dict(zip("абвгдђежзијклмнопрстћуфхцчшљњџ", _SERBIAN, strict=True)))
+_LETTER_CHANGES: dict[str, Mapping[int, int | str]] = {
+    **dict.fromkeys(_DOTLESS_I, _CEDILLAS),
+    "ro": _COMMAS,
+    "sh": _LATIN,
+    "sr": _LATIN,
+}
+
+_FLAGS = regex.V1 | regex.WORD  # Words end where Unicode's annex 29 says, so `u.s` and `won't` stay whole.
+_UNSPACED = r"\p{Ideographic}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}ー々〻"
+_TOKEN = regex.compile(rf"[{_UNSPACED}]+|(?=[\w\p{{So}}])\X+?\b", _FLAGS)
+_ELISION = regex.compile(r"(?<=(?<![\w'])\w\w?)'(?=[aeiouyháéíóúàèìòùâêîôûåïöœ])")
+_ABJAD_MARKS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}ـ])[\p{Mn}ـ]+")
+_OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}--\p{Greek}--\p{Cyrillic}--\p{Common}]", _FLAGS)
+_ARTICLES = frozenset({"the", "a", "an"})
+# Words with nothing but joining punctuation, unlike `c++`, `#nlp`, `-ing` and `vitamin a`.
+_ORDINARY = regex.compile(r"\w++(?:(?:[-'’./]|[.,]?_)\w++)*+[.!?]?(?<![_-]a)")
 
 
 def split_uri(uri: str) -> tuple[str, str]:
@@ -14,41 +37,72 @@ def language_prefix(language: str) -> str:
     return f"/c/{language.lower()}/"
 
 
-def term_of(word: str, language: str) -> str | None:
-    """The bare term that a word meets, or None for a blank word or a URI of another language."""
-    if word.startswith("/c/"):
-        own_language, word = split_uri(word)
-        if own_language.lower() != language.lower():
-            return None
-    if not word.isascii():
-        word = unicodedata.normalize("NFC", word.encode(errors="replace").decode())
-    return "_".join(word.lower().split()) or None
-
-
-def uri_of(word: str, language: str) -> str | None:
-    """The URI that a word meets. One that is typed as a URI keeps its own language."""
-    word = word.strip()
-    if word.startswith("/c/"):
-        language = split_uri(word)[0]
-    term = term_of(word, language)
-    return language_prefix(language) + name if term and language and (name := without_slashes(term)) else None
-
-
-def without_slashes(term: str) -> str:
-    """A term as it stands in a URI: `km/h` meets `/c/en/km_h`."""
-    return "_".join(term.replace("/", " ").split()) if "/" in term else term
-
-
 def short_form(uri: str, language: str) -> str:
     """A term as a user of `language` would type it: bare in that language, else the URI."""
     return uri.removeprefix(language_prefix(language))
 
 
-def term_rows(words: Iterable[str], language: str) -> dict[str, int]:
-    """The row of each term. An exact spelling beats a variant; otherwise the first wins."""
-    rows: dict[str, int] = {}
-    for row, word in enumerate(words):
-        term = term_of(word, language)
-        if term is not None and (term == word or term not in rows):
-            rows[term] = row
-    return rows
+def language_and_text(word: str, language: str) -> tuple[str, str]:
+    """A word that is written as a URI has its own language."""
+    word = word.strip()
+    if word.startswith("/c/"):
+        language, word = split_uri(word)
+    return language.lower(), word
+
+
+def lowered(text: str, language: str) -> str:
+    """Lower case, with underscores for spaces and slashes. It is how a table's words are stored, symbols and all."""
+    if language in _DOTLESS_I:
+        text = _composed(text).replace("I", "ı")
+    return _joined(_composed(text).replace("İ", "i").lower())
+
+
+def term_of(text: str, language: str) -> str:
+    """The term that ConceptNet makes of a text, which is empty if the text is all punctuation.
+
+    Case is folded, punctuation between words goes, and English loses its articles and a leading "to".
+    """
+    text = _composed(text)
+    if language in ("ja", "ko", "zh") or _OTHER_SCRIPT.search(text):
+        text = _ABJAD_MARKS.sub("", unicodedata.normalize("NFKC", text))
+    if language in _DOTLESS_I:
+        text = text.replace("I", "ı").replace("İ", "i")
+    text = _composed(text.casefold().translate(_LETTER_CHANGES.get(language, {})))
+    text = _ELISION.sub(" ", text.replace("_", " "))
+    tokens = [token.strip("'").casefold() for token in _TOKEN.findall(text)]
+    kept = [token for token in tokens if token not in _ARTICLES] if language == "en" else tokens
+    while language == "en" and kept and kept[0] == "to":
+        del kept[0]
+    return "_".join(kept or tokens)
+
+
+def synonymous_term(text: str, language: str) -> str:
+    """`term_of` where that loses nothing that tells two words apart, and otherwise the lowered text."""
+    plain = lowered(text, language)
+    return (_ORDINARY.fullmatch(plain) and term_of(plain, language)) or plain
+
+
+def candidate_uris(word: str, language: str) -> list[str]:
+    """The URIs that a graph may keep a word under, closest to its spelling first."""
+    language, text = language_and_text(word, language)
+    if text.isascii() and text.isalnum() and language not in _DOTLESS_I:
+        return [f"/c/{language}/{text.lower()}"]
+    text = _composed(text)
+    # Typeset apostrophes are not ConceptNet's, and 0.1.0 lowered a table's words with no regard to their language.
+    typed = term_of(text.replace("’", "'"), language) if "’" in text else ""
+    terms = dict.fromkeys([lowered(text, language), term_of(text, language), typed, _joined(text.lower())])
+    return [f"/c/{language}/{term}" for term in terms if term]
+
+
+def _composed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text.encode(errors="replace").decode())
+
+
+def _joined(text: str) -> str:
+    return "_".join(text.replace("/", " ").split())
+
+
+def uri_of(word: str, language: str) -> str | None:
+    """The URI that a table's word is stored under, or None for a blank one."""
+    language, text = language_and_text(word, language)
+    return f"/c/{language}/{term}" if language and (term := lowered(text, language)) else None

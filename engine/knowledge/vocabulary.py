@@ -11,7 +11,7 @@ import numpy as np
 from engine.core.arrays import Ints, damaged
 from engine.core.errors import InputError
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.terms import language_prefix, term_rows, without_slashes
+from engine.knowledge.terms import language_and_text, lowered, split_uri
 
 VOCABULARY_FILE = "vocabulary.json"
 
@@ -27,6 +27,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.terms)
 
+    def only(self, places: Ints) -> Self:
+        return type(self)(self.rows[places], self.ids[places], [self.terms[place] for place in places.tolist()])
+
     def save(self, folder: Path) -> None:
         record = {"rows": self.rows.tolist(), "ids": self.ids.tolist(), "terms": self.terms}
         (folder / VOCABULARY_FILE).write_text(json.dumps(record), encoding="utf-8")
@@ -40,22 +43,30 @@ class Vocabulary:
         return cls(np.array(record["rows"], np.int64), np.array(record["ids"], np.int32), record["terms"])
 
 
+def meet_terms(words: Sequence[str], knowledge: KnowledgeBase, language: str) -> Vocabulary:
+    """Every term of the language that a word meets, with one row: the closest spelling, and then the earliest."""
+    ids, own = knowledge.find_words(words, language), knowledge.terms_in(language)
+    rows = np.flatnonzero((ids >= own.start) & (ids < own.stop))
+    terms = [split_uri(uri)[1] for uri in knowledge.uris(ids[rows])]
+    distances = [_distance(words[row], term, language) for row, term in zip(rows.tolist(), terms, strict=True)]
+    order = np.argsort(distances, kind="stable")
+    chosen = np.sort(order[np.unique(ids[rows[order]], return_index=True)[1]])
+    return Vocabulary(rows, ids[rows], terms).only(chosen)
+
+
+def _distance(word: str, term: str, language: str) -> int:
+    if word == term:
+        return 0
+    language, text = language_and_text(word, language)
+    return 1 if lowered(text, language) == term else 2
+
+
 def choose_vocabulary(words: Sequence[str], knowledge: KnowledgeBase, language: str, size: int) -> Vocabulary:
     """The `size` words of highest degree. The earlier word wins a tie."""
-    row_of = term_rows(words, language)
-    # Sorted look-ups walk the index instead of jumping about in it.
-    terms, prefix = sorted(row_of), language_prefix(language)
-    ids = knowledge.find([prefix + without_slashes(term) for term in terms])
-    known = np.flatnonzero(ids >= 0)
-    if not len(known):
+    met = meet_terms(words, knowledge, language)
+    if not len(met):
         raise _nothing_shared(words, knowledge, language)
-    rows = np.array([row_of[terms[index]] for index in known.tolist()])
-    ranking = np.lexsort((rows, -knowledge.degrees(ids[known])))
-    # Both `e-mail` and `e_mail` may meet one term.
-    firsts = np.sort(np.unique(ids[known[ranking]], return_index=True)[1])
-    chosen = ranking[firsts[:size]]
-    chosen = chosen[np.argsort(rows[chosen])]
-    return Vocabulary(rows[chosen], ids[known[chosen]], [terms[index] for index in known[chosen].tolist()])
+    return met.only(np.sort(np.argsort(-knowledge.degrees(met.ids), kind="stable")[:size]))
 
 
 def _nothing_shared(words: Sequence[str], knowledge: KnowledgeBase, language: str) -> InputError:

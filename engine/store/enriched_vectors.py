@@ -3,8 +3,8 @@
 from functools import cached_property
 
 from engine.core.errors import InputError
-from engine.evaluation.similarity_scores import WordFinder
 from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.word_finder import WordFinder
 from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet

@@ -2,27 +2,30 @@
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints
+from engine.core.arrays import Floats, Ints, Sparse
 
 
 def row_norms(matrix: Floats) -> Floats:
     return np.asarray(np.sqrt(np.vecdot(matrix, matrix)))
 
 
-def nearest(matrix: Floats, query: Floats, count: int, norms: Floats | None = None) -> tuple[Ints, Floats]:
-    """The `count` rows nearest to `query` and their cosines, best first and the earlier row first among equals.
+def cosines_with(rows: Floats | Sparse, query: Floats, lengths: Floats) -> Floats:
+    """The cosine of each row with the query, or NaN where either is all zeros."""
+    # The query takes the rows' type, or NumPy would copy them all to double precision.
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return np.asarray(rows @ (query / np.linalg.norm(query)).astype(rows.dtype) / lengths).clip(-1, 1)
 
-    A zero row is nobody's neighbour, and a zero query has none. Passing `VectorSet.norms` saves a pass.
-    """
-    norms = row_norms(matrix) if norms is None else norms
-    length = np.linalg.norm(query)
-    rows = np.flatnonzero(norms)
-    if not length or count < 1:
-        return rows[:0], norms[:0]
-    # The query takes the matrix's type, or NumPy would copy the whole matrix to double precision.
-    cosines = (matrix @ (query / length).astype(matrix.dtype))[rows] / norms[rows]
-    if count < len(rows):
-        good = cosines >= np.partition(cosines, -count)[-count]
-        rows, cosines = rows[good], cosines[good]
-    order = np.argsort(-cosines, kind="stable")[:count]
-    return rows[order], cosines[order].clip(-1, 1)
+
+def highest(values: Floats, count: int, above: float = 0) -> list[int]:
+    """The places of the `count` largest values over `above`: largest first, and the earlier first among equals."""
+    places: Ints = np.flatnonzero(values > above)
+    if 0 < count < len(places):
+        places = places[values[places] >= np.partition(values[places], -count)[-count]]
+    return list(places[np.argsort(-values[places], kind="stable")[:count]].tolist())
+
+
+def nearest(matrix: Floats, query: Floats, count: int, norms: Floats) -> tuple[Ints, Floats]:
+    """The `count` rows nearest to `query`, and their cosines. A zero row is nobody's neighbour, and has none."""
+    cosines = cosines_with(matrix, query, norms)
+    rows = np.array(highest(cosines, count, above=-np.inf), np.int64)
+    return rows, cosines[rows]

@@ -7,7 +7,6 @@ import pytest
 from engine.core.errors import InputError
 from engine.knowledge import adjacency
 from engine.knowledge.base import DATABASE_FILE, KnowledgeBase, Link
-from engine.knowledge.terms import term_of, term_rows
 from engine.knowledge.vocabulary import Vocabulary, choose_vocabulary
 from tests.knowledge.helpers import dump_line, import_edges, import_text, stored_edges
 
@@ -27,21 +26,8 @@ def knowledge(workspace):
     return KnowledgeBase(import_edges(workspace, EDGES).folder)
 
 
-@pytest.mark.parametrize("word", ["New York", "New_York", " new  york ", "/c/en/new_york/n", "NEW\u00a0YORK"])
-def test_spellings_meet_one_term(word):
-    assert term_of(word, "en") == "new_york"
-
-
-def test_accents_other_languages_and_blanks():
-    assert [term_of(word, "en") for word in ("Cafe\u0301", "/c/fr/chien", " ", "/c/")] == ["café", None, None, None]
-
-
-def test_an_exact_spelling_beats_a_variant_and_else_the_first_wins():
-    assert term_rows(["Apple", "apple", "APPLE", "Paris", "PARIS", "/c/fr/le"], "en") == {"apple": 1, "paris": 3}
-
-
 def test_finding_terms(knowledge):
-    ids = knowledge.find(["/c/en/dog", "/c/en/cat", "/c/en/e-mail", "/c/fr/chien"])
+    ids = knowledge.find(["/c/en/dog", "/c/en/cat", "/c/en/e_mail", "/c/fr/chien"])
     assert ids[1] == -1
     assert knowledge.uris(ids[[0, 2, 3]]) == ["/c/en/dog", "/c/en/e_mail", "/c/fr/chien"]
     assert knowledge.degrees(ids).tolist() == [4, 0, 1, 1]
@@ -55,8 +41,8 @@ def test_capitals_in_a_dump_are_reached_by_uri(workspace):
 
 def test_edges_of_a_term_come_heaviest_first(knowledge):
     expected = [Link("IsA", "in", "/c/en/puppy", 4), Link("IsA", "out", "/c/en/pet", 2.828)]
-    assert knowledge.edges_of("/c/en/dog", 2) == expected
-    assert knowledge.edges_of("/c/en/cat", 2) == []
+    assert knowledge.edges_of("Dog", "en", 2) == expected
+    assert knowledge.edges_of("cat", "en", 2) == []
 
 
 def test_completion_puts_the_best_connected_first(knowledge):
@@ -107,7 +93,7 @@ def test_a_cache_that_cannot_be_written_stays_in_memory(knowledge, monkeypatch):
     (knowledge.folder / "adjacency-offsets.npy").unlink()
     # Permissions would not stop a test that runs as root.
     monkeypatch.setattr(adjacency.np, "save", refuse)
-    assert len(knowledge.edges_of("/c/en/dog", 9)) == 4
+    assert len(knowledge.edges_of("Dog", "en", 9)) == 4
     assert not (knowledge.folder / "adjacency-offsets.npy").exists()
 
 
@@ -123,7 +109,7 @@ def test_vocabulary_takes_the_highest_degrees_in_row_order(knowledge, tmp_path):
     vocabulary = Vocabulary.load(tmp_path)
     assert (vocabulary.rows.tolist(), vocabulary.terms) == ([1, 2, 5], ["puppy", "pet", "dog"])
     assert knowledge.uris(vocabulary.ids) == ["/c/en/puppy", "/c/en/pet", "/c/en/dog"]
-    assert choose_vocabulary(["e-mail", "e_mail"], knowledge, "en", 9).rows.tolist() == [0]
+    assert choose_vocabulary(["e-mail", "e_mail"], knowledge, "en", 9).rows.tolist() == [1]
 
 
 @pytest.mark.parametrize(("language", "complaint"), [("en", "None of the words"), ("de", "no terms in the language")])

@@ -23,7 +23,7 @@ def test_the_starter_imports_whole_and_says_what_it_is(workspace):
     assert "not the full ConceptNet" in table.notes[0]
     assert item.facts.edges == lzma.decompress(STARTER_FILE.read_bytes()).count(b"\n")
     assert STARTER_FILE.stat().st_size <= 6_000_000
-    assert ("FormOf", "out", "/c/en/goose", 1) in KnowledgeBase(item.folder).edges_of("/c/en/geese", 9)
+    assert ("FormOf", "out", "/c/en/goose", 1) in KnowledgeBase(item.folder).edges_of("geese", "en", 9)
 
 
 def test_a_download_of_another_kind_is_refused_before_it_starts(workspace):

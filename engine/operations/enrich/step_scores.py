@@ -9,7 +9,8 @@ from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import hold_out, most_connected
 from engine.enrich.method import Method, Step
 from engine.enrich.settings import EnrichSettings
-from engine.evaluation.similarity_scores import WordFinder, cosines, spearman
+from engine.evaluation.similarity_scores import cosines, spearman
+from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.similarity import RatedRows
 from engine.store.items import VectorItem
 from engine.vectors.word_pairs import WordPairs

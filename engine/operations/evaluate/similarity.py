@@ -10,7 +10,8 @@ from engine.core.errors import InputError, NotFoundError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
-from engine.evaluation.similarity_scores import WordFinder, bootstrap_interval, cosines, spearman
+from engine.evaluation.similarity_scores import bootstrap_interval, cosines, spearman
+from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.settings import SimilaritySettings
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import Item, RunItem, VectorItem

@@ -8,7 +8,7 @@ from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
 from engine.evaluation.shared_words import rows_in, unit_bases
-from engine.operations.explore.lookup import LISTED, Lookup, base_columns, cosines, highest, open_run
+from engine.operations.explore.lookup import LISTED, Lookup, base_columns, open_run
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
 from engine.operations.runs.listing import BaseRows
@@ -16,6 +16,7 @@ from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.seeds import same_seed_warnings
 from engine.store.workspace import Workspace
+from engine.vectors.neighbours import cosines_with, highest
 
 BINS = 8
 OTHER_RUNS = 4
@@ -34,7 +35,7 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
         nearness = run.dense_cosines(run.dictionary[settings.base])
         tables.append(run.nearest_words("nearest", "Nearest to its atom", nearness))
         tables.append(run.nearest_words("opposite", "Opposite its atom", nearness, sign=-1))
-    likeness = cosines(run.shown_by_base, run.base_lengths, coefficients)
+    likeness = cosines_with(run.shown_by_base, coefficients, run.base_lengths)
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]
     return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings)]
@@ -59,7 +60,7 @@ def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
     spaced = np.geomspace(skipped + 1, len(order), LISTED).tolist() if len(order) > skipped else []
     rows = [
         {
-            "word": run.term(run.shown_rows[order[rank - 1]]),
+            "word": run.words[run.shown_rows[order[rank - 1]]],
             "rank": rank,
             "coefficient": float(coefficients[order[rank - 1]]),
         }

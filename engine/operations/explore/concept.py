@@ -8,12 +8,13 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import SUGGESTIONS, did_you_mean
 from engine.knowledge.terms import short_form
 from engine.labels.concepts import concept_words
-from engine.operations.explore.lookup import LISTED, base_columns, highest, open_run
+from engine.operations.explore.lookup import LISTED, base_columns, open_run
 from engine.operations.explore.settings import ConceptSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD
 from engine.operations.explore.word import edges_table
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
+from engine.vectors.neighbours import highest
 
 
 def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: Progress) -> list[Table]:
@@ -24,7 +25,8 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
         raise NotFoundError("No such concept", f"The knowledge base has no “{settings.concept}”.{did_you_mean(known)}")
     name = short_form(run.knowledge.uris([term_id])[0], run.language)
     members = concept_words(run.knowledge, run.vocabulary, term_id)
-    codes, bases = run.codes[run.vocabulary.rows[members.words]], run.bases()
+    rows = run.vocabulary.rows[members.words]
+    codes, bases = run.codes[rows], run.bases()
     counts = np.bincount(codes.indices, minlength=codes.shape[1])
     carriers = [base for base in bases.matching(name, bases=["concepts"]) if name in bases[base]["concepts"]]
     others = [
@@ -37,8 +39,8 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
 
     strongest = codes[:, carriers].toarray().max(axis=1, initial=0)
     words: list[Row] = [
-        {"word": run.vocabulary.terms[word], "relation": relation, "coefficient": float(coefficient)}
-        for word, relation, coefficient in zip(members.words, members.relations, strongest, strict=True)
+        {"word": run.words[row], "relation": relation, "coefficient": float(coefficient)}
+        for row, relation, coefficient in zip(rows, members.relations, strongest, strict=True)
     ]
     found = sorted((word for word in words if word["coefficient"]), key=lambda word: -word["coefficient"])
     missed, relation_column = [word for word in words if not word["coefficient"]], Column("relation", "Relation")
@@ -48,5 +50,5 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
         base_table("others", "Other bases that its words use", others[: LISTED // 2], []),
         Table("missed", "Its words that they miss" if carriers else "Its words", [WORD, relation_column], missed),
         Table("found", "Its words that they hold", [WORD, COEFFICIENT, relation_column], found),
-        edges_table(run, name),
+        edges_table(run, settings.concept),
     ]

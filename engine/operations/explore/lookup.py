@@ -1,19 +1,22 @@
 """A run kept ready for one look-up after another."""
 
+from collections.abc import Iterable
 from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.arrays import Floats, Sparse, row_lengths
+from engine.core.errors import NotFoundError
 from engine.core.tables import Column, Table
+from engine.core.text import did_you_mean
 from engine.core.threads import blocks
-from engine.knowledge.terms import term_of, term_rows
+from engine.knowledge.word_finder import WordFinder
 from engine.operations.explore.stored_detail import WORD
 from engine.operations.runs.listing import BASE, LABEL, LINKED, TOP_WORDS, BaseRows
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
-from engine.vectors.neighbours import row_norms
+from engine.vectors.neighbours import cosines_with, highest
 
 LISTED = 10
 
@@ -26,8 +29,19 @@ class Lookup(Run):
         return str(self.item.settings["language"])
 
     @cached_property
-    def row_of(self) -> dict[str, int]:
-        return term_rows(self.words, self.language)
+    def finder(self) -> WordFinder:
+        return WordFinder(self.words, self.language)
+
+    def row(self, word: str) -> int:
+        """The row of a word that the user typed, or else an error that suggests others."""
+        if (row := self.finder.row(word)) < 0:
+            known = self.spellings(self.knowledge.suggest(word, self.language, 50))
+            raise NotFoundError("No such word", f"“{word}” has no vector in “{self.item.name}”.{did_you_mean(known)}")
+        return row
+
+    def spellings(self, words: Iterable[str]) -> list[str]:
+        """The rows that these words find, each once and as the vectors spell it."""
+        return list(dict.fromkeys(self.words[row] for row in self.finder.rows(words) if row >= 0))
 
     @cached_property
     def shown_codes(self) -> Sparse:
@@ -45,17 +59,14 @@ class Lookup(Run):
     def base_lengths(self) -> Floats:
         return _lengths(self.shown_by_base)
 
-    def term(self, row: int) -> str:
-        return term_of(self.words[row], self.language) or self.words[row]
-
     def dense_cosines(self, direction: Floats) -> Floats:
         parts = (self.dense(self.shown_rows[block]) for block in blocks(len(self.shown_rows), 2_048))
-        return np.concatenate([cosines(part, row_norms(part), direction) for part in parts])
+        return np.concatenate([cosines_with(part, direction, row_lengths(part)) for part in parts])
 
     def nearest_words(self, key: str, title: str, values: Floats, skipped_row: int = -1, sign: int = 1) -> Table:
         """The shown words of highest cosine, or of lowest where `sign` is -1."""
         places = [place for place in highest(sign * values, LISTED + 1) if self.shown_rows[place] != skipped_row]
-        rows = [{"word": self.term(self.shown_rows[at]), "cosine": float(values[at])} for at in places[:LISTED]]
+        rows = [{"word": self.words[self.shown_rows[at]], "cosine": float(values[at])} for at in places[:LISTED]]
         return Table(key, title, [WORD, Column("cosine", "Cosine", "bar", format=".2f")], rows)
 
     def bases(self) -> BaseRows:
@@ -65,18 +76,6 @@ class Lookup(Run):
 
 def _lengths(rows: Sparse) -> Floats:
     return np.asarray(np.sqrt(rows.power(2).sum(axis=1)))
-
-
-def cosines(rows: Floats | Sparse, lengths: Floats, direction: Floats) -> Floats:
-    scale = lengths * np.linalg.norm(direction)
-    return np.asarray(rows @ direction / np.where(scale > 0, scale, 1))
-
-
-def highest(values: Floats, count: int) -> list[int]:
-    """The places of the largest positive values, largest first."""
-    positive: Ints = np.flatnonzero(values > 0)
-    places: list[int] = positive[np.argsort(-values[positive], kind="stable")[:count]].tolist()
-    return places
 
 
 def base_columns(*measures: Column) -> list[Column]:

@@ -7,7 +7,7 @@ from typing import Literal
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
-from engine.knowledge.terms import term_of
+from engine.knowledge.terms import language_and_text, lowered, short_form
 from engine.operations.explore.lookup import open_run
 from engine.operations.explore.settings import SearchSettings
 from engine.operations.runs.listing import BaseRows
@@ -35,19 +35,22 @@ def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
 
 def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
-    text, term, bases = settings.text.strip().lower(), term_of(settings.text, run.language) or "", run.bases()
+    typed, bases = settings.text.strip(), run.bases()
+    text, term = typed.lower(), lowered(language_and_text(typed, run.language)[1], run.language)
     carried = bases.concept_counts(term)
     completions = run.knowledge.complete(settings.text, run.language, 10 * MATCHES)
-    if not completions and term not in run.row_of:
+    own = run.spellings([typed, typed.lower(), typed.title(), typed.upper()])
+    if not completions and not own:
         completions = run.knowledge.suggest(settings.text, run.language, MATCHES)
-    exact = [term] if run.knowledge.find_words([settings.text], run.language)[0] >= 0 else []
-    frequent = (each for each in islice(run.row_of, len(run.shown_rows)) if each.startswith(term))
-    words = [each for each in dict.fromkeys([term, *islice(frequent, MATCHES), *completions]) if each in run.row_of]
+    met = run.knowledge.find_words([typed], run.language)
+    exact = [short_form(uri, run.language) for uri in run.knowledge.uris(met[met >= 0])]
+    frequent = (word for word in islice(run.words, len(run.shown_rows)) if word.lower().startswith((term, text)))
+    words = run.spellings([*own, *islice(frequent, MATCHES), *completions])
     concepts = list(dict.fromkeys([*exact, *carried, *completions]))
 
     hits: list[Row] = []
     for word in words[:MATCHES]:
-        code = run.codes[[run.row_of[word]]]
+        code = run.codes[[run.row(word)]]
         labels = (bases[base]["label"] for base in code.indices[(-code.data).argsort()] if bases[base]["concepts"])
         hits.append({"kind": "word", "match": word, "detail": " · ".join(islice(labels, 3))})
     for concept in concepts[:MATCHES]:
@@ -56,5 +59,5 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
     for base in _matching_bases(bases, text, term):
         detail = f"{bases[base]['shown_label']}: {', '.join(bases[base]['words'])}"
         hits.append({"kind": "base", "match": str(base), "detail": detail})
-    hits.sort(key=lambda hit: (hit["match"] != term, hit["kind"] != "base" or not text.isdigit()))
+    hits.sort(key=lambda hit: (hit["match"] not in (term, *own, *exact), hit["kind"] != "base" or not text.isdigit()))
     return [Table("matches", f"Matches for “{settings.text}”", COLUMNS, hits, [] if hits else ["Nothing matches."])]

@@ -1,26 +1,20 @@
 """Everything about one word."""
 
-from engine.core.errors import NotFoundError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
-from engine.core.text import did_you_mean
-from engine.knowledge.terms import short_form, term_of, uri_of
-from engine.operations.explore.lookup import Lookup, base_columns, cosines, highest, open_run
+from engine.knowledge.terms import short_form
+from engine.operations.explore.lookup import Lookup, base_columns, open_run
 from engine.operations.explore.settings import WordSettings
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
+from engine.vectors.neighbours import cosines_with, highest
 
 EDGES = 100
 
 
 def explore_word(workspace: Workspace, settings: WordSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
-    row = run.row_of.get(term_of(settings.word, run.language) or "")
-    if row is None:
-        known = [term for term in run.knowledge.suggest(settings.word, run.language, 50) if term in run.row_of]
-        raise NotFoundError(
-            "No such word", f"“{settings.word}” has no vector in “{run.item.name}”.{did_you_mean(known)}"
-        )
+    row = run.row(settings.word)
     code, bases = run.codes[[row]].toarray()[0], run.bases()
     share = Column("share", "Share", "bar", "The base's part of the sum of the word's coefficients.", ".0%")
     rows = [
@@ -28,15 +22,15 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
         for base in highest(code, len(code))
     ]
     columns = base_columns(share, Column("coefficient", "Coefficient", "float", hidden=True))
-    tables = [Table("bases", f"Bases of “{run.term(row)}”", columns, rows)]
+    tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows)]
     if run.vectors:
         nearness = run.dense_cosines(run.dense(slice(row, row + 1))[0])
         tables.append(run.nearest_words("dense", "Dense neighbours", nearness, row))
-    nearness = cosines(run.shown_codes, run.word_lengths, code)
-    return [*tables, run.nearest_words("sparse", "Sparse neighbours", nearness, row), edges_table(run, settings.word)]
+    nearness = cosines_with(run.shown_codes, code, run.word_lengths)
+    return [*tables, run.nearest_words("sparse", "Sparse neighbours", nearness, row), edges_table(run, run.words[row])]
 
 
-def edges_table(run: Lookup, term: str) -> Table:
+def edges_table(run: Lookup, word: str) -> Table:
     columns = [
         Column("relation", "Relation"),
         Column("arrow", "", help="→ runs from this term to the other, ← from the other to this."),
@@ -50,7 +44,7 @@ def edges_table(run: Lookup, term: str) -> Table:
             "arrow": "→" if link.direction == "out" else "←",
             "concept": short_form(link.other, run.language),
         }
-        for link in run.knowledge.edges_of(uri_of(term, run.language) or "", EDGES)
+        for link in run.knowledge.edges_of(word, run.language, EDGES)
     ]
     notes = {0: ["The knowledge base has no edge for it."], EDGES: [f"The {EDGES} heaviest."]}.get(len(rows), [])
     return Table("edges", "Edges in the knowledge base", columns, rows, notes)

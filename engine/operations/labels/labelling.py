@@ -6,7 +6,6 @@ import numpy as np
 
 from engine.core.arrays import Bools, Ints
 from engine.core.progress import Progress
-from engine.knowledge.terms import term_of
 from engine.labels.fitting import Assessment, Scorer
 from engine.labels.nppmi import nppmi
 from engine.labels.ranking import Ranking
@@ -51,12 +50,9 @@ class _Describer:
         is_topped_up = not np.array_equal(run.shown_rows, run.vocabulary.rows)
         self._shown = Ranking(run.codes[run.shown_rows]) if is_topped_up else assessment.ranking
         place = {row: word for word, row in enumerate(run.vocabulary.rows.tolist())}
-        # For each shown row, its row of C or -1, and its term.
+        # For each shown row, its row of C or -1, and its spelling.
         self._shown_words = np.array([place.get(row, -1) for row in run.shown_rows.tolist()])
-        self._terms = [
-            run.vocabulary.terms[place[row]] if row in place else term_of(run.words[row], language) or run.words[row]
-            for row in run.shown_rows.tolist()
-        ]
+        self._terms = [run.words[row] for row in run.shown_rows.tolist()]
 
     def describe(self, base: int) -> tuple[BaseRecord, BaseDetail]:
         assessment = self._assessment

@@ -4,16 +4,15 @@ import numpy as np
 
 from engine.core.tables import Column, Row
 from engine.evaluation.qvec import Oracle, alignment, canonical_correlation, feature_matrix, read_oracle
-from engine.knowledge.terms import term_of, term_rows
+from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.annotations import CODES, annotation_rows, check_coverage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.store.run import Run
 
 
 def _score(oracle: Oracle, run: Run) -> dict[str, Row]:
-    language = run.item.settings["language"]
-    row_of = term_rows(run.words, language)
-    known = {row_of[term]: features for word, features in oracle.items() if (term := term_of(word, language)) in row_of}
+    finder = WordFinder(run.words, run.item.settings["language"])
+    known = {row: features for word, features in oracle.items() if (row := finder.row(word)) >= 0}
     check_coverage(run, len(known), "the oracle")
     rows = np.array(sorted(known))
     features = feature_matrix([known[row] for row in rows.tolist()])

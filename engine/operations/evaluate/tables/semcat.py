@@ -7,7 +7,7 @@ import numpy as np
 from engine.core.arrays import Ints
 from engine.core.tables import Column, Row
 from engine.evaluation.semcat import REACH, Categories, interpretability, read_categories
-from engine.knowledge.terms import term_of, term_rows
+from engine.knowledge.word_finder import WordFinder
 from engine.labels.ranking import Ranking
 from engine.operations.evaluate.annotations import CODES, annotation_rows, check_coverage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
@@ -16,10 +16,10 @@ from engine.store.run import Run
 
 def _score(categories: Categories, run: Run) -> dict[str, Row]:
     language, rows = run.item.settings["language"], run.shown_rows
-    place = term_rows((run.words[row] for row in rows.tolist()), language)
+    finder = WordFinder([run.words[row] for row in rows.tolist()], language)
     members = np.zeros((len(rows), len(categories)), bool)
     for column, words in enumerate(categories.values()):
-        members[[place[term] for word in words if (term := term_of(word, language)) in place], column] = True
+        members[[place for place in finder.rows(words) if place >= 0], column] = True
     members = members[:, members.any(axis=0)]
     counts = {"categories": members.shape[1], "words": int(members.any(axis=1).sum())}
     check_coverage(run, counts["words"], "the categories")
