@@ -1,16 +1,21 @@
 """Serial numba kernels that release the GIL and compile once per installation."""
 
 import atexit
+import hashlib
 import os
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from platformdirs import user_cache_path
 
@@ -44,9 +49,57 @@ numba.config.reload_config()
 event.register("numba:compile", _CompileWatcher())
 
 
+def _ingredients(function: FunctionType, seen: set[FunctionType]) -> Iterator[bytes]:
+    """What gets compiled into a function: its file, the constants that it names, and likewise what it calls."""
+    if function in seen:
+        return
+    seen.add(function)
+    yield Path(function.__code__.co_filename).read_bytes()
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    names = sorted({name for code in codes for name in code.co_names})
+    package = function.__module__.partition(".")[0]
+
+    def is_ours(module: str) -> bool:
+        return module.partition(".")[0] == package
+
+    scopes = [function.__globals__]
+    for scope in scopes:
+        for value in (scope[name] for name in names if name in scope):
+            value = getattr(value, "__wrapped__", value)  # The Python behind a kernel or an intrinsic.
+            if isinstance(value, FunctionType) and is_ours(value.__module__):
+                yield from _ingredients(value, seen)
+            elif (
+                isinstance(value, ModuleType)
+                and is_ours(value.__name__)
+                and all(vars(value) is not each for each in scopes)
+            ):
+                scopes.append(vars(value))
+            elif isinstance(value, np.ndarray):
+                yield value.tobytes()
+            elif isinstance(value, int | float | str | bytes | tuple | np.generic):
+                yield repr(value).encode()
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    """numba's own cache watches just the file that a function stands in."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        digest = hashlib.sha256(b"\0".join(_ingredients(self._py_func, set()))).hexdigest()
+        return super()._index_key(signature, codegen), digest
+
+
 def kernel(**options: Any) -> Callable[[Function], Function]:
-    """Compile a function. The cache watches only its own file, so kernels that call each other share one."""
-    return cast("Callable[[Function], Function]", numba.njit(nogil=True, cache=True, error_model="numpy", **options))
+    """Compile a function on first use, and keep the result until something that went into it changes."""
+
+    def compile_lazily(function: Function) -> Function:
+        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        if not numba.config.DISABLE_JIT:
+            dispatcher._cache = _Cache(function)
+        return cast("Function", dispatcher)
+
+    return compile_lazily
 
 
 @intrinsic  # type: ignore[untyped-decorator]
