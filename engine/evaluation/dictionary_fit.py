@@ -1,64 +1,104 @@
-"""How well a dictionary and its codes fit the vectors, and how its atoms lie."""
+"""How well a dictionary and its codes fit the vectors, and how its atoms lie. No figure depends on an atom's length."""
 
-from typing import Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats, unit_rows
+from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks, parallel_map
-from engine.store.run import Run
 
 BINS = 40
 OVERLAP_SAMPLE = 5_000
+# A base that is active in more than this share of the rows is dense.
+DENSE_SHARE = 0.1
+# A wider dictionary has its histograms drawn from this many atoms.
+ATOM_SAMPLE = 4_096
 _BLOCK_ROWS = 1_024
 
-
-def measure(run: Run) -> dict[str, Any]:
-    """Imported codes have no dictionary, so only their counts are given."""
-    usage = np.zeros(run.codes.shape[1], bool)
-    usage[run.codes.indices] = True
-    counts = {"dead": int(np.count_nonzero(~usage))}
-    if run.dictionary is None:
-        return counts
-    return counts | _reconstruction(run, run.dictionary) | _atom_pairs(run.dictionary) | _overlap(run, run.dictionary)
+# The vectors of some rows, as they were encoded.
+Reader = Callable[[Ints | slice], Floats]
 
 
-def _histogram(values: Floats) -> Floats:
-    return np.histogram(values.clip(-1, 1), BINS, (-1, 1))[0].astype(float)
+@dataclass(frozen=True)
+class Usage:
+    dead: int
+    dense: int
 
 
-def _shares(counts: Any) -> list[float]:
-    shares: list[float] = (counts / max(1, counts.sum())).tolist()
-    return shares
+@dataclass(frozen=True)
+class Reconstruction:
+    error: float
+    # None where the vectors do not vary.
+    explained_variance: float | None
 
 
-def _reconstruction(run: Run, dictionary: Floats) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Geometry:
+    # None for a single atom.
+    incoherence: float | None
+    # Histograms of cosines, as shares: of two atoms, and of a row with the atoms that it uses or does not use.
+    atoms: list[float]
+    active: list[float]
+    inactive: list[float]
+
+
+def usage(codes: Sparse) -> Usage:
+    counts = np.zeros(codes.shape[1], np.int64)
+    for block in blocks(codes.nnz, 1 << 22):
+        counts += np.bincount(codes.indices[block], minlength=len(counts))
+    return Usage(int(np.count_nonzero(counts == 0)), int(np.count_nonzero(counts > DENSE_SHARE * codes.shape[0])))
+
+
+def reconstruction(read: Reader, codes: Sparse, dictionary: Floats) -> Reconstruction:
     def sums(block: slice) -> Floats:
-        dense = run.dense(block).astype(np.float64)
-        residual = dense - run.codes[block] @ dictionary
+        dense = read(block).astype(np.float64)
+        residual = dense - codes[block] @ dictionary
         return np.concatenate([[np.vdot(residual, residual), np.vdot(dense, dense)], dense.sum(axis=0)])
 
-    words = run.codes.shape[0]
-    totals = np.sum(list(parallel_map(sums, blocks(words, _BLOCK_ROWS))), axis=0)
-    variation = totals[1] - totals[2:] @ totals[2:] / words
-    return {"error": totals[0] ** 0.5, "explained_variance": 1 - totals[0] / variation if variation > 0 else None}
+    rows = codes.shape[0]
+    totals = np.sum(list(parallel_map(sums, blocks(rows, _BLOCK_ROWS))), axis=0)
+    variation = totals[1] - totals[2:] @ totals[2:] / rows
+    return Reconstruction(float(totals[0] ** 0.5), float(1 - totals[0] / variation) if variation > 0 else None)
 
 
-def _atom_pairs(dictionary: Floats) -> dict[str, Any]:
-    counts, largest = np.zeros(BINS), -np.inf
-    for block in blocks(len(dictionary), _BLOCK_ROWS):
-        products = dictionary[block] @ dictionary[block.start :].T
-        pairs = products[np.triu(np.ones(products.shape, bool), 1)]
-        counts += _histogram(pairs)
-        largest = max(largest, float(pairs.max(initial=-np.inf)))
-    return {"incoherence": largest / len(dictionary) ** 0.5 if counts.any() else None, "atoms": _shares(counts)}
+def geometry(read: Reader, codes: Sparse, dictionary: Floats) -> Geometry:
+    """Atoms of length 0 have no direction, and are left out."""
+    directed = np.flatnonzero(dictionary.any(axis=1))
+    atoms, random = unit_rows(dictionary[directed]), np.random.default_rng(0)
+    rows = np.sort(random.permutation(codes.shape[0])[:OVERLAP_SAMPLE])
+    drawn = np.sort(random.permutation(len(atoms))[:ATOM_SAMPLE])
+    few = atoms[drawn]
+    pairs = sum(_histogram(_later_cosines(few, block)) for block in blocks(len(few), _BLOCK_ROWS))
+    active, everything = np.zeros(BINS), np.zeros(BINS)
+    for block in blocks(len(rows), _BLOCK_ROWS):
+        cosines = unit_rows(read(rows[block])) @ few.T
+        active += _histogram(cosines[codes[rows[block]][:, directed[drawn]].nonzero()])
+        everything += _histogram(cosines)
+    incoherence = _largest_cosine(atoms) / len(dictionary) ** 0.5 if len(atoms) > 1 else None
+    return Geometry(incoherence, _shares(np.zeros(BINS) + pairs), _shares(active), _shares(everything - active))
 
 
-def _overlap(run: Run, dictionary: Floats) -> dict[str, Any]:
-    sample = np.sort(np.random.default_rng(0).permutation(run.codes.shape[0])[:OVERLAP_SAMPLE])
-    atoms, active, inactive = unit_rows(dictionary), np.zeros(BINS), np.zeros(BINS)
-    for block in blocks(len(sample), _BLOCK_ROWS):
-        cosines, is_active = unit_rows(run.dense(sample[block])) @ atoms.T, run.codes[sample[block]].toarray() > 0
-        active += _histogram(cosines[is_active])
-        inactive += _histogram(cosines[~is_active])
-    return {"active": _shares(active), "inactive": _shares(inactive)}
+def _later_cosines(atoms: Floats, block: slice) -> Floats:
+    cosines = atoms[block] @ atoms[block.start :].T
+    return np.asarray(cosines[np.triu(np.ones(cosines.shape, bool), 1)])
+
+
+def _largest_cosine(atoms: Floats) -> float:
+    def with_earlier(block: slice) -> float:
+        within = _later_cosines(atoms[block], slice(0, _BLOCK_ROWS)).max(initial=-1)
+        return float(
+            max([within, *((atoms[block] @ atoms[part].T).max() for part in blocks(block.start, _BLOCK_ROWS))])
+        )
+
+    return min(1.0, max(parallel_map(with_earlier, blocks(len(atoms), _BLOCK_ROWS))))
+
+
+def _histogram(cosines: Floats) -> Floats:
+    bins = ((cosines.ravel() + 1) * (BINS / 2)).astype(np.intp).clip(0, BINS - 1)
+    return np.bincount(bins, minlength=BINS).astype(float)
+
+
+def _shares(counts: Floats) -> list[float]:
+    shares: list[float] = (counts / max(1, counts.sum())).tolist()
+    return shares

@@ -58,6 +58,17 @@ def test_table_1_by_hand(filled, tmp_path):
     assert {key: row[key] for key in expected} == pytest.approx(expected, abs=1e-4)
 
 
+def test_geometry_ignores_the_lengths_of_atoms(filled, tmp_path):
+    atoms = np.array([[1, 0], [0.6, 0.8], [-1, 0], [0, 0]])
+    (tmp_path / "two.txt").write_text("boat1 3 0\nboat2 0 2\n")
+    np.save(tmp_path / "atoms.npy", atoms * [[5], [3], [0.1], [1]])
+    perform(filled, "vectors import", source=str(tmp_path / "two.txt"), name="plane")
+    perform(filled, "build", vectors="plane", kb="graph", name="long", dictionary=str(tmp_path / "atoms.npy"))
+    assert evaluate(filled, "sparsity", "long").rows[0]["incoherence"] == pytest.approx(0.6 / math.sqrt(4))
+    filled_bins = [row["value"] for row in evaluate(filled, "atoms", "long").rows if row["atoms"]]
+    assert filled_bins == pytest.approx([-1, -0.6, 0.6], abs=0.03)
+
+
 def test_figure_2_equals_plain_loops(filled, run):
     def shares(values):
         return [sum(min(19, math.floor(value * 20)) == low for value in values) / len(values) for low in range(-20, 20)]

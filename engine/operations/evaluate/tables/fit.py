@@ -1,14 +1,27 @@
 """The paper's Table 1 and Figure 2."""
 
-from typing import Any
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
 from engine.core.tables import Column
-from engine.evaluation.dictionary_fit import BINS, OVERLAP_SAMPLE, measure
+from engine.evaluation.dictionary_fit import ATOM_SAMPLE, BINS, OVERLAP_SAMPLE, geometry, reconstruction, usage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+
+if TYPE_CHECKING:
+    from engine.store.run import Run
+
+
+def _measure(run: "Run") -> dict[str, Any]:
+    """Imported codes have no dictionary, so only their counts are given."""
+    measured = asdict(usage(run.codes))
+    if run.dictionary is not None:
+        measured |= asdict(reconstruction(run.dense, run.codes, run.dictionary))
+        measured |= asdict(geometry(run.dense, run.codes, run.dictionary))
+    return measured
 
 
 def _measured(comparison: Comparison) -> list[dict[str, Any]]:
-    return [comparison.stored(item, "geometry", 1, "Measuring the fit", measure) for item in comparison.items]
+    return [comparison.stored(item, "geometry", 2, "Measuring the fit", _measure) for item in comparison.items]
 
 
 def sparsity(comparison: Comparison) -> Content:
@@ -18,8 +31,9 @@ def sparsity(comparison: Comparison) -> Content:
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".2f"),
         Column("error", "Error", "float", "‖X − αD‖ over all words. It grows with their number.", ".1f"),
         Column("explained_variance", "Explained", "float", "Share of the vectors' variance that the codes rebuild."),
-        Column("incoherence", "Incoherence", "float", "Largest inner product of two atoms, divided by √bases."),
+        Column("incoherence", "Incoherence", "float", "Largest cosine of two atoms, divided by √bases."),
         Column("dead", "Dead", "int", "Bases that no word uses."),
+        Column("dense", "Dense", "int", "Bases that over a tenth of the words use."),
     ]
     rows = [
         {"run": item.name, "lambda": item.facts.penalty, "nonzeros": item.facts.nonzeros, **measured}
@@ -34,6 +48,8 @@ def _histograms(comparison: Comparison, value: Column, shares: list[Column], not
         if not item.facts.has_dictionary:
             notes = [*notes, f"“{item.name}” has no dictionary."]
             continue
+        if item.facts.bases > ATOM_SAMPLE:
+            notes = [*notes, f"“{item.name}” is drawn from {ATOM_SAMPLE:,} random atoms."]
         for index in range(BINS):
             heights = {column.key: measured[column.key][index] for column in shares}
             rows.append({"run": item.name, value.key: (2 * index + 1 - BINS) / BINS, **heights})
@@ -41,7 +57,7 @@ def _histograms(comparison: Comparison, value: Column, shares: list[Column], not
 
 
 def atoms(comparison: Comparison) -> Content:
-    value = Column("value", "Inner product", "float", "The middle of the bin.")
+    value = Column("value", "Cosine", "float", "Of two atoms; the middle of the bin.")
     share = Column("atoms", "Share of pairs", "float", "Diverse atoms gather round 0.", ".4f")
     return _histograms(comparison, value, [share], [])
 
