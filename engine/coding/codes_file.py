@@ -30,7 +30,6 @@ MAX_NPZ_BYTES = 4 << 30
 _ODDITIES = {
     "repeats": ("row", "Left out {} whose word came earlier in the file."),
     "escaped": ("row", "Read {} whose word is not UTF-8, with the bad bytes written as \\xNN."),
-    "negative": ("negative coefficient", "Set {} to 0: a base is active only where its coefficient is positive."),
     "empty": ("word", "Kept {} with no active base."),
 }
 
@@ -48,14 +47,28 @@ def read_codes(
         raise word_list_not_needed(Path(path).name)
     codes = stack(_cleaned(part, words, counts) for part in parts)
     if not codes.nnz:
-        raise InputError(
-            "No codes", f"{Path(path).name} holds no positive coefficient. Check that it is the right file."
-        )
+        raise InputError("No codes", f"{Path(path).name} holds nothing but zeros. Check that it is the right file.")
     counts["empty"] = int(np.count_nonzero(np.diff(codes.indptr) == 0))
     notes = [note.format(counted(counts[key], noun)) for key, (noun, note) in _ODDITIES.items() if counts[key]]
-    if codes.nnz + counts["negative"] > 0.9 * codes.shape[0] * codes.shape[1]:
+    codes, remarks = one_sign_a_base(codes)
+    return list(words), codes, [*notes, *remarks]
+
+
+def one_sign_a_base(codes: Sparse) -> tuple[Sparse, list[str]]:
+    """The codes with positive values only, and notes on them. Of n columns, base n + i is the negative side of i."""
+    rows, columns = codes.shape
+    notes = []
+    if (is_negative := codes.data < 0).any():
+        indices = codes.indices + is_negative.astype(codes.indices.dtype) * columns
+        codes = sparse.csr_array((np.abs(codes.data), indices, codes.indptr), shape=(rows, 2 * columns))
+        codes.sort_indices()
+        notes.append(
+            f"The codes have both signs, so each sign is a base of its own: base i is the positive side of column i, "
+            f"and base {columns} + i is its negative side."
+        )
+    if codes.nnz > 0.9 * rows * columns:
         notes.append("Hardly any coefficient is 0. If these are dense vectors, import them as vectors and build a run.")
-    return list(words), codes, notes
+    return codes, notes
 
 
 def _text_parts(path: str | Path, counts: Counter[str], progress: Progress) -> Iterator[Part]:
@@ -119,7 +132,7 @@ def _check_bases(bases: int) -> None:
 
 
 def _cleaned(part: Part, words: dict[str, None], counts: Counter[str]) -> Sparse:
-    """The positive coefficients of the words that are new, which are added to `words`."""
+    """The rows of the words that are new, which are added to `words`."""
     part_words, codes = part
     if not (is_finite := np.isfinite(codes.data)).all():
         word = part_words[codes.tocoo().row[is_finite.argmin()]]
@@ -134,7 +147,5 @@ def _cleaned(part: Part, words: dict[str, None], counts: Counter[str]) -> Sparse
         raise InputError("Too many words", f"A run holds at most {MAX_WORDS:,} words. Keep the first ones.")
     codes = codes[new]
     counts["repeats"] += len(part_words) - len(new)
-    counts["negative"] += int(np.count_nonzero(codes.data < 0))
-    codes.data[codes.data < 0] = 0
     codes.eliminate_zeros()
     return codes

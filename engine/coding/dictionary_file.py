@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.coding.settings import MAX_BASES
+from engine.coding.settings import MAX_LASSO_BASES
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.progress import Progress
@@ -101,8 +101,8 @@ def _has_atoms_in_columns(shape: tuple[int, ...], dimensions: int, if_square: bo
             "Choose the vectors that it was made for.",
         )
     in_columns = if_square if shape[0] == shape[1] else shape[0] == dimensions
-    if not 0 < (bases := shape[in_columns]) <= MAX_BASES:
-        message = f"The dictionary has {bases:,} atoms, and 1 to {MAX_BASES:,} are allowed."
+    if not 0 < (bases := shape[in_columns]) <= MAX_LASSO_BASES:
+        message = f"The dictionary has {bases:,} atoms, and 1 to {MAX_LASSO_BASES:,} are allowed."
         raise InputError("Bases out of range", f"{message} Save the atoms that you need by themselves.")
     return in_columns
 

@@ -17,15 +17,16 @@ METHODS = {
 DEFAULT_BASES = 1_000
 # With fewer training words than this for each, bases would only learn single words by heart.
 MIN_WORDS_PER_BASE = 4
-# The encoder holds the inner product of every pair of atoms: 2.5 GB at this size.
-MAX_BASES = 25_000
+MAX_BASES = 131_072
+# The lasso's exact solver holds the inner product of every pair of atoms: 2.5 GB at this size.
+MAX_LASSO_BASES = 25_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class CodingSettings(Seeded):
     method: str = setting("How the dictionary is made.", "dlsc", choices=METHODS)
     bases: int | None = setting(
-        "Up to 25,000. Automatic is 1,000, or fewer for few words.", None, low=1, high=MAX_BASES
+        "Up to 25,000. Automatic is 1,000, or fewer for few words.", None, low=1, high=MAX_LASSO_BASES
     )
     nonzeros: int | None = setting("Active bases a word. Automatic is 50 from 300 dimensions up.", None, low=1)
     penalty: float | None = setting("The sparsity penalty λ. Automatic follows “nonzeros”.", None, flag="lambda")

@@ -7,7 +7,7 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from hypothesis.strategies import sampled_from
 from scipy import sparse
 
-from engine.coding import codes_file as finished
+from engine.coding import codes_file
 from engine.coding.codes_file import read_codes
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
@@ -54,18 +54,24 @@ def test_word_lists_are_read_as_people_save_them(tmp_path, word_list):
 
 
 @given(arrays(np.float32, array_shapes(min_dims=2, max_dims=2, min_side=2), elements=sampled_from([0, 0, -1, 0.5, 7])))
-def test_both_forms_keep_exactly_the_positive_coefficients(tmp_path_factory, matrix):
+def test_both_forms_make_each_sign_a_base_of_its_own(tmp_path_factory, matrix):
     matrix[0, 0], folder = 1, tmp_path_factory.mktemp("codes")
     words = [f"word{row}" for row in range(len(matrix))]
     text, npz = read_text(folder, as_text(words, matrix)), read_npz(folder, sparse.csr_array(matrix), "\n".join(words))
+    expected = np.maximum(np.hstack([matrix, -matrix]), 0) if matrix.min() < 0 else matrix
     for found, codes, _ in (text, npz):
-        assert found == words and np.array_equal(codes.toarray(), np.maximum(matrix, 0)) and (codes.data > 0).all()
+        assert found == words and np.array_equal(codes.toarray(), expected)
+        assert (codes.data > 0).all() and codes.has_canonical_format
 
 
 def test_whatever_was_changed_is_counted(tmp_path):
-    words, codes, notes = read_text(tmp_path, b"a 1 -2 0\nb -1 0 0\na 0 5 5\nc\xff 0 0 4\n")
-    assert words == ["a", "b", "c\\xff"] and codes.toarray().tolist() == [[1, 0, 0], [0, 0, 0], [0, 0, 4]]
-    starts = ["Left out 1 row", "Read 1 row", "Set 2 negative coefficients to 0", "Kept 1 word with no active"]
+    words, codes, notes = read_text(tmp_path, b"a 1 -2 0\nb 0 0 0\na 0 5 5\nc\xff 0 0 4\n")
+    assert words == ["a", "b", "c\\xff"] and codes.toarray().tolist() == [
+        [1, 0, 0, 0, 2, 0],
+        [0] * 6,
+        [0, 0, 4, 0, 0, 0],
+    ]
+    starts = ["Left out 1 row", "Read 1 row", "Kept 1 word with no active", "The codes have both signs"]
     assert all(note.startswith(start) for note, start in zip(notes, starts, strict=True))
 
 
@@ -78,8 +84,8 @@ def test_dense_vectors_are_pointed_out(tmp_path):
     [
         (b"a 1 0 0\nb 0 0 1\nc 0 1\n", "Line 3 has 2 values"),
         (b"a 1 0 0\nb 0 nan 1\n", "Line 2"),
-        (b"a 0 0 0\nb 0 -1 0\n", "no positive coefficient"),
-        (b"a" + b" 1" * 25_001, "25,001 bases"),
+        (b"a 0 0 0\nb 0 0 0\n", "nothing but zeros"),
+        (b"a" + b" 1" * 131_073, "131,073"),
         (b"\x80\x04pickle", "Not sparse codes"),
         (gzip.compress(as_text(WORDS, CODES))[:-12], "cut short"),
     ],
@@ -107,7 +113,7 @@ def test_faulty_matrices_name_their_fault(tmp_path):
 
 
 def test_an_npz_past_the_limit_is_not_unpacked(tmp_path, monkeypatch):
-    monkeypatch.setattr(finished, "MAX_NPZ_BYTES", 100)
+    monkeypatch.setattr(codes_file, "MAX_NPZ_BYTES", 100)
     with pytest.raises(InputError, match="too large"):
         read_npz(tmp_path, sparse.csr_array(CODES))
 
