@@ -3,6 +3,9 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,11 +15,15 @@ from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 
 BLOCK = 512
+# By name, since they load numba, which looking at a run does without.
+_KINDS = {"lasso": "engine.coding.lasso:Lasso"}
 
 
 @dataclass(frozen=True, eq=False)
 class Coder(ABC):
     """`transform.apply(rows)` ≈ `encode(rows) @ dictionary`, where the dictionary is bases × dimensions."""
+
+    kind: ClassVar[str]
 
     dictionary: Floats
     transform: Transform
@@ -53,6 +60,13 @@ class Coder(ABC):
         nonzeros = self.encode(sample).nnz / len(sample) * len(atoms) / self.bases
         return self._with_atoms(np.asarray(atoms, np.float32), self.transform.apply(sample), nonzeros)
 
+    def save(self, folder: Path) -> None:  # noqa: B027
+        """Write what `load` needs beyond its arguments."""
+
+    @classmethod
+    @abstractmethod
+    def load(cls, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Self: ...
+
     def _prepare(self) -> None:  # noqa: B027
         """Work out whatever the threads that encode will share."""
 
@@ -63,3 +77,8 @@ class Coder(ABC):
     @abstractmethod
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Coder":
         """A coder of this kind that gives the transformed sample so many active bases a row."""
+
+
+def load_coder(kind: str, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Coder:
+    coder: Coder = resolve_name(_KINDS[kind]).load(folder, dictionary, transform, penalty)
+    return coder

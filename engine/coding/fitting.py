@@ -1,4 +1,4 @@
-"""From dense vectors to a dictionary and sparse codes."""
+"""From dense vectors and settings to a coder."""
 
 from dataclasses import dataclass
 from pkgutil import resolve_name
@@ -6,6 +6,7 @@ from pkgutil import resolve_name
 import numpy as np
 
 from engine.coding.alternation import first_atoms
+from engine.coding.coder import Coder
 from engine.coding.dictionary_file import load_dictionary
 from engine.coding.lasso import Lasso
 from engine.coding.lasso_solver import LassoSolver
@@ -23,21 +24,16 @@ SAMPLE_WORDS = 2_000
 
 
 @dataclass(frozen=True)
-class Coding:
-    """`transform.apply(matrix)` ≈ `codes @ dictionary`."""
-
-    dictionary: Floats
-    codes: Sparse
-    transform: Transform
-    penalty: float
-    # The row of the matrix that each atom is, where atoms are words.
-    atom_rows: Ints | None
+class Fitted:
+    coder: Coder
     # Caveats that must follow the run.
     notes: list[str]
+    # The row of the matrix that each atom is, where atoms are words.
+    atom_rows: Ints | None = None
 
 
-def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Coding:
-    """Make a dictionary from the training rows, or load one, and encode every row with it."""
+def make_coder(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Fitted:
+    """Learn a dictionary from the training rows, or load one. The matrix may be mapped, and far larger than memory."""
     loaded = load_dictionary(settings.dictionary, matrix.shape[1], progress) if settings.dictionary else None
     bases = _count_bases(settings.bases, len(training_rows), len(loaded.dictionary) if loaded else None)
     sparsity = Sparsity.of(settings, bases, matrix.shape[1])
@@ -53,15 +49,12 @@ def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, 
 
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
         coder = Lasso.at_sparsity(atoms.dictionary, transform, sparsity, sample)
-        penalty = coder.penalty
-        progress.stage("Encoding words", len(matrix))
-        codes = coder.encode(matrix, progress)
+        codes = coder.solver.encode(sample, coder.penalty)
         if not codes.nnz:
             if coder.solver.silencing_penalties(sample).any():
                 raise sparsity.too_large(coder.solver, sample)
             raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
-    notes = [*(loaded.notes if loaded else []), *_caveats(codes, sparsity, penalty)]
-    return Coding(atoms.dictionary, codes, transform, penalty, atoms.rows, notes)
+    return Fitted(coder, [*(loaded.notes if loaded else []), *_caveats(codes, sparsity, coder.penalty)], atoms.rows)
 
 
 def _count_bases(asked: int | None, words: int, in_file: int | None) -> int:
@@ -112,7 +105,7 @@ def _caveats(codes: Sparse, sparsity: Sparsity, penalty: float) -> list[str]:
     empty = int(np.count_nonzero(np.diff(codes.indptr) == 0))
     if empty > words / 20:
         advice = "" if sparsity.penalty is None else " Lower “lambda”, or set “nonzeros” in its place."
-        notes.append(f"λ = {penalty:g} leaves {empty:,} of {words:,} words with no active base.{advice}")
+        notes.append(f"λ = {penalty:g} leaves {empty / words:.0%} of the words with no active base.{advice}")
     reached = codes.nnz / (words - empty)
     if sparsity.penalty is None and reached < 0.85 * sparsity.nonzeros:
         notes.append(
@@ -120,3 +113,22 @@ def _caveats(codes: Sparse, sparsity: Sparsity, penalty: float) -> list[str]:
             f"although λ went down to {penalty:g}."
         )
     return notes
+
+
+@dataclass(frozen=True)
+class Coding:
+    dictionary: Floats
+    codes: Sparse
+    transform: Transform
+    penalty: float
+    atom_rows: Ints | None
+    notes: list[str]
+
+
+def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Coding:
+    fitted = make_coder(matrix, training_rows, settings, progress)
+    coder = fitted.coder
+    assert isinstance(coder, Lasso)
+    progress.stage("Encoding words", len(matrix))
+    codes = coder.encode(matrix, progress)
+    return Coding(coder.dictionary, codes, coder.transform, coder.penalty, fitted.atom_rows, fitted.notes)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Self
 
 from engine.coding.coder import Coder
@@ -13,7 +14,14 @@ from engine.core.arrays import Floats, Sparse
 
 @dataclass(frozen=True, eq=False)
 class Lasso(Coder):
+    kind = "lasso"
+
     penalty: float
+
+    @classmethod
+    def load(cls, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Self:
+        assert penalty is not None
+        return cls(dictionary, transform, penalty)
 
     @classmethod
     def at_sparsity(cls, atoms: Floats, transform: Transform, sparsity: Sparsity, sample: Floats) -> Self:

@@ -2,7 +2,6 @@
 
 The encoder's loops are too short for the compiler to vectorise well by itself. These are LLVM's portable vectors,
 which become whatever the processor has: one AVX-512 register, two of AVX2 or four of NEON. Nothing checks bounds.
-numba's cache does not watch this file, so touch the files that use it after changing it.
 """
 
 from collections.abc import Callable

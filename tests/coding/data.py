@@ -1,8 +1,10 @@
 """Small seeded problems, and plain measures of a solution."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
-from engine.coding.fitting import code_vectors
+from engine.coding.fitting import make_coder
 from engine.coding.settings import CodingSettings
 from engine.core.progress import Progress
 
@@ -27,7 +29,8 @@ def planted(words=1500, dimensions=24, bases=32, nonzeros=3):
 
 def code(matrix, rows=None, progress=None, **settings):
     rows = np.arange(len(matrix)) if rows is None else rows
-    return code_vectors(matrix, rows, CodingSettings(**settings), progress or Progress())
+    fitted = make_coder(matrix, rows, CodingSettings(**settings), progress or Progress())
+    return SimpleNamespace(**vars(fitted), **vars(fitted.coder), codes=fitted.coder.encode(matrix))
 
 
 def objectives(words, codes, dictionary, penalty):

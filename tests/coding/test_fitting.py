@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 
-from engine.coding.settings import MAX_BASES, CodingSettings
+from engine.coding.settings import MAX_LASSO_BASES, CodingSettings
 from engine.coding.transform import Transform
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
@@ -50,14 +50,14 @@ def test_a_penalty_that_empties_every_code_is_refused_before_learning(method):
 
 
 def test_many_empty_codes_are_reported():
-    assert re.match(r"λ = 3 leaves \d+ of 600 words with no active base", code(WORDS, bases=20, penalty=3).notes[0])
+    assert re.match(r"λ = 3 leaves \d+% of the words with no active base", code(WORDS, bases=20, penalty=3).notes[0])
 
 
 @pytest.mark.parametrize(
     ("settings", "message"),
     [
         ({"bases": 601}, "601 bases cannot be made from 600 training words"),
-        ({"bases": MAX_BASES + 1}, "at most 25,000"),
+        ({"bases": MAX_LASSO_BASES + 1}, "at most 25,000"),
         ({"nonzeros": 25}, "at most 24"),
         ({"penalty": 0}, "must be above 0"),
         ({"penalty": 0.5, "nonzeros": 5}, "both set the sparsity"),
@@ -70,7 +70,7 @@ def test_impossible_settings_name_their_cause(settings, message):
 
 
 def test_the_help_states_the_limit_on_bases():
-    assert f"{MAX_BASES:,}" in next(each for each in CodingSettings.options() if each.name == "bases").hints.help
+    assert f"{MAX_LASSO_BASES:,}" in next(each for each in CodingSettings.options() if each.name == "bases").hints.help
 
 
 @pytest.mark.parametrize(("value", "settings"), [(0, {}), (1, {"centre": True}), (1, {"whiten": True})])

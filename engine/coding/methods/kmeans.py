@@ -6,6 +6,7 @@ from itertools import islice
 
 import numpy as np
 from sklearn.cluster import MiniBatchKMeans, kmeans_plusplus
+from sklearn.metrics import pairwise_distances_argmin
 
 from engine.coding.problem import Atoms, Problem
 from engine.core.arrays import Floats, row_lengths, unit_rows
@@ -42,16 +43,15 @@ def find_centroids(problem: Problem, progress: Progress) -> Floats:
     trials = []
     for centroids in _starts(sample, problem.bases, problem.seed):
         for _ in range(TRIAL_ROUNDS):
-            model = _round(centroids, batches, TRIAL_SHARE * words)
-            centroids = model.cluster_centers_
-        trials.append(model)
-    model = min(trials, key=lambda trial: _inertia(trial, probe))
+            centroids = _round(centroids, batches, TRIAL_SHARE * words)
+        trials.append(centroids)
+    centroids = min(trials, key=lambda trial: _inertia(trial, probe))
     progress.stage("Clustering the words", ROUNDS)
     for _ in range(ROUNDS):
-        model = _round(model.cluster_centers_, batches, words)
-        progress.objective(_inertia(model, probe) * problem.scale**2)
+        centroids = _round(centroids, batches, words)
+        progress.objective(_inertia(centroids, probe) * problem.scale**2)
         progress.advance()
-    return np.asarray((model.cluster_centers_ + mean) * scale)
+    return np.asarray((centroids + mean) * scale)
 
 
 def _starts(sample: Floats, bases: int, seed: int) -> Iterator[Floats]:
@@ -62,7 +62,7 @@ def _starts(sample: Floats, bases: int, seed: int) -> Iterator[Floats]:
     yield kmeans_plusplus(sample, bases, random_state=seed)[0] if bases <= MAX_PLUS_PLUS else sample[:bases]
 
 
-def _round(centroids: Floats, batches: Iterator[Floats], words: float) -> MiniBatchKMeans:
+def _round(centroids: Floats, batches: Iterator[Floats], words: float) -> Floats:
     """Running means over about that many words. A fresh model forgets those that older centroids took."""
     # Nudged, so that even a settled centroid moves if it takes a word.
     centroids = centroids * np.float32(1.0001)
@@ -73,11 +73,12 @@ def _round(centroids: Floats, batches: Iterator[Floats], words: float) -> MiniBa
     for batch in islice(batches, math.ceil(words / BATCH)):
         model.partial_fit(batch)
     # A centroid that has not moved took no word, so it starts again on one.
-    empty = np.flatnonzero((model.cluster_centers_ == before).all(axis=1))[: len(batch)]
-    model.cluster_centers_[empty] = batch[: len(empty)]
-    return model
+    moved: Floats = model.cluster_centers_.copy()
+    empty = np.flatnonzero((moved == before).all(axis=1))[: len(batch)]
+    moved[empty] = batch[: len(empty)]
+    return moved
 
 
-def _inertia(model: MiniBatchKMeans, words: Floats) -> float:
-    """The mean squared distance to a centroid. The model's own score rounds differently on each number of threads."""
-    return float(np.mean(row_lengths(words - model.cluster_centers_[model.predict(words)]) ** 2))
+def _inertia(centroids: Floats, words: Floats) -> float:
+    """The mean squared distance to a centroid. scikit-learn's score depends on the number of threads."""
+    return float(np.mean(row_lengths(words - centroids[pairwise_distances_argmin(words, centroids)]) ** 2))
