@@ -14,15 +14,33 @@ _JSON_COLUMNS = ("settings", "uses", "process", "error")
 
 def jobs(connection: Connection) -> list[Record]:
     """Every job, oldest first, without its tables."""
+    return _select(connection, "TRUE")
+
+
+def active_jobs(connection: Connection, queue: str) -> list[Record]:
+    return _select(connection, f"{_ACTIVE} AND queue = ?", queue)
+
+
+def is_active(connection: Connection, job: int) -> bool:
+    return bool(connection.execute(f"SELECT 1 FROM jobs WHERE {_ACTIVE} AND id = ?", (job,)).fetchall())
+
+
+def _select(connection: Connection, condition: str, *values: object) -> list[Record]:
     rows = connection.execute(
-        """SELECT id, command, title, settings, uses, queue, state, process, error, created, started, ended
-           FROM jobs ORDER BY id"""
+        f"""SELECT id, command, title, settings, uses, queue, state, process, error, created, started, ended
+            FROM jobs WHERE {condition} ORDER BY id""",
+        values,
     )
     return [{**row, **{key: json.loads(row[key]) for key in _JSON_COLUMNS}} for row in rows.fetchall()]
 
 
+def forget_old_jobs(connection: Connection) -> None:
+    """A queue stays whole while any of it is recent or active, since someone may be waiting for it."""
+    kept = f"SELECT queue FROM jobs WHERE {_ACTIVE} OR id > (SELECT max(id) FROM jobs) - ?"
+    connection.execute(f"DELETE FROM jobs WHERE queue NOT IN ({kept})", (KEPT_JOBS,))
+
+
 def add_job(connection: Connection, command: str, title: str, settings: Record, uses: list[Any], queue: str) -> int:
-    connection.execute(f"DELETE FROM jobs WHERE NOT {_ACTIVE} AND id <= (SELECT max(id) FROM jobs) - ?", (KEPT_JOBS,))
     cursor = connection.execute(
         "INSERT INTO jobs (command, title, settings, uses, queue, created) VALUES (?, ?, ?, ?, ?, ?)",
         (command, title, encode(settings), encode(uses), queue, time.time()),
@@ -31,8 +49,8 @@ def add_job(connection: Connection, command: str, title: str, settings: Record, 
     return cursor.lastrowid
 
 
-def set_process(connection: Connection, job: int, process: Record) -> None:
-    connection.execute("UPDATE jobs SET process = ? WHERE id = ?", (encode(process), job))
+def set_process(connection: Connection, queue: str, process: Record) -> None:
+    connection.execute(f"UPDATE jobs SET process = ? WHERE {_ACTIVE} AND queue = ?", (encode(process), queue))
 
 
 def start_job(connection: Connection, job: int) -> bool:

@@ -95,6 +95,10 @@ def _format_2(database: Database) -> None:
                WHEN json_type(settings, '$.corpus') IS NOT NULL THEN 'vectors train'
                ELSE 'vectors import' END"""
     )
+    database.execute(
+        """UPDATE items SET facts = json_set(facts, '$.relabelled', json('true')) WHERE kind = 'run' AND name IN (
+               SELECT json_extract(settings, '$.run') FROM jobs WHERE command = 'relabel' AND state = 'done')"""
+    )
     database.table("results").add_column("version", int, not_null_default="1")
     _create_label_tables(database)
     for (run,) in database.execute("SELECT item FROM results WHERE key = 'labels/bases'").fetchall():

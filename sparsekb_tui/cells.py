@@ -5,7 +5,7 @@ from rich.text import Text
 
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
-from engine.jobs.queue import Snapshot
+from engine.jobs.records import Snapshot
 
 BAR_WIDTH = 8
 _SPARKS = "▁▂▃▄▅▆▇█"

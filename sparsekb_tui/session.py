@@ -18,7 +18,8 @@ from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Table
 from engine.core.text import printable
-from engine.jobs.queue import NOT_STARTED, Job, Jobs, Snapshot, Step
+from engine.jobs.queue import Jobs
+from engine.jobs.records import NOT_STARTED, Job, Snapshot, Step
 from engine.operations.registry import OPERATIONS
 from engine.store.items import AnItem, Item, RunItem
 from engine.store.workspace import Workspace

@@ -1,5 +1,7 @@
 """Failures that a user can understand and act on."""
 
+from typing import Any
+
 
 class UserError(Exception):
     """A failure with a short title and a message that names the cause and what to do."""
@@ -10,6 +12,20 @@ class UserError(Exception):
         super().__init__(f"{title}: {message}")
         self.title = title
         self.message = message
+        # Where an unexpected error arose, which may have been in another process.
+        self.traceback = ""
+
+    def record(self) -> dict[str, Any]:
+        return {"title": self.title, "message": self.message, "exit_code": self.exit_code, "traceback": self.traceback}
+
+    @staticmethod
+    def from_record(record: dict[str, Any]) -> "UserError":
+        """The error of the class that has the record's exit code."""
+        classes = (SettingError, InputError, NotFoundError, ConflictError, CancelledError)
+        kind = next((each for each in classes if each.exit_code == record["exit_code"]), UserError)
+        error = kind(record["title"], record["message"])
+        error.traceback = record.get("traceback", "")
+        return error
 
 
 class SettingError(UserError):
@@ -41,5 +57,5 @@ class CancelledError(UserError):
 
     exit_code = 130
 
-    def __init__(self) -> None:
-        super().__init__("Cancelled", "Stopped at your request.")
+    def __init__(self, title: str = "Cancelled", message: str = "Stopped at your request.") -> None:
+        super().__init__(title, message)

@@ -1,24 +1,30 @@
 """Any exception as a message that names its cause."""
 
 import errno
+from traceback import format_exception
 
 from db.connection import DatabaseError
 from engine.core.errors import NotFoundError, UserError
 
 WORKSPACE_FAULTS = (OSError, DatabaseError)
 
-_OUT_OF_MEMORY = UserError("Out of memory", "Close other programs, or use fewer words, dimensions or bases.")
-_DISK_FULL = UserError("Out of disk space", "Free some space, or choose a workspace on a larger disk with --workspace.")
-
 
 def explain(error: BaseException) -> UserError:
     if isinstance(error, UserError):
         return error
+    failure = _cause_of(error)
+    failure.traceback = "".join(format_exception(error))
+    return failure
+
+
+def _cause_of(error: BaseException) -> UserError:
     code = getattr(error, "errno", None)
     if isinstance(error, MemoryError) or code == errno.ENOMEM:
-        return _OUT_OF_MEMORY
+        return UserError("Out of memory", "Close other programs, or use fewer words, dimensions or bases.")
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
-        return _DISK_FULL
+        return UserError(
+            "Out of disk space", "Free some space, or choose a workspace on a larger disk with --workspace."
+        )
     if isinstance(error, ModuleNotFoundError) and error.name == "gensim":
         advice = "Install sparsekb-tui under Python 3.11 to 3.13, as with “pipx install --python python3.13”."
         return UserError("This needs gensim", f"gensim does not run on this version of Python. {advice}")
@@ -29,4 +35,5 @@ def explain(error: BaseException) -> UserError:
     if isinstance(error, DatabaseError):
         advice = "Check the free disk space. If the file is damaged, restore it or import its data again."
         return UserError("Cannot use a database of the workspace", f"SQLite says: {error}. {advice}")
-    return UserError("Unexpected error", f"{type(error).__name__}: {error}. This is a fault in sparsekb-tui.")
+    advice = "This is a fault in sparsekb-tui. With --traceback, a command shows where it arose."
+    return UserError("Unexpected error", f"{type(error).__name__}: {error}. {advice}")

@@ -2,10 +2,13 @@
 
 import math
 import os
-from collections.abc import Collection, Mapping
-from dataclasses import MISSING, asdict, dataclass, field, fields
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import MISSING, asdict, dataclass, field, fields, replace
 from functools import cache
+from numbers import Integral
 from pathlib import Path
+from textwrap import shorten
 from typing import Any, ClassVar, Literal, Self, get_args, get_origin, get_type_hints
 
 from engine.core.errors import SettingError
@@ -16,6 +19,26 @@ ItemKind = Literal["kb", "vectors", "run"]
 def user_path(typed: str) -> str:
     """Expand `~`. A name that merely starts with one, which `Path.expanduser` would refuse, is made absolute."""
     return str(Path(os.path.expanduser(typed)).absolute()) if typed.startswith("~") else typed  # noqa: PTH111
+
+
+def _whole_number(value: Any) -> int:
+    if isinstance(value, bool) or (not isinstance(value, str) and int(value) != value):
+        raise ValueError
+    return int(value)
+
+
+def _text(value: Any) -> str:
+    return str(value) if isinstance(value, Integral) and not isinstance(value, bool) else os.fsdecode(value)
+
+
+_TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+_CONVERTERS: dict[type, Callable[[Any], Any]] = {
+    bool: lambda value: _TRUTHS[str(value).strip().lower()],
+    int: _whole_number,
+    float: lambda value: float(str(value)),
+    str: _text,
+}
+_WANTED = {bool: "true or false", int: "a whole number", float: "a number, with a point for decimals", str: "text"}
 
 
 @dataclass(frozen=True)
@@ -66,11 +89,9 @@ class Option:
             return None
         if not self.is_list:
             return self._convert_one(value)
-        parts = [value] if isinstance(value, str) else list(map(str, value))
-        # Words given one by one may hold commas, as 1,000 does.
-        if len(parts) == 1 or not self.hints.positional:
-            parts = ",".join(parts).split(",")
-        return tuple(self._convert_one(part.strip()) for part in parts if part.strip())
+        parts = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
+        trimmed = (part.strip() if isinstance(part, str) else part for part in parts)
+        return tuple(self._convert_one(part) for part in trimmed if part != "")
 
     def text(self, value: Any) -> str:
         """A value as one would type it."""
@@ -80,10 +101,9 @@ class Option:
 
     def _convert_one(self, value: Any) -> Any:
         try:
-            converted = self.type(value)
-        except ValueError:
-            wanted = "a whole number" if self.type is int else "a number, with a point for decimals"
-            raise self._error(f"takes {wanted}, not “{value}”") from None
+            converted = _CONVERTERS[self.type](value)
+        except (ValueError, TypeError, KeyError, OverflowError):
+            raise self._error(f"takes {_WANTED[self.type]}, not “{shorten(str(value), 60)}”") from None
         if self.hints.is_path:
             return user_path(converted)
         if self.type is str and any(0xD800 <= ord(character) < 0xE000 for character in converted):
@@ -168,6 +188,18 @@ class Settings:
             if option.hints.item and value
             for name in (value if option.is_list else [value])
         ]
+
+    def without_items(self, missing: Collection[tuple[ItemKind, str]]) -> Self | None:
+        """These settings with the missing items left out of their lists, or None if they cannot do without."""
+        lists = {
+            option.name: tuple(name for name in getattr(self, option.name) if (option.hints.item, name) not in missing)
+            for option in self.options()
+            if option.is_list and option.hints.item
+        }
+        with suppress(SettingError):
+            rest = replace(self, **lists)
+            return None if set(rest.named_items()).intersection(missing) else rest
+        return None
 
 
 @dataclass(frozen=True, kw_only=True)

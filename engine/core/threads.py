@@ -28,9 +28,9 @@ def thread_count() -> int:
 
 def limit_threads(count: int | None) -> None:
     """Cap this process and its jobs. BLAS reads its variables once, so call this before NumPy loads."""
-    if count is None:
-        return
-    for name in (THREADS_VARIABLE, "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"):
+    # Apple's Accelerate ignores threadpoolctl. Our own pools do the parallel work, so it can stay at one thread.
+    os.environ["VECLIB_MAXIMUM_THREADS"] = "1"
+    for name in (THREADS_VARIABLE, "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS") if count else ():
         os.environ[name] = str(count)
 
 

@@ -1,4 +1,4 @@
-"""Long work as detached processes that outlive the terminal."""
+"""Long work as queues of jobs. One process, which outlives the terminal, works through each queue."""
 
 import json
 import os
@@ -10,7 +10,7 @@ import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -18,78 +18,22 @@ from typing import Any, Literal, get_args
 import psutil
 
 from db import jobs as job_records
-from db.connection import transaction
 from engine.core.errors import CancelledError, NotFoundError, UserError
-from engine.core.settings import Settings
 from engine.core.tables import Table
 from engine.files.output import remove_unfinished
+from engine.jobs.records import Job, Snapshot, Step
 from engine.store.locks import is_held
 from engine.store.workspace import Workspace
 
-# How long a job started on another computer may take to show a sign of life.
-STARTUP_SECONDS = 60
-# The title of the failure of a job whose input an earlier one did not make.
-NOT_STARTED = "Not started"
+# Calls `engine.jobs.worker.work_through` with the operations, which this layer does not know.
+WORKER_MODULE = "engine.operations"
+# How long a process on another computer may go without a sign of life.
+SILENCE_SECONDS = 60
+# On Windows, DETACHED_PROCESS would give the Python behind a virtual environment's launcher a console window.
+_NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
 
 # Its sign of life, its standard error, its progress, its next progress, and the exports that it has begun.
-JobFile = Literal["lock", "log", "json", "new", "outputs"]
-
-
-@dataclass(frozen=True)
-class Step:
-    """A command and its settings, ready to run."""
-
-    command: str
-    settings: Settings
-
-    @property
-    def title(self) -> str:
-        values = self.settings.record()
-        subject = next((values[key] for key in ("name", "run", "runs", "vectors") if values.get(key)), "")
-        return f"{self.command} {subject if isinstance(subject, str) else ' '.join(subject)}".strip()
-
-
-@dataclass(frozen=True)
-class Snapshot:
-    """Where a running job last said it was."""
-
-    stage: str = "Starting"
-    fraction: float | None = None
-    seconds_left: float | None = None
-    objectives: list[float] = field(default_factory=list)
-    memory_bytes: int = 0
-
-
-@dataclass(frozen=True)
-class Job:
-    id: int
-    command: str
-    title: str
-    settings: dict[str, Any]
-    # The kind and name of each item that it reads.
-    uses: list[list[str]]
-    # Jobs of one queue run one after another.
-    queue: str
-    state: Literal["queued", "running", "done", "failed"]
-    process: dict[str, Any]
-    error: dict[str, Any]
-    created: float
-    started: float | None
-    ended: float | None
-
-    @property
-    def is_active(self) -> bool:
-        return self.state in ("queued", "running")
-
-    @property
-    def was_cancelled(self) -> bool:
-        return self.error.get("exit_code") == CancelledError.exit_code
-
-    @property
-    def failure(self) -> UserError:
-        error = UserError(self.error["title"], self.error["message"])
-        error.exit_code = self.error["exit_code"]
-        return error
+QueueFile = Literal["lock", "log", "json", "new", "outputs"]
 
 
 class Jobs:
@@ -97,48 +41,81 @@ class Jobs:
 
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        self._submitted: set[str] = set()
 
-    def file(self, job_id: int, suffix: JobFile) -> Path:
-        return self.workspace.folder / "jobs" / f"{job_id}.{suffix}"
+    def file(self, queue: str, suffix: QueueFile) -> Path:
+        return self.workspace.folder / "jobs" / f"{queue}.{suffix}"
 
     def submit(self, steps: Sequence[Step]) -> list[int]:
         """Start a queue and return its jobs' ids at once."""
         self.workspace.require_writable()
         connection, queue, ids = self.workspace.connection, uuid.uuid4().hex, []
-        with transaction(connection):
+        with self.workspace.transaction():
+            job_records.forget_old_jobs(connection)
             for step in steps:
                 record, uses = step.settings.record(), step.settings.named_items()
                 ids.append(job_records.add_job(connection, step.command, step.title, record, uses, queue))
-                job_records.set_process(connection, ids[-1], self._spawn(ids[-1]))
+            if ids:
+                self._start_process(queue)
+        self._submitted.add(queue)
         return ids
 
-    def _spawn(self, job_id: int) -> dict[str, Any]:
-        log = self.file(job_id, "log")
+    def _start_process(self, queue: str) -> None:
+        log = self.file(queue, "log")
         log.parent.mkdir(exist_ok=True)
-        with log.open("wb") as output:
+        with log.open("ab") as output:
             process = psutil.Popen(
                 # -P keeps the working folder, with any engine.py or db.py of the user's, off the import path.
-                [sys.executable, "-P", "-m", "engine.jobs.worker", str(self.workspace.folder), str(job_id)],
+                [sys.executable, "-P", "-m", WORKER_MODULE, str(self.workspace.folder), queue],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,
                 start_new_session=True,
-                creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),
+                creationflags=_NO_CONSOLE,
             )
         threading.Thread(target=process.wait, daemon=True).start()
-        return {"host": socket.gethostname(), "pid": process.pid}
+        identity = {"host": socket.gethostname(), "pid": process.pid, "since": time.time()}
+        job_records.set_process(self.workspace.connection, queue, identity)
 
     def recorded(self) -> list[Job]:
         return [Job(**record) for record in job_records.jobs(self.workspace.connection)]
 
+    def waiting(self, queue: str) -> list[Job]:
+        """The jobs of a queue that have not ended."""
+        return [Job(**record) for record in job_records.active_jobs(self.workspace.connection, queue)]
+
     def all(self) -> list[Job]:
-        """Every job, oldest first, after marking as failed those whose process has gone."""
+        """Every job, oldest first. One whose process has gone is failed."""
         jobs = self.recorded()
-        dead = [job for job in jobs if job.is_active and self.workspace.is_writable and not self._is_alive(job)]
-        for job in dead:
-            self.workspace.clear_leftovers()
-            self.end(job.id, self._cause_of_death(job))
-        return self.recorded() if dead else jobs
+        current = {job.queue: job for job in reversed(jobs) if job.is_active}
+        dead = {queue: job for queue, job in current.items() if not self._is_alive(job)}
+        if not dead:
+            return jobs
+        if self.workspace.has_room():
+            for job in dead.values():
+                self._recover(job)
+            return self.recorded()
+        # Nothing can be recorded, but the reader is still told. Read again, since a job may just have finished.
+        causes = {queue: self._cause_of_death(job).record() for queue, job in dead.items()}
+        return [
+            replace(job, state="failed", error=causes[job.queue]) if job.is_active and job.queue in dead else job
+            for job in self.recorded()
+        ]
+
+    def _recover(self, job: Job) -> None:
+        """Fail the job whose process died. The rest of its queue goes on only if whoever asked for it is still here."""
+        self.workspace.clear_leftovers()
+        with self.workspace.transaction():
+            waiting = self.waiting(job.queue)
+            if not waiting or waiting[0].process != job.process:  # It finished, or someone else has seen to it.
+                return
+            goes_on = len(waiting) > 1 and job.queue in self._submitted
+            cause = self._cause_of_death(waiting[0])
+            for each in waiting[:1] if goes_on else waiting:
+                self.end(each.id, cause)
+            self.remove_files(job.queue, keep_log=True)
+            if goes_on:
+                self._start_process(job.queue)
 
     def get(self, job_id: int) -> Job:
         for job in self.all():
@@ -147,10 +124,10 @@ class Jobs:
         raise NotFoundError("No such job", f"There is no job {job_id}. The jobs command lists them.")
 
     def snapshot(self, job: Job) -> Snapshot:
-        try:
-            return Snapshot(**json.loads(self.file(job.id, "json").read_bytes()))
-        except (OSError, ValueError):
-            return Snapshot("Starting" if job.state == "running" else "Queued")
+        with suppress(OSError, ValueError):
+            if (snapshot := Snapshot(**json.loads(self.file(job.queue, "json").read_bytes()))).job == job.id:
+                return snapshot
+        return Snapshot("Starting" if job.state == "running" else "Queued")
 
     def tables(self, job: Job) -> list[Table]:
         """What an ended job gave. Raises its failure if it had one."""
@@ -159,50 +136,59 @@ class Jobs:
         return [Table.from_record(record) for record in job_records.job_tables(self.workspace.connection, job.id)]
 
     def cancel(self, job_id: int) -> None:
-        """Stop a job now. One on another computer stops when it next reports."""
+        """Stop a job and those after it in its queue. One on another computer stops when it next reports."""
         self.workspace.require_writable()
         job = self.get(job_id)
-        if not job.is_active:
+        if not self.workspace.insist(partial(self._end_from, job)) or self.waiting(job.queue):
             return
-        self._record_end(job.id, CancelledError(), ())
         with suppress(psutil.Error):
-            if process := self._local_process(job):
+            # A copy of a workspace lists the original's processes too.
+            if (process := self._local_process(job)) and process.cmdline()[-2] == str(self.workspace.folder):
                 process.kill()
                 process.wait(5)
         self.workspace.clear_leftovers()
-        self._remove_files(job.id, keep_log=False)
+        self.remove_files(job.queue, keep_log=False)
+
+    def _end_from(self, job: Job) -> list[Job]:
+        with self.workspace.transaction():
+            cancelled = [each for each in self.waiting(job.queue) if each.id >= job.id]
+            for each in cancelled:
+                job_records.end_job(self.workspace.connection, each.id, CancelledError().record(), [])
+        return cancelled
 
     def end(self, job_id: int, error: UserError | None, tables: Sequence[Table] = ()) -> None:
-        self._record_end(job_id, error, tables)
-        self._remove_files(job_id, keep_log=error is not None)
-
-    def _record_end(self, job_id: int, error: UserError | None, tables: Sequence[Table]) -> None:
-        failure = {"title": error.title, "message": error.message, "exit_code": error.exit_code} if error else {}
-        records = [table.record() for table in tables]
+        failure, records = error.record() if error else {}, [table.record() for table in tables]
         self.workspace.insist(partial(job_records.end_job, self.workspace.connection, job_id, failure, records))
 
-    def _remove_files(self, job_id: int, keep_log: bool) -> None:
-        remove_unfinished(self.file(job_id, "outputs"))
-        for suffix in get_args(JobFile):
+    def remove_files(self, queue: str, keep_log: bool) -> None:
+        remove_unfinished(self.file(queue, "outputs"))
+        for suffix in get_args(QueueFile):
             with suppress(OSError):
-                if not (keep_log and suffix == "log" and self.file(job_id, suffix).stat().st_size):
-                    self.file(job_id, suffix).unlink()
+                if not (keep_log and suffix == "log" and self.file(queue, suffix).stat().st_size):
+                    self.file(queue, suffix).unlink()
 
     def _local_process(self, job: Job) -> Any:
         """The job's process, if it is on this computer and its id has not passed to another program."""
         with suppress(psutil.Error):
             if job.process["host"] == socket.gethostname():
                 process = psutil.Process(job.process["pid"])
-                if process.cmdline()[-2:] == [str(self.workspace.folder), str(job.id)]:
+                if process.cmdline()[-1:] == [job.queue]:
                     return process
         return None
 
     def _is_alive(self, job: Job) -> bool:
-        lock = self.file(job.id, "lock")
-        if lock.exists():
-            return is_held(lock) or self._local_process(job) is not None
-        is_local = job.process["host"] == socket.gethostname()
-        return time.time() - job.created < STARTUP_SECONDS and (not is_local or psutil.pid_exists(job.process["pid"]))
+        lock, is_local = self.file(job.queue, "lock"), job.process["host"] == socket.gethostname()
+        if self._local_process(job):
+            return True
+        if not lock.exists():  # It has yet to take it.
+            is_young = time.time() - job.process.get("since", 0) < SILENCE_SECONDS
+            return is_young and (not is_local or psutil.pid_exists(job.process["pid"]))
+        if self.workspace.is_writable:
+            return is_held(lock)
+        # Trying a lock needs the right to write, so a reader goes by the last report.
+        with suppress(OSError):
+            return not is_local and time.time() - self.file(job.queue, "json").stat().st_mtime < SILENCE_SECONDS
+        return False
 
     def _cause_of_death(self, job: Job) -> UserError:
         last = self.snapshot(job)
@@ -210,5 +196,5 @@ class Jobs:
         message += f", holding {last.memory_bytes / 1e9:.1f} GB. " if last.memory_bytes else ". "
         message += "If nobody stopped it, the computer ran out of memory or was shut down."
         with suppress(OSError, IndexError):
-            message += f" It last wrote: {os.fsdecode(self.file(job.id, 'log').read_bytes().splitlines()[-1][:300])}"
+            message += f" It last wrote: {os.fsdecode(self.file(job.queue, 'log').read_bytes().splitlines()[-1][:300])}"
         return UserError("Job killed", message)

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Table
+from engine.jobs.records import Step
 
 if TYPE_CHECKING:
-    from engine.jobs.queue import Step
     from engine.store.workspace import Workspace
 
 
@@ -37,18 +37,16 @@ class Operation:
         return settings
 
     def runs_in_place(self, workspace: "Workspace") -> bool:
-        # A read-only workspace cannot record a job, but can still be scored and exported.
-        return self.mode == "query" or (self.mode == "job" and not workspace.is_writable)
+        # A workspace that is read-only, or on a full disk, cannot record a job, but can still be scored and exported.
+        return self.mode == "query" or (self.mode == "job" and not workspace.has_room())
 
     def run(self, workspace: "Workspace", settings: Settings, progress: Progress) -> list[Table]:
         """Do the work in this thread. The main table comes first."""
         tables: list[Table] = self.function(workspace, settings, progress)
         return tables
 
-    def steps(self, workspace: "Workspace", settings: Settings) -> list["Step"]:
+    def steps(self, workspace: "Workspace", settings: Settings) -> list[Step]:
         """The jobs that do the work."""
-        from engine.jobs.queue import Step
-
         if self.mode != "queue":
             return [Step(self.command, settings)]
         steps: list[Step] = self.function(workspace, settings)

@@ -81,6 +81,7 @@ class RunFacts(Facts):
     has_dictionary: bool = False
     penalty: float | None = None
     centred: bool | None = None
+    relabelled: bool | None = None
 
     # Of imported codes.
     words_sha256: str | None = None

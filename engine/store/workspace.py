@@ -5,10 +5,10 @@ import shutil
 import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, TypeVar, cast
 
 from platformdirs import user_data_path
@@ -24,6 +24,9 @@ from engine.store.locks import holding, is_held
 CATALOGUE_FILE = "workspace.sqlite"
 # Given up when the disk is full, so that the catalogue can still record a failure or a deletion.
 SPARE_FILE, SPARE_BYTES = "spare-space", 512 * 1024
+PROBE_BYTES = 128 * 1024
+# Left in a discarded folder that would not go, as on Windows while another process has a file of it mapped.
+DISCARDED_FILE = "discarded"
 _OWN_FOLDERS = ("items", "jobs", "locks")
 
 Value = TypeVar("Value")
@@ -85,6 +88,15 @@ class Workspace:
         if not self.is_writable:
             message = f"You cannot write to {self.folder}. Copy it, or choose another with --workspace."
             raise UserError("Read-only workspace", message)
+
+    def has_room(self) -> bool:
+        """Whether a job could be recorded. Only writing tells, since a quota does not show in a disk's free space."""
+        with suppress(OSError):
+            if self.is_writable:
+                with TemporaryFile(dir=self.folder) as probe:
+                    probe.write(os.urandom(PROBE_BYTES))
+                return True
+        return False
 
     def everything(self, *, drafts: bool = False) -> list[Item]:
         """Finished items of every kind, oldest first."""
@@ -155,14 +167,21 @@ class Workspace:
         catalogue.publish_item(self.connection, item.id, item.settings, item.facts.record())
 
     def _keep_spare_space(self) -> None:
-        if not (spare := self.folder / SPARE_FILE).exists():
+        spare = self.folder / SPARE_FILE
+        if spare.exists() and spare.stat().st_size == SPARE_BYTES:
+            return
+        try:
             spare.write_bytes(os.urandom(SPARE_BYTES))  # Random, since some file systems compress.
+        except OSError:
+            spare.unlink(missing_ok=True)
 
     def discard(self, drafts: list[Item]) -> None:
         # Files go first: on a full disk the catalogue cannot change until they have.
         for draft in drafts:
-            shutil.rmtree(draft.folder, ignore_errors=True)
+            _remove(draft.folder)
         self.insist(lambda: catalogue.delete_items(self.connection, [draft.id for draft in drafts]))
+        if self.has_room():
+            self._keep_spare_space()
 
     def insist(self, change: Callable[[], Value]) -> Value:
         """Make a change to the catalogue that must go through even on a full disk."""
@@ -176,6 +195,8 @@ class Workspace:
         """Remove the drafts of processes that have died."""
         if not self.is_writable:
             return
+        for marker in self.folder.glob(f"items/*/{DISCARDED_FILE}"):
+            _remove(marker.parent)
         finished = self.everything()
         # Youngest first, since an item cannot go before those made from it.
         for draft in [item for item in reversed(self.everything(drafts=True)) if item not in finished]:
@@ -208,12 +229,26 @@ class Workspace:
         if self.is_writable:
             catalogue.save_results(self.connection, item.id, values, version, replacing)
 
+    def cached(self, item: Item, key: str, version: int, compute: Callable[[], Value]) -> Value:
+        """A JSON value that is computed once by this version of its method, and kept if there is room."""
+        if (value := self.result(item, key, version)) is None:
+            value = compute()
+            with suppress(DatabaseError):
+                self.save_results(item, {key: value}, version)
+        return cast("Value", value)
+
     def preference(self, key: str) -> Any:
         return catalogue.preference(self.connection, key)
 
     def save_preference(self, key: str, value: Any) -> None:
         if self.is_writable:
             catalogue.save_preference(self.connection, key, value)
+
+
+def _remove(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        (folder / DISCARDED_FILE).touch()
 
 
 def _flush(folder: Path) -> None:

@@ -47,4 +47,5 @@ def common_options() -> list[click.Parameter]:
             envvar=THREADS_VARIABLE,
             help="Use at most this many CPUs.",
         ),
+        click.Option(["--traceback"], is_flag=True, default=None, help="Show where an unexpected error arose."),
     ]

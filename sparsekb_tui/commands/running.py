@@ -4,27 +4,21 @@ import gc
 import io
 import os
 import sys
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from engine.core.errors import CancelledError, SettingError
 from engine.core.failures import explain
-from engine.core.progress import Progress
-from engine.core.settings import Settings, user_path
-from engine.core.tables import Table
+from engine.core.settings import user_path
 from engine.core.text import printable
 from engine.core.threads import limit_threads
 from engine.files.output import check_free
 from engine.files.table_formats import format_for
-from engine.jobs.queue import Jobs, Snapshot, Step
-from engine.operations.registry import OPERATIONS, Operation
+from engine.operations.performing import perform
+from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace, default_folder
 from sparsekb_tui.commands.printing import emit
-
-POLL_SECONDS = 0.05
+from sparsekb_tui.progress_line import progress_line
 
 
 def execute(command: str | None, values: dict[str, Any]) -> int:
@@ -36,6 +30,8 @@ def execute(command: str | None, values: dict[str, Any]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (Exception, KeyboardInterrupt) as error:
         failure = CancelledError() if isinstance(error, KeyboardInterrupt) else explain(error)
+        if values.get("traceback"):
+            sys.stderr.writelines(f"{printable(line)}\n" for line in failure.traceback.splitlines())
         sys.stderr.write(f"{printable(failure.title)}. {printable(failure.message)}\n")
         return failure.exit_code
     return 0
@@ -56,16 +52,20 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
     if command is None:
         return _open_app(workspace)
     operation = OPERATIONS[command]
+    for option in operation.settings.options():
+        # Lists are typed with commas, but arguments given one by one may hold them, as 1,000 does.
+        if option.is_list and option.name in values and (len(values[option.name]) == 1 or not option.hints.positional):
+            values[option.name] = ",".join(values[option.name])
     settings = operation.settings.from_values(values)
-    tables = _perform(workspace, operation, settings)
-    if command == "quickstart":
-        from engine.operations.runs.plans import QUICKSTART_RUN
-
-        if has_terminal and not values.keys() & {"json", "format", "table"}:
-            return _open_app(workspace, QUICKSTART_RUN)
-        return _execute("bases", {**values, "run": QUICKSTART_RUN})
+    with progress_line(sys.stderr.isatty()) as watch:
+        outcome = perform(workspace, operation, settings, watch)
+    if command == "quickstart" and has_terminal and not values.keys() & {"json", "format", "table"}:
+        return _open_app(workspace, outcome.last.settings.record()["run"])
     # An operation with its own “table” setting has already chosen.
-    return emit(tables, {**values, "table": "all"} if hasattr(settings, "table") else values)
+    emit(outcome.tables, {**values, "table": "all"} if hasattr(settings, "table") else values)
+    if outcome.failure:
+        raise outcome.failure
+    return None
 
 
 def _open_app(workspace: Workspace, run: str | None = None) -> None:
@@ -77,42 +77,3 @@ def _open_app(workspace: Workspace, run: str | None = None) -> None:
 
     gc.freeze()
     SparseKBApp(workspace, run).run()
-
-
-def _perform(workspace: Workspace, operation: Operation, settings: Settings) -> list[Table]:
-    if operation.runs_in_place(workspace):
-        return operation.run(workspace, settings, Progress())
-    steps = operation.steps(workspace, settings)
-    return _wait_for(Jobs(workspace), steps) if steps else []
-
-
-def _wait_for(jobs: Jobs, steps: list[Step]) -> list[Table]:
-    """Follow a queue to its end. Ctrl+C cancels it; losing the terminal does not."""
-    ids = jobs.submit(steps)
-    try:
-        with _progress_line() as show:
-            while active := [job for job in jobs.all() if job.id in ids and job.is_active]:
-                place = f" ({ids.index(active[0].id) + 1}/{len(ids)})" if len(ids) > 1 else ""
-                show(active[0].title + place, jobs.snapshot(active[0]))
-                time.sleep(POLL_SECONDS)
-    except KeyboardInterrupt:
-        for job_id in reversed(ids):
-            jobs.cancel(job_id)
-        raise
-    return [jobs.tables(jobs.get(job_id)) for job_id in ids][-1]
-
-
-@contextmanager
-def _progress_line() -> Iterator[Callable[[str, Snapshot], None]]:
-    if not sys.stderr.isatty():
-        yield lambda title, snapshot: None
-        return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.spinner import Spinner
-
-    from sparsekb_tui.cells import plain, status
-
-    spinner = Spinner("dots", style="cyan")
-    with Live(spinner, console=Console(stderr=True), transient=True, refresh_per_second=4):
-        yield lambda title, snapshot: spinner.update(text=plain(f"{title} · {status(snapshot)}"))

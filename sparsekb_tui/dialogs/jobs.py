@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from engine.core.errors import UserError
 from engine.core.tables import Table
 from engine.core.text import counted
-from engine.jobs.queue import Job
+from engine.jobs.records import Job
 from engine.operations.workspace.inventory import jobs_table
 from engine.operations.workspace.settings import JobSettings
 from sparsekb_tui.dialogs.dialog import Confirm, Tables

@@ -13,7 +13,7 @@ from engine.core.errors import UserError
 from engine.core.plots import plots
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.jobs.queue import Step
+from engine.jobs.records import Step
 from engine.operations.evaluate.published import ROWS as PUBLISHED
 from engine.operations.evaluate.settings import TABLES, EvaluateSettings
 from engine.operations.paths.settings import CoherenceSettings

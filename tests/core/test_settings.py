@@ -10,7 +10,7 @@ NAMES = {"vectors": "v", "kb": "k", "name": "n"}
 
 
 def test_typed_text_becomes_typed_values_in_any_letter_case():
-    settings = StudySettings.from_values({**NAMES, "lambdas": "0.1, 0.5,", "methods": ["DLSC,gmpo"], "seed": " 3"})
+    settings = StudySettings.from_values({**NAMES, "lambdas": "0.1, 0.5,", "methods": "DLSC,gmpo", "seed": " 3"})
     assert (settings.lambdas, settings.methods, settings.seed) == ((0.1, 0.5), ("dlsc", "gmpo"), 3)
 
 

@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.files.official_downloads import DOWNLOADS, Download
-from engine.vectors import word2vec_binary, writing
+from engine.store import vector_writing as writing
+from engine.vectors import word2vec_binary
 from tests.files.packing import PACKERS, zipped
 
 WORDS = ["the", "New_York", "naïve", "日本", "nan", "[/b]"]

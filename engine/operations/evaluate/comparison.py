@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, TypeVar
 
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
@@ -38,11 +38,12 @@ class Comparison:
 
     def stored(self, item: RunItem, key: str, version: int, stage: str, compute: Callable[["Run"], Value]) -> Value:
         """A JSON value that is computed once for a run by this version of its method."""
-        if (value := self.workspace.result(item, key, version)) is None:
+
+        def measure() -> Value:
             self.progress.stage(f"{stage} of {item.name}")
-            value = compute(self.run(item))
-            self.workspace.save_results(item, {key: value}, version)
-        return cast("Value", value)
+            return compute(self.run(item))
+
+        return self.workspace.cached(item, key, version, measure)
 
     def table(self, key: str) -> Table:
         kind = TABLES[key]

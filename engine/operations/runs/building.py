@@ -80,6 +80,7 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
     given = {name: getattr(settings, name) for name in ("labeller", "concept_size", "support")}
     item.settings.update({name: value for name, value in given.items() if value is not None})
     labelling = label_run(Run(workspace, item), LabelSettings.from_values(item.settings), progress)
+    item.facts.relabelled = True
     with workspace.transaction():
         workspace.update(item)
         StoredLabels(workspace, item).replace(labelling)

@@ -6,11 +6,11 @@ from pathlib import Path
 
 from engine.core.settings import Settings
 from engine.files.output import check_free
-from engine.jobs.queue import Step
+from engine.jobs.records import Step
 from engine.operations.evaluate.settings import EvaluateSettings, ReportSettings
 from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.operations.paths.settings import CoherenceSettings
-from engine.operations.runs.settings import BuildSettings, StudySettings
+from engine.operations.runs.settings import BuildSettings, RelabelSettings, RunSettings, StudySettings
 from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
@@ -24,13 +24,18 @@ _KINDS: dict[str, type[Item]] = {"kb import": KnowledgeItem, "vectors import": V
 def _is_done(workspace: Workspace, step: Step) -> bool:
     """Whether the step's item exists, made from the same items with the same settings."""
     record, ids = step.settings.record(), {(each.kind, each.name): each.id for each in workspace.everything()}
-    inputs = {kind: ids.get((kind, name)) for kind, name in step.settings.named_items()}
+    inputs: dict[str, str | None] = {kind: ids.get((kind, name)) for kind, name in step.settings.named_items()}
+    item = next((each for each in workspace.items(_KINDS[step.command]) if each.name == record["name"]), None)
+    if item is None or item.operation != step.command:
+        return False
+    # The user's later labels stand.
+    is_relabelled = isinstance(item, RunItem) and item.facts.relabelled
+    changeable = {option.name for option in RelabelSettings.options()} if is_relabelled else set()
+    # Read back, so that a setting which is newer than the item has its default.
+    stored = type(step.settings).from_values(item.settings).record()
     # Stored settings hold the names of their day, which may since have passed to other items.
-    names = {key: record[key] for key in ("name", *inputs)}
-    return any(
-        item.name == record["name"] and item.inputs == inputs and item.settings | names == record
-        for item in workspace.items(_KINDS[step.command])
-    )
+    stored, record = {**stored, **item.inputs}, {**record, **inputs}
+    return all(stored[key] == record[key] for key in record.keys() - changeable - {"name"})
 
 
 def _still_to_do(workspace: Workspace, steps: list[Step]) -> list[Step]:
@@ -42,14 +47,15 @@ def _still_to_do(workspace: Workspace, steps: list[Step]) -> list[Step]:
 
 
 def quickstart(workspace: Workspace, settings: Settings) -> list[Step]:
+    show = Step("bases", RunSettings(run=QUICKSTART_RUN))
     if any(run.name == QUICKSTART_RUN for run in workspace.items(RunItem)):
-        return []
+        return [show]
     steps = [
         Step("vectors import", VectorImportSettings(source=QUICKSTART_MODEL, name="minilm")),
         Step("kb import", KnowledgeImportSettings(source="starter", name="starter")),
         Step("build", BuildSettings(vectors="minilm", kb="starter", name=QUICKSTART_RUN)),
     ]
-    return _still_to_do(workspace, steps)
+    return [*_still_to_do(workspace, steps), show]
 
 
 def paper_data(workspace: Workspace, settings: Settings) -> list[Step]:
@@ -58,6 +64,11 @@ def paper_data(workspace: Workspace, settings: Settings) -> list[Step]:
         Step("vectors import", VectorImportSettings(source="glove-6b-300d", name="glove")),
     ]
     return _still_to_do(workspace, steps)
+
+
+def _exactly(number: float) -> str:
+    """The shortest text that tells a number from every other."""
+    return short if float(short := f"{number:g}") == number else repr(number)
 
 
 def study(workspace: Workspace, settings: StudySettings) -> list[Step]:
@@ -69,7 +80,7 @@ def study(workspace: Workspace, settings: StudySettings) -> list[Step]:
     for method, penalty, size in product(settings.methods, settings.lambdas or [None], settings.sizes or [None]):
         build = replace(BuildSettings.from_values(settings.record()), method=method, name=f"{settings.name}-{method}")
         if penalty is not None:
-            build = replace(build, penalty=penalty, nonzeros=None, name=f"{build.name}-l{penalty:g}")
+            build = replace(build, penalty=penalty, nonzeros=None, name=f"{build.name}-l{_exactly(penalty)}")
         if size is not None:
             build = replace(build, bases=size, name=f"{build.name}-k{size}")
         builds[build.name] = build

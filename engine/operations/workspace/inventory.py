@@ -9,7 +9,8 @@ from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Column, Table
 from engine.core.text import counted
-from engine.jobs.queue import Job, Jobs
+from engine.jobs.queue import Jobs
+from engine.jobs.records import Job
 from engine.operations.workspace.settings import ItemSettings
 from engine.store.data_warnings import run_caveats
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
@@ -77,6 +78,7 @@ def jobs_table(jobs: Jobs, listed: list[Job]) -> Table:
         Column("state", "State"),
         Column("seconds", "Seconds", "float", format=".0f"),
         Column("detail", "Detail"),
+        Column("traceback", "Traceback", hidden=True),
     ]
     rows = [
         {
@@ -85,6 +87,7 @@ def jobs_table(jobs: Jobs, listed: list[Job]) -> Table:
             "state": job.state,
             "seconds": job.started and (job.ended or time.time()) - job.started,
             "detail": jobs.snapshot(job).stage if job.is_active else str(job.failure) if job.error else "",
+            "traceback": job.error.get("traceback", ""),
         }
         for job in reversed(listed)
     ]

@@ -1,7 +1,5 @@
 """Renaming and deleting, with nothing orphaned."""
 
-from functools import partial
-
 from db import catalogue
 from engine.core.errors import ConflictError
 from engine.core.progress import Progress
@@ -47,23 +45,26 @@ def rename(workspace: Workspace, settings: RenameSettings, progress: Progress) -
 def delete(workspace: Workspace, settings: DeleteSettings, progress: Progress) -> list[Table]:
     workspace.require_writable()
     workspace.clear_leftovers()
-    doomed, table = workspace.insist(partial(_withdraw, workspace, settings))
+    doomed = _doomed(workspace, settings)
+    table = items_table(workspace, doomed, "Deleted")
+    # On a full disk the catalogue cannot change until the files have gone.
+    if workspace.has_room():
+        # As ownerless drafts, they get cleared even if this process dies next.
+        with workspace.transaction():
+            doomed = _doomed(workspace, settings)
+            catalogue.withdraw_items(workspace.connection, [item.id for item in doomed])
     workspace.discard(doomed)
     return [table]
 
 
-def _withdraw(workspace: Workspace, settings: DeleteSettings) -> tuple[list[Item], Table]:
-    """Turn the items into ownerless drafts, which get cleared even if this process dies next."""
-    with workspace.transaction():
-        item = _target(workspace, settings)
-        doomed = [item, *made_from(workspace, item)]
-        _check_idle(workspace, doomed)
-        if len(doomed) > 1 and not settings.cascade:
-            names = ", ".join(other.name for other in doomed[1:])
-            raise ConflictError("Still needed", f"Made from “{item.name}”: {names}. Delete those, or set “cascade”.")
-        table = items_table(workspace, doomed, "Deleted")
-        catalogue.withdraw_items(workspace.connection, [other.id for other in doomed])
-    return doomed, table
+def _doomed(workspace: Workspace, settings: DeleteSettings) -> list[Item]:
+    item = _target(workspace, settings)
+    doomed = [item, *made_from(workspace, item)]
+    _check_idle(workspace, doomed)
+    if len(doomed) > 1 and not settings.cascade:
+        names = ", ".join(other.name for other in doomed[1:])
+        raise ConflictError("Still needed", f"Made from “{item.name}”: {names}. Delete those, or set “cascade”.")
+    return doomed
 
 
 def cancel(workspace: Workspace, settings: JobSettings, progress: Progress) -> list[Table]:

@@ -1,7 +1,9 @@
 """Faults, on real processes. A named pipe holds a job at a known point for as long as a test needs."""
 
+import json
 import os
 import signal
+import sqlite3
 import subprocess
 import sys
 from contextlib import suppress
@@ -12,8 +14,12 @@ import psutil
 import pytest
 
 from engine.core.errors import ConflictError
-from engine.jobs.queue import Jobs, Step
+from engine.core.settings import Settings
+from engine.jobs.queue import Jobs
+from engine.jobs.records import Step
+from engine.operations import performing
 from engine.operations.evaluate.settings import ReportSettings
+from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem, VectorItem
 from engine.store.workspace import Workspace
 from tests.samples import DIMENSIONS, command_line, json_of, perform, run_command, wait_until
@@ -134,13 +140,75 @@ def test_running_out_of_memory_is_named(filled, large_vectors):
     assert_only_finished_work_remains(filled)
 
 
-def test_a_sweep_goes_on_past_a_run_that_fails(filled):
+def test_a_sweep_goes_on_in_one_process_past_a_run_that_fails_and_writes_its_output(filled, tmp_path):
     arguments = ("--vectors", "words", "--kb", "graph", "--name", "s", "--methods", "gmpo", "--bases", 8)
-    result = run_command(filled, "study", *arguments, "--lambdas", "1000,0.5", "--no-coherence")
+    output = ("--output", tmp_path / "scores.json")
+    result = run_command(filled, "study", *arguments, "--lambdas", "1000,0.5,0.5000001", "--no-coherence", *output)
     assert result.returncode != 0
     assert "λ" in result.stderr
-    assert [job.state for job in Jobs(filled).all()] == ["failed", "done", "done"]
-    assert filled.item(RunItem, "s-gmpo-l0.5").facts.penalty == 0.5
+    jobs = Jobs(filled).all()
+    assert [job.state for job in jobs] == ["failed", "done", "done", "done"]
+    assert len({job.process["pid"] for job in jobs}) == 1
+    assert filled.item(RunItem, "s-gmpo-l0.5000001").facts.penalty == 0.5000001
+    assert [row["run"] for row in json.loads(output[1].read_text())] == ["s-gmpo-l0.5", "s-gmpo-l0.5000001"]
+
+
+def held_queue(workspace, tmp_path):
+    """Three jobs, of which the first waits for a pipe."""
+    words = workspace.item(VectorItem, "words").folder / "words.json"
+    words.unlink()
+    os.mkfifo(words)
+    first = Step("vectors export", OPERATIONS["vectors export"].settings(vectors="words", file=str(tmp_path / "a.txt")))
+    jobs = Jobs(workspace)
+    ids = jobs.submit([first, Step("list", Settings()), Step("list", Settings())])
+    wait_until(lambda: jobs.get(ids[0]).state == "running")
+    return jobs, ids
+
+
+def test_a_queue_goes_on_past_a_killed_job_and_stops_where_it_was_cancelled(filled, tmp_path):
+    jobs, ids = held_queue(filled, tmp_path)
+    jobs.cancel(ids[2])
+    assert [job.state for job in jobs.all()] == ["running", "queued", "failed"]
+    psutil.Process(jobs.get(ids[0]).process["pid"]).kill()
+    wait_until(lambda: not jobs.get(ids[1]).is_active)
+    assert [job.error.get("title") for job in jobs.all()] == ["Job killed", None, "Cancelled"]
+
+
+def test_a_reader_without_the_right_to_write_sees_a_dead_job_as_failed(filled, tmp_path, monkeypatch):
+    jobs, ids = held_queue(filled, tmp_path)
+    process = psutil.Process(jobs.get(ids[0]).process["pid"])
+    monkeypatch.setattr(os, "access", lambda path, mode: False)
+    reader = Jobs(Workspace(filled.folder))
+    assert [job.state for job in reader.all()] == ["running", "queued", "queued"]
+    process.kill()
+    wait_until(lambda: not reader.get(ids[0]).is_active)
+    assert {job.failure.title for job in reader.all()} == {"Job killed"}
+
+
+def test_a_full_disk_stops_neither_deleting_nor_exporting_elsewhere(filled, tmp_path, monkeypatch):
+    """The catalogue refuses every change until a run's files have gone, and there is no spare space left."""
+    folder = filled.item(RunItem, "greedy").folder
+    (filled.folder / "spare-space").unlink()
+    monkeypatch.setattr(Workspace, "has_room", lambda self: not folder.exists())
+    writes = (sqlite3.SQLITE_INSERT, sqlite3.SQLITE_UPDATE, sqlite3.SQLITE_DELETE)
+    filled.connection.set_authorizer(
+        lambda action, table, *_: action in writes and table in ("items", "jobs", "results") and folder.exists()
+    )
+    operation = OPERATIONS["export"]
+    performing.perform(filled, operation, operation.settings(run="clusters", folder=str(tmp_path / "out")), print)
+    assert (tmp_path / "out" / "codes.npz").exists()
+    assert perform(filled, "evaluate", runs="clusters", table="sparsity")[0].rows
+    perform(filled, "delete", kind="run", name="greedy")
+    assert [run.name for run in filled.items(RunItem)] == ["clusters"]
+    assert (filled.folder / "spare-space").exists()
+
+
+def test_an_unexpected_error_in_a_job_keeps_its_traceback(filled):
+    (filled.item(VectorItem, "words").folder / "words.json").write_text("7")
+    arguments = ("build", "--vectors", "words", "--kb", "graph", "--name", "new", "--traceback")
+    result = run_command(filled, *arguments)
+    assert (result.returncode, "Unexpected error" in result.stderr) == (1, True)
+    assert 'building.py", line' in result.stderr
 
 
 def test_a_cancelled_export_leaves_no_part(filled, tmp_path):
@@ -152,6 +220,6 @@ def test_a_cancelled_export_leaves_no_part(filled, tmp_path):
     [job] = jobs.submit([Step("report", ReportSettings(runs=("greedy",), file=str(tmp_path / "out" / "page.html")))])
     wait_until(lambda: jobs.snapshot(jobs.get(job)).stage.startswith("Measuring"))
     # The report is held before it writes, so this stands for what it would have written.
-    Path(jobs.file(job, "outputs").read_text().rstrip("\0")).write_text("half")
+    Path(jobs.file(jobs.get(job).queue, "outputs").read_text().rstrip("\0")).write_text("half")
     jobs.cancel(job)
     assert [*(tmp_path / "out").iterdir(), *(filled.folder / "jobs").iterdir()] == []

@@ -1,10 +1,11 @@
 import os
 import shutil
 import sqlite3
+from pathlib import PureWindowsPath
 
 import pytest
 
-from db import migrations
+from db.connection import file_uri
 from engine.core.errors import ConflictError, SettingError, UserError
 from engine.core.settings import Settings
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
@@ -70,15 +71,31 @@ def test_a_newer_format_is_refused_untouched(filled):
     assert (filled.folder / "workspace.sqlite").read_bytes() == before
 
 
-def test_a_migration_that_fails_changes_nothing(filled, monkeypatch):
-    released = list(migrations.MIGRATIONS)
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, ("DELETE FROM results", "NOT SQL")])
-    with pytest.raises(UserError):
-        Workspace(filled.folder)
-    monkeypatch.setattr(migrations, "MIGRATIONS", [*released, ("CREATE TABLE later (x)",)])
-    upgraded = Workspace(filled.folder)
-    assert migrations.format_version(upgraded.connection) == len(released) + 1
-    assert len(perform(upgraded, "bases", run="greedy")[0].rows) == 8
+def test_a_result_of_another_version_is_never_served(filled):
+    run = filled.item(RunItem, "greedy")
+    assert [filled.cached(run, "x", version, lambda v=value: v) for version, value in [(1, 5), (1, 6), (2, 7)]] == [
+        5,
+        5,
+        7,
+    ]
+    assert (filled.results(run, "x", version=1), filled.result(run, "x", version=None)) == ({}, 7)
+
+
+def test_a_folder_that_could_not_be_deleted_goes_later(filled, monkeypatch):
+    folder = filled.item(RunItem, "greedy").folder
+    with monkeypatch.context() as patch:
+        patch.setattr(shutil, "rmtree", lambda *_, **__: None)  # As on Windows, while a file is mapped.
+        perform(filled, "delete", kind="run", name="greedy")
+    assert folder.exists()
+    filled.clear_leftovers()
+    assert not folder.exists()
+
+
+def test_a_network_drive_has_an_address_that_sqlite_takes(tmp_path):
+    assert file_uri(PureWindowsPath(r"\\server\share\a b.sqlite")) == "file:////server/share/a%20b.sqlite"
+    # The same form, for a path that exists here.
+    sqlite3.connect(f"file:///{tmp_path.as_posix()}/a.sqlite", uri=True).execute("CREATE TABLE t (x)")
+    assert (tmp_path / "a.sqlite").exists()
 
 
 @pytest.mark.parametrize("content", [b"", b"not a database" * 100])

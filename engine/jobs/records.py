@@ -1,0 +1,66 @@
+"""A job: before it is queued, as it is recorded, and while it runs."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from engine.core.errors import CancelledError, UserError
+from engine.core.settings import Settings
+
+# The title of the failure of a job whose input an earlier one did not make.
+NOT_STARTED = "Not started"
+
+
+@dataclass(frozen=True)
+class Step:
+    """A command and its settings, ready to run."""
+
+    command: str
+    settings: Settings
+
+    @property
+    def title(self) -> str:
+        values = self.settings.record()
+        subject = next((values[key] for key in ("name", "run", "runs", "vectors") if values.get(key)), "")
+        return f"{self.command} {subject if isinstance(subject, str) else ' '.join(subject)}".strip()
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Where a running job last said it was."""
+
+    stage: str = "Starting"
+    fraction: float | None = None
+    seconds_left: float | None = None
+    objectives: list[float] = field(default_factory=list)
+    memory_bytes: int = 0
+    job: int = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    id: int
+    command: str
+    title: str
+    settings: dict[str, Any]
+    # The kind and name of each item that it reads.
+    uses: list[list[str]]
+    # Jobs of one queue run one after another, in one process.
+    queue: str
+    state: Literal["queued", "running", "done", "failed"]
+    process: dict[str, Any]
+    error: dict[str, Any]
+    created: float
+    started: float | None
+    ended: float | None
+
+    @property
+    def is_active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def was_cancelled(self) -> bool:
+        return self.error.get("exit_code") == CancelledError.exit_code
+
+    @property
+    def failure(self) -> UserError:
+        return UserError.from_record(self.error)
