@@ -1,8 +1,7 @@
 """A run as files for other programs."""
 
 import json
-from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +12,7 @@ from engine.coding.transform import Transform
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import blocks
-from engine.files.output import check_free, new_file, written_files
+from engine.files.output import new_files, written_files
 from engine.files.table_formats import FORMATS, spreadsheet_text
 from engine.operations.runs.listing import BaseRows, bases_table
 from engine.operations.runs.provenance import provenance
@@ -32,16 +31,17 @@ def _text(content: str) -> Writer:
     return lambda path: path.write_text(content, encoding="utf-8", newline="")
 
 
-def _write_all(settings: ExportSettings, writers: Mapping[str, Writer], progress: Progress) -> list[Table]:
-    """No file takes its place until all are written."""
+def _write_all(
+    settings: ExportSettings, writers: Mapping[str, Writer], progress: Progress, stale: Sequence[str] = ()
+) -> list[Table]:
     folder = Path(settings.folder)
+    targets = [folder / name for name in writers]
     progress.stage("Writing files", len(writers))
-    with ExitStack() as stack:
-        paths = [stack.enter_context(new_file(folder / name, settings.overwrite)) for name in writers]
+    with new_files(targets, settings.overwrite, [folder / name for name in stale]) as paths:
         for write, path in zip(writers.values(), paths, strict=True):
             write(path)
             progress.advance()
-    return [written_files(folder / name for name in writers)]
+    return [written_files(targets)]
 
 
 def export_run(workspace: Workspace, settings: ExportSettings, progress: Progress) -> list[Table]:
@@ -53,19 +53,14 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
         "words.txt": _text("".join(f"{word.translate(_LINE_ENDS)}\n" for word in run.words)),
         "labels.csv": _text(FORMATS["csv"](labels)),
         "labels.json": _text(FORMATS["json"](labels)),
-        "provenance.json": _text(json.dumps(provenance(workspace, [run.item]), indent=2) + "\n"),
     }
     transform = run.transform if run.vectors else Transform()
     arrays = {"dictionary.npy": run.dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
+    # Last, so that its presence says that the folder is whole.
+    writers["provenance.json"] = _text(json.dumps(provenance(workspace, [run.item]), indent=2) + "\n")
     # Another run's would be taken for this one's.
-    absent = [Path(settings.folder) / name for name in arrays if name not in writers]
-    for path in absent:
-        check_free(path, settings.overwrite)
-    tables = _write_all(settings, writers, progress)
-    for path in absent:
-        path.unlink(missing_ok=True)
-    return tables
+    return _write_all(settings, writers, progress, [name for name in arrays if name not in writers])
 
 
 def export_projector(workspace: Workspace, settings: ProjectorSettings, progress: Progress) -> list[Table]:
