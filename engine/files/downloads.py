@@ -1,17 +1,18 @@
-"""Downloads that resume, check their size and appear only when whole."""
+"""Downloads that resume, check their size and checksum, and appear only when whole."""
 
 import re
+from http import HTTPStatus
 from pathlib import Path
 
-import httpx
+import httpx2
 from filelock import FileLock
 
 from engine.core.errors import InputError, UserError
 from engine.core.progress import Progress
 from engine.files.official_downloads import DOWNLOADS, Download
-from engine.files.source import is_web_page
+from engine.files.source import file_sha256, is_web_page
 
-_TIMEOUT = httpx.Timeout(30, connect=10)
+_TIMEOUT = httpx2.Timeout(30, connect=10)
 
 
 def fetch(source: str, folder: Path, progress: Progress) -> Path:
@@ -28,18 +29,35 @@ def fetch(source: str, folder: Path, progress: Progress) -> Path:
         progress.stage(f"Waiting for another download of {target.name}")
         with FileLock(target.with_name(f"{target.name}.lock")):
             if not target.exists():
-                _Transfer(download, target, progress).run()
+                _download(download, target, progress)
     return target
+
+
+def _download(download: Download, target: Path, progress: Progress) -> None:
+    sources = [download, download.fallback] if download.fallback else [download]
+    # Each source has a part of its own, since their bytes may differ. The one that has come furthest goes on.
+    transfers = [_Transfer(source, target, ".fallback" * place, progress) for place, source in enumerate(sources)]
+    failures = []
+    for transfer in sorted(transfers, key=lambda transfer: -transfer.received):
+        try:
+            transfer.run()
+        except UserError as failure:
+            failures.append(failure)
+        else:
+            for finished in transfers:
+                finished.discard()
+            return
+    raise UserError(failures[0].title, " ".join(failure.message for failure in failures)) from failures[0]
 
 
 class _Transfer:
     """One attempt to finish a download. What arrived stays in a `.part` file for the next attempt."""
 
-    def __init__(self, download: Download, target: Path, progress: Progress) -> None:
+    def __init__(self, download: Download, target: Path, tag: str, progress: Progress) -> None:
         self.download, self.target, self.progress = download, target, progress
-        self.part = target.with_name(f"{target.name}.part")
+        self.part = target.with_name(f"{target.name}{tag}.part")
         # The server's name for the version in the part, so that two versions are never joined.
-        self.version = target.with_name(f"{target.name}.version")
+        self.version = target.with_name(f"{target.name}{tag}.version")
 
     @property
     def received(self) -> int:
@@ -49,14 +67,22 @@ class _Transfer:
         self.progress.stage(f"Downloading {self.target.name}", self.download.size or 0)
         try:
             if not self._request():
-                self._discard()
+                self.discard()
                 self._request()
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             raise self._failure("No network", f"could not be reached ({error})") from error
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise self._cut_off() from error
+        self._verify()
         self.part.replace(self.target)
-        self._discard()
+
+    def _verify(self) -> None:
+        if not (expected := self.download.sha256):
+            return
+        self.progress.stage(f"Checking {self.target.name}")
+        if (found := file_sha256(self.part)) != expected:
+            self.discard()
+            raise self._failure("Wrong checksum", f"should have the SHA-256 {expected} but has {found}")
 
     def _request(self) -> bool:
         """Fetch what is missing. False means that the server cannot go on from where the part ends."""
@@ -66,17 +92,17 @@ class _Transfer:
             headers["Range"] = f"bytes={start}-"
             if self.version.exists() and (version := self.version.read_text("utf-8")):
                 headers["If-Range"] = version
-        with httpx.stream("GET", self.download.url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as reply:
-            resumes = reply.status_code == httpx.codes.PARTIAL_CONTENT
+        with httpx2.stream("GET", self.download.url, headers=headers, timeout=_TIMEOUT, follow_redirects=True) as reply:
+            resumes = reply.status_code == HTTPStatus.PARTIAL_CONTENT
             misplaced = resumes and not reply.headers.get("Content-Range", "").startswith(f"bytes {start}-")
-            if start and (misplaced or reply.status_code == httpx.codes.REQUESTED_RANGE_NOT_SATISFIABLE):
+            if start and (misplaced or reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE):
                 return False
             if misplaced or not reply.is_success:
                 raise self._failure("Download failed", f"answered {reply.status_code} {reply.reason_phrase}")
             self._receive(reply, start if resumes else 0)
         return True
 
-    def _receive(self, reply: httpx.Response, start: int) -> None:
+    def _receive(self, reply: httpx2.Response, start: int) -> None:
         if "html" in reply.headers.get("Content-Type", ""):
             raise self._web_page()
         length = reply.headers.get("Content-Length")
@@ -97,7 +123,7 @@ class _Transfer:
         if size and self.received < size:
             raise self._cut_off()
 
-    def _discard(self) -> None:
+    def discard(self) -> None:
         self.part.unlink(missing_ok=True)
         self.version.unlink(missing_ok=True)
 

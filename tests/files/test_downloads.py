@@ -1,3 +1,4 @@
+import hashlib
 import random
 import subprocess
 import sys
@@ -98,6 +99,27 @@ def test_a_wrong_answer_is_named_and_does_not_spoil_the_next_try(server, fetch, 
         fetch(name)
     vars(server).update(healthy)
     assert fetch(name).read_bytes() == BODY
+
+
+def test_a_download_with_the_wrong_checksum_is_thrown_away(server, fetch):
+    digest = hashlib.sha256(BODY).hexdigest()
+    downloads.DOWNLOADS["checked"] = Download("kb", f"{server.url}/data.bin", len(BODY), "", sha256=digest)
+    server.files["data.bin"] = BODY[::-1]
+    with pytest.raises(UserError, match=f"Wrong checksum.*{digest}"):
+        fetch("checked")
+    server.files["data.bin"] = BODY
+    assert fetch("checked").read_bytes() == BODY
+
+
+def test_a_second_source_takes_over_without_joining_the_first_ones_bytes(server, workspace, fetch):
+    second = Download("kb", f"{server.url}/copy.bin", len(BODY) + 1, "")
+    downloads.DOWNLOADS["two"] = Download("kb", f"{server.url}/data.bin", len(BODY), "", fallback=second)
+    server.cut_after = 100_000
+    with pytest.raises(UserError, match=r"data\.bin stopped.*copy\.bin answered 404"):
+        fetch("two")
+    server.cut_after, server.files = None, {"copy.bin": b"x" + BODY}
+    assert fetch("two").read_bytes() == b"x" + BODY
+    assert not list(workspace.folder.glob("downloads/*.part"))
 
 
 def test_no_network(fetch):
