@@ -18,6 +18,8 @@ from engine.models.hub import FileFinder
 from engine.vectors.batches import Batch, rows_per_batch
 
 _WEIGHTS, _INDEX = "model.safetensors", "model.safetensors.index.json"
+# model2vec's table, as sentence-transformers and model2vec itself name it.
+_STATIC_NAMES = ("embedding.weight", "embeddings")
 # What the table's name ends with in each family of models, in order of preference.
 _TABLE_NAMES = (
     "word_embeddings.weight",
@@ -29,8 +31,7 @@ _TABLE_NAMES = (
     "token_embedding.weight",
     "word_embedding.weight",
     "embeddings.weight",
-    "embedding.weight",
-    "embeddings",
+    *_STATIC_NAMES,
 )
 _FLOAT_TYPES = ("F64", "F32", "F16", "BF16")
 
@@ -42,7 +43,23 @@ class TokenTable:
         self._tokenizer, self.path = _load_tokenizer(find), _weights_file(find)
         with self._open() as tensors:
             self.tensor = _table_name(tensors.keys())
-            self.tokens, self._dimensions = _checked_shape(tensors.get_slice(self.tensor), self.tensor, self._tokenizer)
+            rows, self._dimensions = _checked_shape(tensors.get_slice(self.tensor), self.tensor)
+            # model2vec may share rows among tokens, and keeps each token's weight apart from its row.
+            extras = {"mapping", "weights"} & set(tensors.keys()) if self.tensor in _STATIC_NAMES else set()
+            self._rows = tensors.get_tensor("mapping") if "mapping" in extras else np.arange(rows)
+            self._weights = tensors.get_tensor("weights") if "weights" in extras else np.ones(len(self._rows))
+        self.tokens = len(self._rows)
+        self._check_fit(rows)
+
+    def _check_fit(self, rows: int) -> None:
+        mapping = self._rows
+        is_listed = mapping.ndim == 1 and mapping.dtype.kind in "iu" and mapping.shape == self._weights.shape
+        if not is_listed or not np.all((mapping >= 0) & (mapping < rows)):
+            message = f"The mapping and weights in {self.path} do not fit its table. Download it again."
+            raise InputError("Damaged file", message)
+        if self.tokens < (wanted := self._tokenizer.get_vocab_size(with_added_tokens=False)):
+            message = f"{self.tensor} has rows for {self.tokens:,} tokens, but the tokenizer has {wanted:,} tokens."
+            raise InputError("Tokenizer does not fit", f"{message} Check that both files come from one model.")
 
     def whole_words(self, progress: Progress) -> Iterator[Batch]:
         """Yield the rows of whole words in the order of their ids."""
@@ -51,7 +68,9 @@ class TokenTable:
             table = tensors.get_slice(self.tensor)
             for block in blocks(self.tokens, rows_per_batch(self._dimensions)):
                 words = {i: word for i in range(block.start, block.stop) if (word := whole_word(self._tokenizer, i))}
-                rows = table[block][np.fromiter(words, np.intp) - block.start]
+                kept, places = np.fromiter(words, np.intp), self._rows[block]
+                first, end = int(places.min()), int(places.max()) + 1
+                rows = table[first:end][self._rows[kept] - first].astype(np.float32) * self._weights[kept, None]
                 progress.advance(block.stop - block.start)
                 yield Batch(list(words.values()), rows.astype(np.float32))
 
@@ -69,7 +88,10 @@ def whole_word(tokenizer: Tokenizer, token: int) -> str | None:
     if tokenizer.id_to_token(token) is None:
         return None
     # A piece joins what comes before it, so only a word decodes twice over as two equal words.
-    pair = tokenizer.decode([token, token]).split()
+    text = tokenizer.decode([token, token])
+    # CLIP marks the end of a word, with a suffix that its decoder leaves in.
+    suffix = getattr(tokenizer.model, "end_of_word_suffix", None)
+    pair = (text.replace(suffix, " ") if suffix else text).split()
     if len(pair) != 2 or pair[0] != pair[1] or "\ufffd" in pair[0] or not any(map(str.isalnum, pair[0])):
         return None
     spellings = (tokenizer.encode(text, add_special_tokens=False).ids for text in (pair[0], f" {pair[0]}"))
@@ -115,13 +137,12 @@ def _table_name(names: Collection[str]) -> str:
     raise InputError("No token table", f"None of the model's tensors is named like a token table. {advice}")
 
 
-def _checked_shape(table: Any, name: str, tokenizer: Tokenizer) -> list[int]:
+def _checked_shape(table: Any, name: str) -> list[int]:
     shape: list[int] = table.get_shape()
-    if table.get_dtype() not in _FLOAT_TYPES:
+    # model2vec's int8 tables have one scale for all values, which it does not keep or need.
+    if table.get_dtype() not in _FLOAT_TYPES and (name, table.get_dtype()) != ("embeddings", "I8"):
         message = f"{name} has the type {table.get_dtype()}. Use a version of the model that is not quantised."
         raise InputError("Quantised model", message)
-    tokens = tokenizer.get_vocab_size(with_added_tokens=False)
-    if len(shape) != 2 or shape[0] < tokens:
-        message = f"{name} has the shape {shape}, but the tokenizer has {tokens:,} tokens."
-        raise InputError("Tokenizer does not fit", f"{message} Check that both files come from one model.")
+    if len(shape) != 2:
+        raise InputError("No token table", f"{name} has the shape {shape}, so it is not a table of tokens.")
     return shape

@@ -45,6 +45,18 @@ TOKENIZERS = {
             "merges": [],
         },
     },
+    "clip": {
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [{"type": "Whitespace"}, BYTES]},
+        "decoder": BYTES,
+        "model": {
+            "type": "BPE",
+            "unk_token": "<unk>",
+            "continuing_subword_prefix": "",
+            "end_of_word_suffix": "</w>",
+            "vocab": {"<unk>": 0, "do": 1, "dog</w>": 2, "d": 3, "o": 4, "Ã©</w>": 5, "g</w>": 6, "Ã": 7, "©</w>": 8},
+            "merges": ["d o", "do g</w>", "Ã ©</w>"],
+        },
+    },
     "sentencepiece": {
         "pre_tokenizer": METASPACE,
         "decoder": METASPACE,
@@ -99,16 +111,28 @@ def hub(sharded, tmp_path, monkeypatch):
         yield server
 
 
-def assert_whole_words(stored, table=TABLE):
-    assert stored.words == ["dog", "é"]
-    np.testing.assert_array_equal(stored.matrix, table[[2, 5]].astype(np.float32))
+def assert_whole_words(stored, table=TABLE, words=None):
+    words = words or {"dog": 2, "é": 5}
+    assert stored.words == list(words)
+    np.testing.assert_array_equal(stored.matrix, table[list(words.values())].astype(np.float32))
     assert stored.facts.token_table
 
 
 @pytest.mark.parametrize("kind", TOKENIZERS)
 def test_only_whole_words_are_kept(load, model, kind):
     save_tokenizer(model, kind)
-    assert_whole_words(load(model))
+    stored = load(model)
+    assert_whole_words(stored, words={"dog": 2, "é": 5, "g": 6} if kind == "clip" else None)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.int8])
+def test_model2vec_shares_rows_and_weighs_them(load, model, dtype):
+    table, mapping, weights = (9 * TABLE[:3]).astype(dtype), np.array([0, 0, 2, 1, 0, 1, 2]), np.arange(7.0)
+    save_file({"embeddings": table, "mapping": mapping, "weights": weights}, model / "model.safetensors")
+    assert_whole_words(load(model), table[mapping] * weights[:, None])
+    save_file({"embeddings": table, "mapping": mapping + 1}, model / "model.safetensors")
+    with pytest.raises(InputError, match="do not fit"):
+        load(model)
 
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16])
