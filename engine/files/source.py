@@ -4,6 +4,7 @@ import bz2
 import hashlib
 import io
 import lzma
+import os
 import re
 import shutil
 import zipfile
@@ -76,6 +77,11 @@ def is_web_page(start: bytes) -> bool:
     return bool(_WEB_PAGE.match(start))
 
 
+def archive_holding(path: Path) -> Path | None:
+    """The zip that a path such as data.zip/set1.csv leads into."""
+    return next((parent for parent in path.parents if os.path.isfile(parent) and zipfile.is_zipfile(parent)), None)  # noqa: PTH113
+
+
 def zip_members(path: str | Path) -> list[str]:
     """The data files in a zip archive; none for any other file."""
     try:
@@ -89,6 +95,8 @@ def zip_members(path: str | Path) -> list[str]:
 def open_source(path: str | Path, progress: Progress, member: str | None = None) -> Iterator[Source]:
     """Open a plain, gzip, bzip2 or xz file or a member of a zip, as a stage that advances by bytes read from disk."""
     path = Path(path).expanduser()
+    if not member and (archive := archive_holding(path)):
+        path, member = archive, path.relative_to(archive).as_posix()
     with ExitStack() as stack:
         disk = stack.enter_context(_open_file(path))
         name, start, size = path.name, 0, path.stat().st_size
@@ -192,7 +200,7 @@ def _choose_member(archive: zipfile.ZipFile, path: Path, wanted: str | None) -> 
         return matches[0]
     listed = ", ".join(names[:20]) + (f" and {len(names) - 20:,} more" if len(names) > 20 else "")
     if matches:
-        raise InputError("Choose a member", f"{path} holds {listed}. Name one as “member”, or unpack it.")
+        raise InputError("Choose a member", f"{path} holds {listed}. Name one as “member”, or as {path}/NAME.")
     raise NotFoundError("No such member", f"{path} does not hold “{wanted}”. It holds {listed}.")
 
 

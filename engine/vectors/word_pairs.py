@@ -1,12 +1,12 @@
 """Files of word pairs rated by people: SimLex-999, WordSim-353, MEN and users' own."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from statistics import fmean
 from typing import IO
 
 from engine.core.errors import InputError, SettingError
@@ -17,6 +17,7 @@ from engine.files.source import open_source
 
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
+_MAX_SCORE = 1e300  # So that a row's sum is finite.
 
 _Line = tuple[int, list[str]]
 
@@ -34,6 +35,10 @@ _WORD_TITLE = re.compile(r"(word|term|lemma|concept|w)(\d|a|b|one|two)|first(wor
 _SCORE_TITLE = re.compile(
     r"simlex(999)?|simverb(3500)?|(human|gold|mean|average|avg|sim|similarity|relatedness|score|rating)+"
 )
+_RATER_TITLE = re.compile(
+    r"(rater|annotator|judge|subject|sub|participant|worker|rating|score|[rsajp]|)\d+|(rater|annotator|judge)[a-z]"
+)
+_EVERY_RATER = ("mean", "average", "all")
 _PART_TITLE = re.compile(r"pos|partofspeech")
 _LAYOUT = "Each row needs two words and a score, such as “cup,mug,8.5”."
 
@@ -55,36 +60,42 @@ class WordPairs:
         return len(self.scores) == 999 and "simlex" in (self.name + self.column).lower()
 
 
-def read_pairs(path: Path, progress: Progress, column: str | None = None) -> WordPairs:
-    """Read rated pairs. `column` is the title or number, from 1, of the score column."""
-    with open_source(path, progress) as source:
-        lines = list(islice(_narrow_rows(source.stream), MAX_ROWS + 1))
+def read_pairs(path: Path, progress: Progress, column: str | None = None, member: str | None = None) -> WordPairs:
+    """Read rated pairs. `column` names the score's column, or several to average, by title or number from 1."""
+    comments: list[int] = []
+    with open_source(path, progress, member) as source:
+        lines = list(islice(_narrow_rows(source.stream, comments), MAX_ROWS + 1))
     if len(lines) > MAX_ROWS:
         raise InputError("Too many pairs", f"{path} has over {MAX_ROWS:,} rows. Check that this is the right file.")
     titles, rows, notes = _split_header(lines, path)
     kinds = [_kind_of_column(rows, place) for place in range(len(titles))]
     word_places, part_place = _word_columns(titles, kinds, path)
-    score_place = _score_column(titles, kinds, column)
+    score_places = _score_columns(titles, kinds, max(word_places), column)
 
     for number, cells in rows:
-        _check_row(number, cells, len(titles), word_places, score_place)
+        _check_row(number, cells, len(titles), word_places, score_places)
     first, second = ([cells[place] for _, cells in rows] for place in word_places)
     parts = ["" if part_place is None else _part(_cell(cells, part_place)) for _, cells in rows]
     if all(_TAGGED.fullmatch(word) for word in first + second):  # MEN's lemma form: sun-n.
         parts = [_part(a[-1]) if a[-1] == b[-1] else "mixed" for a, b in zip(first, second, strict=True)]
         first, second = [word[:-2] for word in first], [word[:-2] for word in second]
-    scores = [_number(cells[score_place]) for _, cells in rows]
-    title = titles[score_place] or f"column {score_place + 1}"
+    scores = [fmean(map(_number, _ratings(cells, score_places))) for _, cells in rows]
+    names = [titles[place] or f"column {place + 1}" for place in score_places]
+    title = names[0] if len(names) == 1 else f"the mean of {len(names)} columns ({names[0]} to {names[-1]})"
+    if among := [number for number in comments if number > rows[0][0]]:
+        notes.append(f"Skipped {counted(len(among), 'comment')} among the pairs, the first on line {min(among):,}.")
     return WordPairs(source.name, source.sha256(), title, first, second, scores, parts, notes)
 
 
-def _narrow_rows(stream: IO[bytes]) -> Iterator[_Line]:
-    for number, cells in read_rows(stream):
+def _narrow_rows(stream: IO[bytes], comments: list[int]) -> Iterator[_Line]:
+    for number, cells in read_rows(stream, comments):
         while not cells[-1]:
             cells.pop()
         if len(cells) > MAX_COLUMNS:
             raise InputError("Not word pairs", f"Line {number:,} has over {MAX_COLUMNS} columns. {_LAYOUT}")
-        yield number, cells
+        # A spreadsheet may have numbered more rows than were filled.
+        if not (len(cells) == 1 and cells[0].isdecimal()):
+            yield number, cells
 
 
 def _split_header(lines: list[_Line], path: Path) -> tuple[list[str], list[_Line], list[str]]:
@@ -109,7 +120,8 @@ def _split_header(lines: list[_Line], path: Path) -> tuple[list[str], list[_Line
 def _is_data(cells: list[str]) -> bool:
     numbers = sum(bool(_NUMBER.fullmatch(cell) or _NO_NUMBER.fullmatch(cell)) for cell in cells)
     # A header may hold numbers too: WordSim-353's sets title each rater's column 1, 2, 3…
-    is_header = len(_titled(cells, _WORD_TITLE)) == 2 and _titled(cells, _SCORE_TITLE)
+    numbers_raters = numbers > 1 and cells[-numbers:] == [str(rater + 1) for rater in range(numbers)]
+    is_header = len(_titled(cells, _WORD_TITLE)) == 2 and (numbers_raters or _titled(cells, _SCORE_TITLE))
     return 0 < numbers <= len(cells) - 2 and not is_header
 
 
@@ -118,7 +130,7 @@ def _kind_of_column(rows: list[_Line], place: int) -> str:
     cells = [cell for _, row in rows if (cell := _cell(row, place))]
     if not cells:
         return "empty"
-    if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > len(cells):
+    if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > sum(not _NO_NUMBER.fullmatch(cell) for cell in cells):
         return "number"
     return "part" if all(cell.lower() in _PARTS for cell in cells) else "text"
 
@@ -133,32 +145,57 @@ def _word_columns(titles: list[str], kinds: list[str], path: Path) -> tuple[list
     return words, part
 
 
-def _score_column(titles: list[str], kinds: list[str], wanted: str | None) -> int:
+def _score_columns(titles: list[str], kinds: list[str], last_word: int, wanted: str | None) -> list[int]:
     numeric = _places(kinds, "number")
     listed = ", ".join(f"{place + 1}" + (f" ({titles[place]})" if titles[place] else "") for place in numeric)
     if not numeric:
         raise InputError("Not word pairs", f"No column holds numbers. {_LAYOUT}")
+    # Numbers before the words count the rows.
+    after_words = [place for place in numeric if place > last_word] or numeric
+    raters = [place for place in _titled(titles, _RATER_TITLE) if place in after_words]
     if wanted:
-        found = [place for place in numeric if wanted == str(place + 1)]
-        found = found or [place for place in numeric if titles[place].casefold() == wanted.casefold()]
-        if len(found) != 1:
+        found = _named(wanted, titles, numeric)
+        if not found and wanted.lower() in _EVERY_RATER:
+            return raters if len(raters) > 1 else after_words
+        if not found and all(parts := [_named(part.strip(), titles, numeric) for part in wanted.split(",")]):
+            found = sorted(set().union(*parts))
+        if not found:
             raise SettingError("No such column", f"“{wanted}” is not one of the columns of numbers: {listed}.")
-        return found[0]
-    found = [place for place in _titled(titles, _SCORE_TITLE) if place in numeric] or numeric
-    if len(found) > 1:
-        message = f"Several columns could be the score: {listed}. Give the title or number of one as “column”."
-        raise SettingError("Ambiguous score column", message)
-    return found[0]
+        return found
+    found = [place for place in _titled(titles, _SCORE_TITLE) if place in numeric]
+    if not found and raters == after_words:
+        return raters
+    if len(found := found or numeric) > 1:
+        advice = "Give the title or number of one as “column”, or a range such as 3-7 to average raters."
+        raise SettingError("Ambiguous score column", f"Several columns could be the score: {listed}. {advice}")
+    return found
 
 
-def _check_row(number: int, cells: list[str], width: int, word_places: list[int], score_place: int) -> None:
-    score = _cell(cells, score_place)
+def _named(name: str, titles: list[str], numeric: list[int]) -> list[int]:
+    """The columns of numbers that a number, a range of numbers or a title stands for."""
+    if span := re.fullmatch(r"(\d{1,3})(?: *- *(\d{1,3}))?", name):
+        places = list(range(int(span[1]) - 1, int(span[2] or span[1])))
+        if set(places) <= set(numeric):
+            return places
+    found = [place for place in numeric if titles[place].casefold() == name.casefold()]
+    return found if len(found) == 1 else []
+
+
+def _ratings(cells: list[str], places: list[int]) -> list[str]:
+    """Among several raters, one may have skipped the pair."""
+    given = (cell for place in places if (cell := _cell(cells, place)))
+    return [cell for cell in given if len(places) == 1 or not _NO_NUMBER.fullmatch(cell)]
+
+
+def _check_row(number: int, cells: list[str], width: int, word_places: list[int], score_places: list[int]) -> None:
+    ratings = _ratings(cells, score_places) or [""]
+    bad = [cell for cell in ratings if not _NUMBER.fullmatch(cell) or not abs(_number(cell)) < _MAX_SCORE]
     if len(cells) > width:
         fault = f"has {len(cells)} cells, not {width}. Put quotes round a phrase, or a number with a decimal comma"
     elif not all(_cell(cells, place) for place in word_places):
         fault = "lacks a word. Complete the row or remove it"
-    elif not _NUMBER.fullmatch(score) or not math.isfinite(_number(score)):
-        fault = f"has {f'“{score}”' if score else 'nothing'} for its score. Give it a number or remove the row"
+    elif bad:
+        fault = f"has {f'“{bad[0]}”' if bad[0] else 'nothing'} for its score. Give it a number or remove the row"
     else:
         return
     raise InputError("Bad word pair", f"Line {number:,} {fault}.")

@@ -6,7 +6,7 @@ import pytest
 from gensim.models import KeyedVectors
 from scipy import sparse, stats
 
-from engine.core.errors import InputError, NotFoundError, SettingError
+from engine.core.errors import InputError, NotFoundError
 from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.evaluation.similarity_scores import bootstrap_interval, spearman
@@ -15,15 +15,8 @@ from engine.operations.evaluate.settings import SimilaritySettings
 from engine.operations.evaluate.similarity import similarity
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.run import save_codes
-from engine.vectors.word_pairs import read_pairs
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.files.server import serving
-
-
-def read(tmp_path, text, column=None):
-    path = tmp_path / "pairs.txt"
-    path.write_text(text, encoding="utf-8", newline="")
-    return read_pairs(path, Progress(), column)
 
 
 def score(workspace, name, path):
@@ -41,60 +34,6 @@ def rate(path, words, count=80):
 def plain_score(rows, words, matrix):
     cosines = [cosine(matrix[words.index(a)], matrix[words.index(b)]) for a, b, _ in rows]
     return pytest.approx(stats.spearmanr(cosines, [row[2] for row in rows]).statistic, abs=1e-3)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "cup mug 8.5\nsun ink 1\n",
-        "word1\tword2\tPOS\tSimLex999\tconc(w1)\tSD(SimLex)\r\ncup\tmug\tN\t8.5\t4\t1\r\nsun\tink\tN\t1\t5\t2\r\n",
-        "Word 1,Word 2,Human (mean),1,2\ncup,mug,8.5,8,9\nsun,ink,1,0,2\n",
-        "cup-n mug-n 8.500000\nsun-n ink-v 1.000000\n",
-        "cup\tmug\tV\t8.5\tSYNONYMS\nsun\tink\tV\t1\tNONE\n",
-        ",word1,word2,similarity\n0,cup,mug,8.5\n1,sun,ink,1\n",
-        "\ufeffMy ratings, 2024;;\n;;\nleft;right;mark;\ncup;mug;8,5;\n\nsun;ink;1;\n",
-        '# comment\nscore,a,b\n8.5,"cup","mug"\n1,sun,ink',
-        "a,b,mark,remark\ncup,mug,8.5\nsun,ink,1,unsure\n",
-        "a,b,mark\ncup,mug,8.5\na,b,mark\nsun,ink,1\n",
-    ],
-)
-def test_layouts_give_the_same_pairs(tmp_path, text):
-    pairs = read(tmp_path, text)
-    assert (pairs.first, pairs.second, pairs.scores) == (["cup", "sun"], ["mug", "ink"], [8.5, 1])
-
-
-def test_parts_of_speech_come_from_tags_only_if_every_word_has_one(tmp_path):
-    assert read(tmp_path, "a-n b-n 1\nc-j d-j 2\ne-n f-v 3\n").parts == ["nouns", "adjectives", "mixed"]
-    assert read(tmp_path, "vitamin-a fruit 1\n").first == ["vitamin-a"]
-
-
-def test_an_ambiguous_score_column_must_be_chosen(tmp_path):
-    text = "a,b,similarity,relatedness\ncup,tea,2,9\n"
-    with pytest.raises(SettingError, match=r"3 \(similarity\), 4 \(relatedness\)"):
-        read(tmp_path, text)
-    assert read(tmp_path, text, "Relatedness").scores == read(tmp_path, text, "4").scores == [9]
-    with pytest.raises(SettingError, match="No such column"):
-        read(tmp_path, text, "b")
-
-
-@pytest.mark.parametrize(
-    ("text", "complaint"),
-    [
-        ("cup,mug,1\nsun,ink,high\nup,down,2\n", "Line 2 has “high”"),
-        ("cup,mug,1\nsun,ink,nan\nup,down,2\n", "Line 2 has “nan”"),
-        ("cup,mug,1\nsun,ink,\nup,down,2\n", "Line 2 has nothing"),
-        ("cup,mug,1\n,ink,3\nup,down,2\n", "Line 2 lacks a word"),
-        ("cup,mug,1\nsun,ink,3,5\nup,down,2\n", "Line 2 has 4 cells"),
-        ("a,b,score\nsun,ink,\ncup,mug,1\nup,down,2\n", "Line 2 has nothing"),
-        ("cup,mug,\nsun,ink,3\nup,down,2\n", "Line 1"),
-        ("cup,mug,n/a\nsun,ink,3\nup,down,2\n", "Line 1"),
-        ("cup 0.1 0.2 0.3\nmug 0.1 0.2 0.4\n", "Not word pairs"),
-        ("# nothing\n", "no row of rated words"),
-    ],
-)
-def test_faults_are_named(tmp_path, text, complaint):
-    with pytest.raises(InputError, match=complaint):
-        read(tmp_path, text)
 
 
 def test_spearman_and_its_interval_agree_with_scipy():

@@ -85,7 +85,13 @@ class ReportSettings(Writing, ComparisonSettings):
 class SimilaritySettings(InLanguage, Seeded):
     vectors: str = setting("A vector set, or a run to score its sparse codes.", positional=True)
     pairs: str = setting("A file of rated word pairs, or simlex-999.", positional=True, is_path=True)
-    column: str | None = setting("Title or number of the score column, if there are several.", None)
+    column: str | None = setting("The score's column, by title or number. Several, such as 3-7, are averaged.", None)
+    member: str | None = setting("The file to read, where a zip holds several.", None)
+
+    @property
+    def source(self) -> str:
+        """The file that `member` is in."""
+        return self.pairs
 
     def named_items(self) -> list[tuple[ItemKind, str]]:
         return [("vectors", self.vectors), ("run", self.vectors.removeprefix("run:"))]

@@ -76,7 +76,7 @@ class RatedRows:
 
 def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Progress) -> list[Table]:
     item, notes = _find_item(workspace, settings.vectors)
-    pairs = read_pairs(workspace.fetch(settings.pairs, progress), progress, settings.column)
+    pairs = read_pairs(workspace.fetch(settings.pairs, progress), progress, settings.column, settings.member)
     progress.stage("Scoring")
     words, matrix = _words_and_matrix(workspace, item)
     rated = RatedRows.meet(pairs, WordFinder(words, settings.language))
