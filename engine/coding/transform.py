@@ -39,11 +39,16 @@ class Transform:
 
     def undo(self, changed: Floats, rows: Floats) -> Floats:
         """Take changed versions of `apply(rows)` back to the rows' own space. The rows give what `apply` forgets."""
-        if self.unit_length:
-            changed = changed * row_lengths(replace(self, unit_length=False).apply(rows))[:, None]
-        if self.whitening is not None:
-            changed = changed @ self._colouring
+        changed = self.directions(changed) * self.scales(rows)[:, None]
         return np.asarray(changed if self.mean is None else changed + self.mean, np.float32)
+
+    def directions(self, steps: Floats) -> Floats:
+        """What steps in the transformed space, such as atoms, are in the rows' own space, for a row of scale 1."""
+        return steps if self.whitening is None else steps @ self._colouring
+
+    def scales(self, rows: Floats) -> Floats:
+        """What `apply` divides each row by."""
+        return row_lengths(replace(self, unit_length=False).apply(rows)) if self.unit_length else np.ones(len(rows))
 
     @cached_property
     def _colouring(self) -> Floats:

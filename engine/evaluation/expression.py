@@ -68,7 +68,9 @@ def express(codes: Sparse, words: Ints, own: Space, other: Space, lacking_counts
     if measured.any():
         ours[measured] = _separations(own, sample, places[measured], weights[measured])
         is_same = own.matrix is other.matrix and np.array_equal(own.rows, other.rows)
-        theirs[measured] = ours[measured] if is_same else _separations(other, sample, places[measured], weights[measured])
+        theirs[measured] = (
+            ours[measured] if is_same else _separations(other, sample, places[measured], weights[measured])
+        )
 
     # Top words that do not stand apart even in their own model say nothing about another.
     holds = _p_below_zero(-ours, weights) <= LEVEL
