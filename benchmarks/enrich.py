@@ -14,12 +14,12 @@ from scipy import sparse
 
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
-from engine.enrich.graph import WordGraph, both_ways
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.word_graph import WordGraph, both_ways
 from engine.evaluation.similarity_scores import spearman
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.word_finder import WordFinder
-from engine.operations.enrich.making import enrich
+from engine.operations.enrich.enriching import enrich
+from engine.operations.enrich.settings import EnrichSettings
 from engine.operations.evaluate.similarity import RatedRows
 from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.workspace import Workspace

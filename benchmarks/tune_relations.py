@@ -13,13 +13,13 @@ import numpy as np
 
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
-from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import HeldOut, hold_out
-from engine.enrich.maps import whiten
+from engine.enrich.linear_maps import whiten
 from engine.enrich.pull_push import TUNED, Tuning, follow_relations
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.word_graph import WordGraph
 from engine.evaluation.similarity_scores import cosines, spearman
 from engine.knowledge.base import KnowledgeBase
+from engine.operations.enrich.settings import EnrichSettings
 from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet

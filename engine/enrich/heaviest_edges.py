@@ -6,9 +6,10 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
-from engine.enrich.graph import WordGraph
+from engine.enrich.word_graph import WordGraph
+from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import split_uri
-from engine.store.enriched_vectors import Enriched
+from engine.knowledge.word_finder import WordFinder
 
 RELATED_WORDS = 20
 
@@ -24,17 +25,16 @@ def related_words(graph: WordGraph) -> Sparse:
     return chosen @ spelling
 
 
-def related_sum(enriched: Enriched, row: int) -> Floats:
+def related_sum(word: str, matrix: Floats, finder: WordFinder, knowledge: KnowledgeBase, language: str) -> Floats:
     """The sum of one word's related vectors, from its own edges alone."""
-    knowledge, matrix = enriched.knowledge, enriched.before.matrix
-    term = int(knowledge.find_words([enriched.after.words[row]], enriched.language)[0])
+    term = int(knowledge.find_words([word], language)[0])
     span = knowledge.adjacency.span(term) if term >= 0 else slice(0, 0)
     others, weights = knowledge.adjacency.neighbours[span], knowledge.adjacency.weights[span]
-    language = knowledge.terms_in(enriched.language)
+    own = knowledge.terms_in(language)
     ranked = others[np.lexsort((others, -weights))].tolist()
     total, count = np.zeros(matrix.shape[1], dtype=np.float32), 0
-    for other in dict.fromkeys(each for each in ranked if each in language):
-        spelling = _spell([split_uri(knowledge.uris([other])[0])[1]], enriched.finder.row, len(matrix))
+    for other in dict.fromkeys(each for each in ranked if each in own):
+        spelling = _spell([split_uri(knowledge.uris([other])[0])[1]], finder.row, len(matrix))
         total += spelling.data @ matrix[spelling.indices]
         if (count := count + bool(spelling.nnz)) == RELATED_WORDS:
             break

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Bools, Ints
-from engine.enrich.graph import WordGraph, both_ways
+from engine.enrich.word_graph import WordGraph, both_ways
 
 # People rate everyday words, so pairs are drawn among those with the most associations.
 COMMON_WORDS = 5000

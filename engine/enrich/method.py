@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from engine.core.arrays import Floats
 from engine.core.progress import Progress
-from engine.enrich.graph import WordGraph
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.settings import MethodSettings
+from engine.enrich.word_graph import WordGraph
 
 
 @dataclass(frozen=True)
@@ -20,4 +20,4 @@ class Step:
 
 
 # The last step is the result, with `size` dimensions if that is set.
-Method = Callable[[Floats, WordGraph, EnrichSettings, Progress], Iterator[Step]]
+Method = Callable[[Floats, WordGraph, MethodSettings, Progress], Iterator[Step]]

@@ -6,12 +6,12 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
-from engine.enrich.graph import WordGraph
+from engine.enrich.block_algebra import fill, principal_components
 from engine.enrich.heaviest_edges import related_words
 from engine.enrich.method import Step
-from engine.enrich.nearest import EXACT_ROWS, exact_nearest, nearest_rows
-from engine.enrich.row_sums import fill, principal_components
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.neighbour_search import EXACT_ROWS, exact_nearest, nearest_rows
+from engine.enrich.settings import MethodSettings
+from engine.enrich.word_graph import WordGraph
 
 RATE = 0.005
 UPDATES = 500
@@ -21,7 +21,7 @@ OWN_WEIGHT = 2
 _CHECKED_WORDS = 500
 
 
-def follow_paper(matrix: Floats, graph: WordGraph, settings: EnrichSettings, progress: Progress) -> Iterator[Step]:
+def follow_paper(matrix: Floats, graph: WordGraph, settings: MethodSettings, progress: Progress) -> Iterator[Step]:
     progress.stage("Gathering related words")
     related = related_words(graph)
     counts = np.rint(related.sum(axis=1))[:, None]

@@ -8,11 +8,11 @@ from scipy import sparse
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from engine.core.progress import Progress
-from engine.enrich.graph import Pairs, WordGraph, both_ways
-from engine.enrich.maps import carry_over, stretch, whiten
+from engine.enrich.block_algebra import fill, inner_products, principal_components
+from engine.enrich.linear_maps import carry_over, stretch, whiten
 from engine.enrich.method import Step
-from engine.enrich.row_sums import fill, inner_products, principal_components
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.settings import MethodSettings
+from engine.enrich.word_graph import Pairs, WordGraph, both_ways
 
 ROUNDS = 4
 # Whitening is fitted on the words with edges, and on this many of the first words in case those are few.
@@ -56,7 +56,7 @@ TUNED = Tuning()
 
 
 def follow_relations(
-    matrix: Floats, graph: WordGraph, settings: EnrichSettings, progress: Progress, tuning: Tuning = TUNED
+    matrix: Floats, graph: WordGraph, settings: MethodSettings, progress: Progress, tuning: Tuning = TUNED
 ) -> Iterator[Step]:
     linked = np.flatnonzero(graph.degrees)
     fitted = np.union1d(linked, np.arange(min(FIRST_WORDS, len(matrix))))

@@ -118,7 +118,7 @@ _SECTIONS = {
     ],
     "Enrich": [
         Operation("enrich", "Make vectors that follow a knowledge base.", "--vectors glove --kb conceptnet --name e",
-                  "job", "enrich.making:enrich", "EnrichSettings"),
+                  "job", "enrich.enriching:enrich", "EnrichSettings"),
         Operation("neighbours", "Compare a word's neighbours before and after enriching.", "e cheap", "query",
                   "enrich.neighbours:compare_neighbours", "NeighbourSettings"),
         Operation("scene", "Place words in three dimensions.", "e", "query",

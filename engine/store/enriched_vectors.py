@@ -2,7 +2,9 @@
 
 from functools import cached_property
 
+from engine.core.arrays import Floats
 from engine.core.errors import InputError
+from engine.enrich.heaviest_edges import related_sum
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.word_finder import WordFinder
 from engine.store.items import KnowledgeItem, VectorItem
@@ -26,3 +28,6 @@ class Enriched:
     @cached_property
     def finder(self) -> WordFinder:
         return WordFinder(self.after.words, self.language)
+
+    def related_sum(self, row: int) -> Floats:
+        return related_sum(self.after.words[row], self.before.matrix, self.finder, self.knowledge, self.language)

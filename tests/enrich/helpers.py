@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.core.progress import Progress
 from engine.core.settings import Settings
-from engine.enrich.settings import EnrichSettings
-from engine.operations.enrich.making import enrich
+from engine.operations.enrich.enriching import enrich
+from engine.operations.enrich.settings import EnrichSettings
 from engine.store.items import VectorItem
 from engine.store.vector_writing import save_vectors
 from engine.vectors.vector_set import VectorSet

@@ -7,10 +7,9 @@ from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import THREADS_VARIABLE
-from engine.enrich import row_sums as geometry
-from engine.enrich.graph import WordGraph
+from engine.enrich import block_algebra as geometry
 from engine.enrich.held_out import hold_out
-from engine.enrich.settings import METHODS
+from engine.enrich.word_graph import WordGraph
 from engine.knowledge.base import KnowledgeBase
 from engine.operations.enrich.settings import STEPS_RESULT
 from engine.operations.knowledge.importing import import_knowledge
@@ -18,6 +17,8 @@ from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.store.items import KnowledgeItem, VectorItem
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.knowledge.helpers import import_edges
+
+METHODS = ("relations", "published")
 
 
 @pytest.mark.parametrize("method", METHODS)
@@ -27,7 +28,7 @@ def test_the_result_is_a_vector_set_that_keeps_its_sources_caveats(workspace, me
     table, result = enriched(workspace, vectors="batch", method=method, size=4)
     item = workspace.item(VectorItem, "rich")
     assert result.shape == (60, 4)
-    assert [workspace.input_of(item, role).name for role in ("vectors", "kb")] == ["batch", "graph"]
+    assert [workspace.input_of(item, role).name for role in (VectorItem, KnowledgeItem)] == ["batch", "graph"]
     assert (item.facts.notes, item.facts.from_conceptnet, item.facts.linked_words) == (
         ["Take care."],
         True,

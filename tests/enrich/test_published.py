@@ -5,11 +5,10 @@ from sklearn.decomposition import PCA
 
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
-from engine.enrich import nearest, published
-from engine.enrich.graph import WordGraph
-from engine.enrich.heaviest_edges import related_sum
-from engine.enrich.settings import EnrichSettings
+from engine.enrich import neighbour_search, published
+from engine.enrich.word_graph import WordGraph
 from engine.knowledge.base import KnowledgeBase
+from engine.operations.enrich.settings import EnrichSettings
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import KnowledgeItem, VectorItem
 from tests.enrich.helpers import enriched, random_world
@@ -70,7 +69,7 @@ def test_one_words_related_sum_equals_the_plain_version(workspace):
     enriched(workspace, method="published")
     both = Enriched(workspace, workspace.item(VectorItem, "rich"))
     for row, others in enumerate(plain_related(words, matrix, edges)):
-        np.testing.assert_allclose(related_sum(both, row), sum(others), atol=1e-4)
+        np.testing.assert_allclose(both.related_sum(row), sum(others), atol=1e-4)
 
 
 def clustered_rows(count):
@@ -81,21 +80,21 @@ def clustered_rows(count):
 
 def test_exact_search_agrees_with_a_kd_tree():
     rows = clustered_rows(2500)
-    found = nearest.nearest_rows(rows, 4, 0, Progress())
+    found = neighbour_search.nearest_rows(rows, 4, 0, Progress())
     distances = np.linalg.norm(rows[found] - rows[:, None], axis=2)
     np.testing.assert_allclose(distances, KDTree(rows).query(rows, 5)[0][:, 1:], atol=1e-5)
 
 
 def test_search_in_cells_finds_nearly_all(monkeypatch):
-    monkeypatch.setattr(nearest, "EXACT_ROWS", 100)
-    monkeypatch.setattr(nearest, "CELL_ROWS", 25)
+    monkeypatch.setattr(neighbour_search, "EXACT_ROWS", 100)
+    monkeypatch.setattr(neighbour_search, "CELL_ROWS", 25)
     rows = clustered_rows(4000)
-    found = nearest.nearest_rows(rows, 4, 0, Progress())
+    found = neighbour_search.nearest_rows(rows, 4, 0, Progress())
     assert (found == KDTree(rows).query(rows, 5)[1][:, 1:]).mean() > 0.98
 
 
 def test_an_approximate_search_is_declared(workspace, monkeypatch):
-    for module in (nearest, published):
+    for module in (neighbour_search, published):
         monkeypatch.setattr(module, "EXACT_ROWS", 10)
     random_world(workspace)
     enriched(workspace, method="published")
@@ -104,4 +103,4 @@ def test_an_approximate_search_is_declared(workspace, monkeypatch):
 
 def test_zero_rows_are_nobodys_neighbours():
     rows = np.array([[1, 0], [0, 0], [-1, 0]], dtype=np.float32)
-    assert nearest.nearest_rows(rows, 2, 0, Progress())[[0, 2]].tolist() == [[2, -1], [0, -1]]
+    assert neighbour_search.nearest_rows(rows, 2, 0, Progress())[[0, 2]].tolist() == [[2, -1], [0, -1]]

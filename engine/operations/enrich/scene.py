@@ -10,7 +10,6 @@ from engine.core.arrays import Floats, unit_rows
 from engine.core.errors import NotFoundError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
-from engine.enrich.heaviest_edges import related_sum
 from engine.operations.enrich.settings import MAX_SCENE_WORDS, PAPER_WORDS, SPACES, SceneSettings
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import VectorItem
@@ -73,7 +72,7 @@ class Scene:
         for word, row in rows.items():
             if row >= 0 and row not in self._labels:
                 self._labels[row] = word
-                self._related[row] = related_sum(self._enriched, row)
+                self._related[row] = self._enriched.related_sum(row)
         return [place for place, row in enumerate(self._labels) if row in rows.values()]
 
     def _arrange(self) -> None:

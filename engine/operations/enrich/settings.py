@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from engine.core.settings import Settings, setting
-from engine.enrich.settings import EnrichSettings as EnrichSettings
+from engine.core.settings import InLanguage, Settings, setting
+from engine.enrich.settings import MethodSettings
 
 # The key under which enriched vectors keep the record of the table that scores each step.
 STEPS_RESULT = "enrich/steps"
@@ -18,6 +18,18 @@ PAPER_SENTENCES = {
     "mary": ("Mary moved to the bathroom.", "John went to the hallway.", "Where is Mary?"),
     "cat": ("Cat ran fast.", "Cat has legs.", "Cat jumps high."),
 }
+
+
+@dataclass(frozen=True, kw_only=True)
+class _EnrichInputs(InLanguage):
+    vectors: str = setting("The vectors to enrich.", item="vectors")
+    kb: str = setting("The knowledge base whose edges move them.", item="kb")
+    name: str = setting("A name for the new vectors.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class EnrichSettings(MethodSettings, _EnrichInputs):
+    pairs: tuple[str, ...] = setting("Word-pair files, or simlex-999, to score each step on.", (), is_path=True)
 
 
 @dataclass(frozen=True, kw_only=True)

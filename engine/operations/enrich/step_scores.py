@@ -5,12 +5,12 @@ from itertools import chain
 from engine.core.arrays import Floats
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.enrich.graph import WordGraph
 from engine.enrich.held_out import hold_out, most_connected
 from engine.enrich.method import Method, Step
-from engine.enrich.settings import EnrichSettings
+from engine.enrich.word_graph import WordGraph
 from engine.evaluation.similarity_scores import cosines, spearman
 from engine.knowledge.word_finder import WordFinder
+from engine.operations.enrich.settings import EnrichSettings
 from engine.operations.evaluate.similarity import RatedRows
 from engine.store.items import VectorItem
 from engine.vectors.word_pairs import WordPairs

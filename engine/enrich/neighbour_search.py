@@ -7,7 +7,7 @@ from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.kernels import kernel
 from engine.core.progress import Progress
 from engine.core.threads import blocks, parallel_map
-from engine.enrich.row_sums import fill
+from engine.enrich.block_algebra import fill
 
 # Up to this many rows the search is exact. Beyond it, a row meets only the rows of the cells nearest to it.
 EXACT_ROWS = 60_000

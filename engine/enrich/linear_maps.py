@@ -4,7 +4,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.threads import one_blas_thread
-from engine.enrich.row_sums import eigen, fill, scatter
+from engine.enrich.block_algebra import eigen, fill, scatter
 
 # A spread is measured on at most about this many rows or pairs, evenly spaced.
 SAMPLE = 20_000

@@ -1,15 +1,14 @@
 """The `enrich` operation."""
 
-from pkgutil import resolve_name
-
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Table
-from engine.enrich.graph import WordGraph
 from engine.enrich.method import Method, Step
-from engine.enrich.settings import METHODS, EnrichSettings
+from engine.enrich.published import follow_paper
+from engine.enrich.pull_push import follow_relations
+from engine.enrich.word_graph import WordGraph
 from engine.knowledge.base import KnowledgeBase
-from engine.operations.enrich.settings import STEPS_RESULT
+from engine.operations.enrich.settings import STEPS_RESULT, EnrichSettings
 from engine.operations.enrich.step_scores import StepScores
 from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.vector_writing import save_vectors
@@ -25,7 +24,7 @@ def enrich(workspace: Workspace, settings: EnrichSettings, progress: Progress) -
     if (settings.size or 0) > (dimensions := vectors.matrix.shape[1]):
         message = f"“size” is {settings.size:,}, but “{source.name}” has only {dimensions:,} dimensions to keep."
         raise SettingError("Bad setting", message)
-    method: Method = resolve_name(METHODS[settings.method])
+    method: Method = follow_paper if settings.method == "published" else follow_relations
 
     with workspace.create(VectorItem, settings.name, "enrich", settings, {"vectors": source, "kb": knowledge}) as draft:
         files = [read_pairs(workspace.fetch(path, progress), progress) for path in settings.pairs]
