@@ -35,7 +35,7 @@ def load_dictionary(path: str | Path, dimensions: int, progress: Progress) -> Lo
     with open_source(path, progress) as source, TemporaryDirectory() as scratch:
         start = source.stream.peek()
         if start.startswith(b"\x93NUMPY"):
-            matrix = map_matrix(source.unpacked_in(Path(scratch)))
+            matrix = map_matrix(source)
             atoms = _oriented(matrix, _has_atoms_in_columns(matrix.shape, dimensions, False))
             notes = ["The dictionary is square, so each row was taken as an atom."] if len(atoms) == dimensions else []
             return Loaded(atoms, None, notes)

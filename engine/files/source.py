@@ -7,13 +7,14 @@ import lzma
 import os
 import re
 import shutil
+import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import IO, Any
 
 from isal import igzip
 from isal.igzip_lib import IsalError
@@ -58,8 +59,21 @@ class Source:
     def sha256(self) -> str:
         return file_sha256(self.path)
 
+    @contextmanager
+    def seekable(self, folder: Path | None = None) -> Iterator[IO[bytes]]:
+        """The content as a file to map or seek in. Call it before reading `stream`.
+
+        A packed file is copied to one that the system deletes after its last use. We could not do that ourselves:
+        Windows refuses while any array, even one held by a traceback, still maps it.
+        """
+        with tempfile.TemporaryFile(dir=folder) if self.is_packed else self.path.open("rb") as file:
+            if self.is_packed:
+                shutil.copyfileobj(self.stream, file, _BUFFER_BYTES)
+                file.seek(0)
+            yield file
+
     def unpacked_in(self, folder: Path, name: str = "unpacked") -> Path:
-        """The content as a plain file, for formats that need random access. Call it before reading `stream`."""
+        """The content as a plain file, for libraries that need a path. It must not stay mapped."""
         if not self.is_packed:
             return self.path
         copy = folder / name

@@ -10,7 +10,7 @@ from engine.core.errors import InputError
 from engine.core.tables import Column, Table
 from engine.core.text import counted
 from engine.store.items import VectorItem
-from engine.vectors.batches import MAX_WORDS, Batch, excerpt, in_batches
+from engine.vectors.batches import MAX_WORDS, Batch, excerpt, first_rows, in_batches
 from engine.vectors.neighbours import row_norms
 from engine.vectors.vector_set import MATRIX_FILE, NORMS_FILE, save_words
 
@@ -39,11 +39,7 @@ def save_batches(draft: VectorItem, batches: Iterable[Batch], limit: int | None 
                 message = f"At most {MAX_WORDS:,} rows are read. Set “limit” to keep the first ones."
                 raise InputError("Too many words", message)
             rows, lengths = _finite_rows(batch, rows_before)
-            new = []
-            for index, word in enumerate(batch.words):
-                if word not in words:
-                    words[word] = None
-                    new.append(index)
+            new = first_rows(batch.words, words)
             rows = rows if len(new) == len(rows) else rows[new]
             counts["repeats"] += len(batch.words) - len(new)
             counts["not_utf8"] += len(batch.escaped and batch.escaped.intersection(batch.words[i] for i in new))

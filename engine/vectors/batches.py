@@ -1,5 +1,6 @@
 """What every reader of vectors yields, and the limits that they share."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,6 +13,10 @@ MAX_DIMENSIONS = 65_536
 MAX_WORDS = 10_000_000
 MAX_WORD_BYTES = 100_000
 BATCH_BYTES = 4 << 20
+
+# What tables call their column of words, and the numbers beside it that are no part of the vector.
+WORD_TITLE = re.compile(r"(?i)(unnamed: 0 ?)?(word|token|term|lemma|key|name|label|entity|node|vocab|text|id|index|)s?")
+NOT_A_DIMENSION = re.compile(r"(?i)(\w+_)?(count|freq|frequency|id|idx|index|rank)|__index_level_\d+__|unnamed: 0")
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,16 @@ def rows_per_batch(dimensions: int) -> int:
 def in_batches(words: Sequence[str], matrix: Floats) -> Iterator[Batch]:
     for block in blocks(len(words), rows_per_batch(matrix.shape[1])):
         yield Batch(words[block], matrix[block])
+
+
+def first_rows(words: Sequence[str], seen: dict[str, None]) -> list[int]:
+    """The places of the words that come for the first time, which are added to `seen` in their order."""
+    places = []
+    for place, word in enumerate(words):
+        if word not in seen:
+            seen[word] = None
+            places.append(place)
+    return places
 
 
 def excerpt(text: str | bytes) -> str:

@@ -14,6 +14,7 @@ from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
+from engine.files.source import Source
 from engine.vectors.batches import MAX_WORD_BYTES, Batch, rows_per_batch
 
 # Magic number, version, twelve training options and the sampling threshold.
@@ -45,9 +46,9 @@ class _Model:
         return [index, *(len(self.tokens) + bucket for bucket in hashes)]
 
 
-def read_fasttext(path: Path, progress: Progress) -> Iterator[Batch]:
+def read_fasttext(source: Source, scratch: Path | None, progress: Progress) -> Iterator[Batch]:
     """Map the file rather than load it: the published models are larger than a laptop's memory."""
-    model = _open(path)
+    model = _open(source, scratch)
     progress.stage("Adding up character n-grams", len(model.tokens))
     for block in blocks(len(model.tokens), rows_per_batch(model.matrix.shape[1]) // 8):
         parts = [model.rows_of(index) for index in range(block.start, block.stop)]
@@ -59,8 +60,8 @@ def read_fasttext(path: Path, progress: Progress) -> Iterator[Batch]:
         yield Batch.decode(model.tokens[block], means)
 
 
-def _open(path: Path) -> _Model:
-    with path.open("rb") as file:
+def _open(source: Source, scratch: Path | None) -> _Model:
+    with source.seekable(scratch) as file:
         data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         _, version, dimensions, *_, kind, buckets, shortest, longest, _, _ = _OPTIONS.unpack_from(data)
@@ -74,7 +75,7 @@ def _open(path: Path) -> _Model:
         at += 8 * max(pruned, 0)
         is_quantised, rows, columns = _MATRIX.unpack_from(data, at)
         if is_quantised:
-            raise InputError("Quantised model", f"{path.name} is a quantised fastText model. Use its .bin or .vec.")
+            raise InputError("Quantised model", f"{source.name} is a quantised fastText model. Use its .bin or .vec.")
         if (rows, columns) != (words + buckets, dimensions) or not 0 <= words <= min(entries, rows):
             raise ValueError("its sizes disagree")
         if not (0 <= shortest <= _MAX_NGRAM and 0 <= longest <= _MAX_NGRAM):

@@ -5,12 +5,13 @@ from typing import Literal
 
 from engine.core.errors import InputError
 from engine.files.source import Source
-from engine.vectors.text_format import HEADER, count_numbers
+from engine.vectors.text_layout import HEADER, count_numbers
 
-Format = Literal["GloVe text", "word2vec text", "word2vec binary", "fastText model", "gensim", "NumPy"]
+Format = Literal["GloVe text", "word2vec text", "word2vec binary", "fastText model", "gensim", "NumPy", "Parquet"]
 
 _MAGIC: dict[bytes, Format] = {
     rb"\x93NUMPY": "NumPy",
+    rb"PAR1[\x00-\x1f]": "Parquet",
     rb"\xba\x16\x4f\x2f": "fastText model",
     rb"\x80[\x02-\x05]": "gensim",
 }

@@ -1,63 +1,65 @@
-"""Vectors as text, a word and its numbers on each line: GloVe, word2vec, fastText's .vec and Numberbatch."""
+"""Vectors as text, a word and its numbers on each line: GloVe, word2vec, fastText's .vec, CSV and TSV."""
 
 import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
-from itertools import chain, islice, takewhile
-from statistics import mode
+from itertools import chain, islice
 from typing import IO
 
 import numpy as np
 
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
+from engine.core.text import counted
 from engine.core.threads import parallel_map
 from engine.files.delimited import line_too_long
 from engine.files.source import MAX_LINE_BYTES
 from engine.vectors.batches import BATCH_BYTES, Batch, check_dimensions, excerpt, miscounted
+from engine.vectors.text_layout import ADVICE, FILLED_LINE, Layout, find_layout, is_numeric
+from engine.vectors.word_list import word_list_needed
 
-HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
-_FILLED_LINE = re.compile(rb"^[^\S\n]*\S.*", re.MULTILINE)
-_NUMBER = re.compile(rb"[-+]?(\d+(\.\d*)?|\.\d+)([eE][-+]?\d+)?")
-_NOT_FINITE = re.compile(rb"[-+]?(nan|inf|infinity)", re.IGNORECASE)
-_SAMPLE_LINES = 25
 # Up to this many blocks are read by plain Python before numba would have loaded.
 _PLAIN_BLOCKS = 2
-_LAYOUT = "Each line must hold a word and then its numbers, parted by spaces or tabs, with a point for decimals."
+_EMPTY_ROW = re.compile(rb"^[,;][,; \r]*$", re.MULTILINE)
+
+
+class TextVectors:
+    def __init__(self, stream: IO[bytes], has_word_list: bool = False) -> None:
+        self._rest = _blocks(stream)
+        self._ahead = list(islice(self._rest, _PLAIN_BLOCKS + 1)) or [(1, b"")]
+        first = self._ahead[0][1].removeprefix(BOM_UTF8)
+        self.layout = layout = find_layout(first, has_word_list)
+        check_dimensions(layout.width - len(layout.unwanted))
+        above = first[: layout.start]
+        self._ahead[0] = (1 + above.count(b"\n"), first[layout.start :])
+        self.notes = []
+        if above.strip() and layout.promised is None:
+            self.notes.append(f"Skipped a header, up to line {self._ahead[0][0] - 1}: {excerpt(above.strip())}.")
+        if layout.unwanted:
+            self.notes.append(f"Left out {counted(len(layout.unwanted), 'column')} of counts or ids, by the header.")
+
+    def __iter__(self) -> Iterator[Batch]:
+        """Yield finite float32 rows in file order, repeats included. The rows above a fault come before its error."""
+        layout, found = self.layout, 0
+        use_kernel = len(self._ahead) > _PLAIN_BLOCKS and not layout.is_numbered
+        tasks = chain(self._ahead, self._rest)
+        for batch, fault in parallel_map(lambda task: _parse_block(*task, layout, use_kernel), tasks):
+            found += len(batch.words)
+            if batch.words:
+                yield batch
+            if fault:
+                raise fault
+            if layout.promised is not None and found > layout.promised:
+                break
+        if layout.promised is not None and found != layout.promised:
+            raise miscounted(layout.promised, found)
 
 
 def read_text_vectors(stream: IO[bytes]) -> Iterator[Batch]:
-    """Yield finite float32 rows in file order, repeats included. The rows above a fault come before its error."""
-    blocks = _blocks(stream)
-    ahead = list(islice(blocks, _PLAIN_BLOCKS + 1))
-    first = ahead[0][1].removeprefix(BOM_UTF8) if ahead else b""
-    if header := HEADER.match(first):
-        promised, dimensions = int(header[1]), int(header[2])
-        ahead[0] = (1 + header[0].count(b"\n"), first[header.end() :])
-    else:
-        promised, dimensions = None, _usual_width(first)
-        ahead[0] = (1, first)
-    check_dimensions(dimensions)
-    is_large, found = len(ahead) > _PLAIN_BLOCKS, 0
-    for batch, fault in parallel_map(lambda task: _parse_block(*task, dimensions, is_large), chain(ahead, blocks)):
-        found += len(batch.words)
-        if batch.words:
-            yield batch
-        if fault:
-            raise fault
-        if promised is not None and found > promised:
-            break
-    if promised is not None and found != promised:
-        raise miscounted(promised, found)
-
-
-def count_numbers(line: bytes) -> int:
-    """How many numbers end a line, after at least one field for the word."""
-    return sum(1 for _ in takewhile(_is_numeric, reversed(line.split()[1:])))
-
-
-def _is_numeric(field: bytes) -> bool:
-    return bool(_NUMBER.fullmatch(field) or _NOT_FINITE.fullmatch(field))
+    text = TextVectors(stream)
+    if not text.layout.has_words:
+        raise word_list_needed("The file")
+    return iter(text)
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
@@ -69,27 +71,17 @@ def _blocks(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:
         number += int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
 
 
-def _usual_width(block: bytes) -> int:
-    """The dimensions of a file that has no header, from its first lines that have a one-field word."""
-    lines = [match[0] for match in islice(_FILLED_LINE.finditer(block), _SAMPLE_LINES)] or [b""]
-    if len(lines[0]) > MAX_LINE_BYTES:
-        raise line_too_long(1)
-    widths = [width for line in lines if (width := count_numbers(line)) == len(line.split()) - 1]
-    # One number after a word is a list of counts or ratings, and a fraction in place of each word is a bare matrix.
-    if not widths or mode(widths) < 2 or all(re.match(rb"\s*[-+]?\d+\.\d\S*\s", line) for line in lines):
-        raise InputError("Not word vectors", f"The file starts {excerpt(lines[0].strip())}. {_LAYOUT}")
-    return mode(widths)
-
-
-def _parse_block(number: int, block: bytes, dimensions: int, use_kernel: bool) -> tuple[Batch, InputError | None]:
+def _parse_block(number: int, block: bytes, layout: Layout, use_kernel: bool) -> tuple[Batch, InputError | None]:
+    if layout.separator in b",;" and layout.separator * 2 in block:
+        block = _EMPTY_ROW.sub(b"", block)
     # Each value takes two bytes or more, so a block with more lines than this has a fault among them.
-    rows = np.empty((len(block) // (2 * dimensions) + 2, dimensions), np.float32)
+    rows = np.empty((len(block) // (2 * layout.width) + 2, layout.width), np.float32)
     if use_kernel:
         from engine.vectors.text_kernel import scan_lines
 
-        spans = scan_lines(block, rows)
+        spans = scan_lines(block, rows, layout.separator, layout.has_words)
     else:
-        spans = [[line.start(), -1, line.end()] for line in islice(_FILLED_LINE.finditer(block), len(rows))]
+        spans = [[line.start(), -1, line.end()] for line in islice(FILLED_LINE.finditer(block), len(rows))]
     tokens: list[bytes] = []
     fault, counted_to = None, 0
     try:
@@ -98,33 +90,32 @@ def _parse_block(number: int, block: bytes, dimensions: int, use_kernel: bool) -
                 token = block[start:token_end]
             else:
                 number, counted_to = number + block.count(b"\n", counted_to, start), start
-                token, rows[index] = _parse_line(block[start:end], dimensions, number)
-            tokens.append(token)
+                token, rows[index] = _parse_line(block[start:end], layout, number)
+            tokens.append(token if layout.is_plain else layout.word(token))
     except InputError as error:
         fault = error
-    return Batch.decode(tokens, rows[: len(tokens)]), fault
+    rows = rows[: len(tokens)]
+    return Batch.decode(tokens, np.delete(rows, layout.unwanted, axis=1) if layout.unwanted else rows), fault
 
 
-def _parse_line(line: bytes, dimensions: int, number: int) -> tuple[bytes, Floats]:
-    """The definition of the format: the last fields are the vector, and all before them is the word."""
+def _parse_line(line: bytes, layout: Layout, number: int) -> tuple[bytes, Floats]:
     if len(line) > MAX_LINE_BYTES:
         raise line_too_long(number)
-    fields = line.rsplit(None, dimensions)
-    is_blank = len(fields) == dimensions and line[:1].isspace() and _NUMBER.fullmatch(fields[0])
-    token = b" " if is_blank else fields.pop(0).lstrip()
-    # A word may hold spaces, but a number after one cannot be told from a row that is too long.
-    if len(fields) != dimensions or any(map(_NUMBER.fullmatch, token.split()[1:])):
-        word, *rest = line.split()
-        message = f"Line {number:,} has {len(rest):,} values after {excerpt(word)}, where {dimensions:,} are expected."
-        raise InputError("Ragged row", f"{message} Correct or delete it; if it is the last, the file was cut short.")
+    token, fields = layout.split(line)
+    if len(fields) != layout.width:
+        values = f"{len(fields):,} values" + (f" after {excerpt(token)}" if token else "")
+        advice = "Correct or delete it; if it is the last, the file was cut short."
+        if len(fields) > layout.width and layout.has_words:
+            advice = "Correct or delete it. If a word ends in a number, put a tab after every word of the file."
+        raise InputError("Ragged row", f"Line {number:,} has {values}, where {layout.width:,} are expected. {advice}")
     try:
         if b"_" in b"".join(fields):
             raise ValueError("only Python allows _ in a number")
         with np.errstate(over="ignore"):
             row = np.array(list(map(float, fields)), np.float32)
     except ValueError:
-        value = excerpt(next(field for field in fields if not _is_numeric(field)))
-        raise InputError("Not a number", f"Line {number:,} has {value} where a number should be. {_LAYOUT}") from None
+        value = excerpt(next(field for field in fields if not is_numeric(field)))
+        raise InputError("Not a number", f"Line {number:,} has {value} where a number should be. {ADVICE}") from None
     if not np.isfinite(row).all():
         value = excerpt(fields[int(np.isfinite(row).argmin())])
         message = f"Line {number:,} has {value}, which is not a finite 32-bit number. Correct or delete the line."

@@ -14,25 +14,33 @@ _DOUBT = 1e-15
 _ONE = np.uint64(1)
 
 
-def scan_lines(block: bytes, rows: Floats) -> list[list[int]]:
+def scan_lines(block: bytes, rows: Floats, separator: bytes, has_words: bool) -> list[list[int]]:
     """Fill a row for each line that is not blank, and give its start, the end of its word or -1, and its end."""
     spans = np.empty((len(rows), 3), np.int64)
     # Every loop in the kernel stops at a line feed, which spares it all checks of bounds.
     data = np.frombuffer(block if block.endswith(b"\n") else block + b"\n", np.uint8)
-    found: list[list[int]] = spans[: _scan(data, rows, spans)].tolist()
+    found: list[list[int]] = spans[: _scan(data, rows, spans, ord(separator), has_words)].tolist()
     return found
 
 
 @kernel()
-def _scan(data: NDArray[np.uint8], rows: Floats, spans: Ints) -> int:
-    count = 0
+def _scan(data: NDArray[np.uint8], rows: Floats, spans: Ints, separator: int, has_words: bool) -> int:
+    count, needs_mark = 0, separator > _SPACE
+    lowest_in_word = _SPACE if separator == _SPACE else 0
     at = np.uint64(0)  # Unsigned, or numba tests each index for being negative.
     while at < np.uint64(len(data)) and count < len(rows):
         start = at
-        while data[at] > _SPACE:
+        while data[at] != _NEWLINE and (data[at] == _SPACE or _TAB <= data[at] <= _RETURN):
+            at += _ONE
+        is_blank, at = data[at] == _NEWLINE, start
+        while has_words and data[at] != separator and data[at] != _NEWLINE and data[at] >= lowest_in_word:
             at += _ONE
         word_end, filled = at, 0
-        while word_end > start and filled < rows.shape[1] and (data[at] == _SPACE or data[at] == _TAB):
+        while (word_end > start or not has_words) and filled < rows.shape[1]:
+            if filled or has_words:
+                if not (data[at] == separator or (not needs_mark and (data[at] == _SPACE or data[at] == _TAB))):
+                    break
+                at += _ONE
             while data[at] == _SPACE or data[at] == _TAB:
                 at += _ONE
             # Signs are random, so they are handled without a branch.
@@ -70,10 +78,9 @@ def _scan(data: NDArray[np.uint8], rows: Floats, spans: Ints) -> int:
             rows[count, filled] = value
             filled += 1
         is_ordinary = filled == rows.shape[1]
-        is_blank = word_end == start
         while data[at] != _NEWLINE:
             if not (data[at] == _SPACE or _TAB <= data[at] <= _RETURN):
-                is_ordinary = is_blank = False
+                is_ordinary = False
             at += _ONE
         if not is_blank:
             spans[count, 0], spans[count, 2] = start, at

@@ -1,19 +1,48 @@
-"""A text file that names the rows of a matrix, a word on each line."""
+"""A file that names the rows of a matrix: a word on each line, a table, JSON or an array of strings."""
 
-from collections.abc import Collection
+import csv
+import io
+import json
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
 from typing import IO
 
-from engine.core.errors import SettingError
+import numpy as np
+
+from engine.core.errors import InputError, SettingError
 from engine.files.delimited import read_lines
+from engine.vectors.batches import WORD_TITLE
+
+_NUMBER = re.compile(r"-?\d[\d,]*(\.\d*)?(e[-+]?\d+)?|")
+_LINE_ENDS = str.maketrans("\n\r", "␊␍")
 
 
-def read_word_list(stream: IO[bytes], counts: Collection[int]) -> list[str]:
-    """An empty line before the last word counts only where that brings the words to one of the expected counts."""
-    lines = [line.strip(" \t") for _, line in read_lines(stream)]
-    filled = list(filter(None, lines))
-    while lines and not lines[-1]:
+def read_word_list(stream: "io.BufferedReader", counts: Collection[int]) -> list[str]:
+    """The words, less any header, counts or quotes. `counts` holds the numbers of words that would fit the matrix."""
+    if stream.peek().startswith(b"\x93NUMPY"):
+        return _from_array(stream)
+    lines = [line.strip(" ") for _, line in read_lines(stream)]
+    if (words := _from_json(lines)) is not None:
+        return words
+    filled = [line for line in lines if line.strip("\t")]
+    while lines and not lines[-1].strip("\t"):
         lines.pop()
-    return [line or " " for line in lines] if len(lines) in counts and len(filled) not in counts else filled
+    # An empty line is a word only where that makes the count right.
+    lines = lines if len(lines) in counts and len(filled) not in counts else filled
+    header = lines.pop(0) if len(lines) not in counts and len(lines) - 1 in counts and _is_header(lines[0]) else None
+    words = _word_column(lines, header)
+    for quote in "\"'":
+        is_quoted = [len(word) > 1 and word[0] == word[-1] == quote for word in words]
+        # Whatever writes a header also quotes a word that needs it.
+        if all(is_quoted) or (header and quote == '"'):
+            words = [w[1:-1].replace(2 * quote, quote) if q else w for w, q in zip(words, is_quoted, strict=True)]
+    return [word or " " for word in words]
+
+
+def word_lines(words: Iterable[str]) -> str:
+    """A word list as it is written."""
+    return "".join(f"{word.translate(_LINE_ENDS)}\n" for word in words)
 
 
 def word_list_needed(file_name: str) -> SettingError:
@@ -23,3 +52,67 @@ def word_list_needed(file_name: str) -> SettingError:
 
 def word_list_not_needed(file_name: str) -> SettingError:
     return SettingError("Word list not needed", f"{file_name} has its own words, so leave “words” empty.")
+
+
+def _from_array(stream: IO[bytes]) -> list[str]:
+    with suppress(ValueError, EOFError):
+        words = np.load(io.BytesIO(stream.read()), allow_pickle=False)
+        if words.ndim == 1 and words.dtype.kind in "US":
+            return [word if isinstance(word, str) else word.decode() for word in words.tolist()]
+    raise InputError("Not a word list", "The word list is not an array of plain strings. Save it as text.")
+
+
+def _from_json(lines: list[str]) -> list[str] | None:
+    """A list of words, or a tokenizer's vocabulary that gives each word its row."""
+    if not lines or not lines[0].startswith(("[", "{")):
+        return None
+    try:
+        found = json.loads("\n".join(lines))
+    except (ValueError, RecursionError):
+        return None
+    if not found:  # Two words, such as [ and ].
+        return None
+    if isinstance(found, dict) and all(isinstance(row, int) for row in found.values()):
+        found = sorted(found, key=found.__getitem__) if set(found.values()) == set(range(len(found))) else None
+    if not isinstance(found, list) or not all(isinstance(word, str) for word in found):
+        message = "A word list in JSON must be a list of strings, or give each word its row, from 0."
+        raise InputError("Not a word list", message)
+    return [word.encode(errors="backslashreplace").decode() for word in found]
+
+
+def _is_header(line: str) -> bool:
+    """A data frame's column may also have no name, and is then called 0."""
+    cells = [cell.strip('"#') for cell in re.split(r"[\t,; ]+", line)]
+    return any(cell and (cell == "0" or WORD_TITLE.fullmatch(cell)) for cell in cells)
+
+
+def _word_column(lines: list[str], header: str | None) -> list[str]:
+    """Where every line has the same further cells, such as a count or an id, the column that holds the words."""
+    for separator in "\t,; ":
+        if not lines or not all(separator in line for line in lines):
+            continue
+        rows = _cells(lines, separator)
+        if len({len(row) for row in rows}) > 1:
+            continue
+        columns = [[cell.strip(" ") for cell in column] for column in zip(*rows, strict=True)]
+        texts = [place for place, column in enumerate(columns) if not all(map(_NUMBER.fullmatch, column))]
+        titles = _cells([header], separator)[0] if header and separator in header else []
+        titled = [place for place in texts if place < len(titles) and WORD_TITLE.fullmatch(titles[place].strip())]
+        if texts and (titles or separator == "\t"):
+            return columns[(titled or texts)[0]]
+        # In a list such as “item 1”, “item 2”, the number is part of the word.
+        if len(texts) == 1 and 2 * len(set(columns[texts[0]])) > len(lines):
+            return columns[texts[0]]
+    return [line.strip("\t") for line in lines]
+
+
+def _cells(lines: list[str], separator: str) -> list[list[str]]:
+    if separator == "\t":
+        return [line.split("\t") for line in lines]
+    if separator == " ":
+        return [line.rsplit(" ", 1) for line in lines]
+    with suppress(csv.Error):
+        rows = [next(csv.reader([line], delimiter=separator, strict=True)) for line in lines]
+        if len({len(row) for row in rows}) == 1:
+            return rows
+    return [line.rsplit(separator, 1) for line in lines]

@@ -7,6 +7,7 @@ from engine.operations.vectors.importing import import_vectors
 from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import VectorItem
 from engine.vectors.vector_set import VectorSet
+from tests.vectors.matrices import WORDS
 
 
 class Stored(VectorSet):
@@ -29,3 +30,9 @@ def load(workspace, tmp_path):
         return Stored(workspace.item(VectorItem, name))
 
     return load
+
+
+@pytest.fixture
+def word_list(tmp_path):
+    (tmp_path / "words.txt").write_bytes(("\ufeff" + "\r\n".join(WORDS) + "\r\n\r\n").encode())
+    return str(tmp_path / "words.txt")

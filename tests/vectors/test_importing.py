@@ -2,71 +2,24 @@ import io
 import os
 import pickle
 import tracemalloc
-from pathlib import Path
 
 import numpy as np
 import pytest
-from gensim.models import FastText, KeyedVectors, Word2Vec
-from gensim.models.fasttext import save_facebook_model
-from gensim.test.utils import datapath
+from arro3.core import Array, DataType, RecordBatch, list_array
+from arro3.io import write_parquet
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.errors import InputError, NotFoundError, SettingError
+from engine.core.progress import Progress
 from engine.files.official_downloads import DOWNLOADS, Download
+from engine.files.source import open_source
 from engine.store import vector_writing as writing
-from engine.vectors import word2vec_binary
+from engine.vectors import text_format, word2vec_binary
+from engine.vectors.numpy_format import map_matrix
+from engine.vectors.word_list import read_word_list
 from tests.files.packing import PACKERS, zipped
-
-WORDS = ["the", "New_York", "naïve", "日本", "nan", "[/b]"]
-MATRIX = np.random.default_rng(0).standard_normal((len(WORDS), 7), np.float32)
-
-
-def keyed():
-    vectors = KeyedVectors(MATRIX.shape[1])
-    vectors.add_vectors(WORDS, MATRIX)
-    return vectors
-
-
-def npy(matrix):
-    buffer = io.BytesIO()
-    np.save(buffer, matrix)
-    return buffer.getvalue()
-
-
-def binary(tokens, matrix, line_end=b""):
-    rows = (token + b" " + row.tobytes() + line_end for token, row in zip(tokens, np.float32(matrix), strict=True))
-    return b"%d %d\n" % np.shape(matrix) + b"".join(rows)
-
-
-def assert_holds(stored, words=WORDS, matrix=MATRIX):
-    assert stored.words == words
-    np.testing.assert_array_equal(stored.matrix, np.float32(matrix), strict=True)
-    np.testing.assert_allclose(stored.norms, np.linalg.norm(stored.matrix, axis=1), rtol=1e-5)
-    assert (stored.facts.words, stored.facts.dimensions) == stored.matrix.shape
-    assert {path.name for path in stored.folder.iterdir()} == {"matrix.npy", "norms.npy", "words.json"}
-
-
-@pytest.fixture
-def word_list(tmp_path):
-    (tmp_path / "words.txt").write_bytes(("\ufeff" + "\r\n".join(WORDS) + "\r\n\r\n").encode())
-    return str(tmp_path / "words.txt")
-
-
-@pytest.mark.parametrize("packing", ["plain", "gzip", "xz", "zip"])
-@pytest.mark.parametrize("kind", ["GloVe text", "word2vec text", "word2vec binary", "gensim", "NumPy"])
-def test_each_format_is_known_by_content(load, tmp_path, word_list, kind, packing):
-    path = tmp_path / "saved"
-    if kind == "gensim":
-        keyed().save(str(path))
-    elif kind == "NumPy":
-        path.write_bytes(npy(MATRIX))
-    else:
-        keyed().save_word2vec_format(str(path), binary="binary" in kind, write_header="word2vec" in kind)
-    data = PACKERS[packing](path.read_bytes())
-    stored = load(data, allow_pickle=kind == "gensim", words=word_list if kind == "NumPy" else None)
-    assert_holds(stored)
-    assert (stored.facts.format, stored.facts.notes) == (kind, [])
+from tests.vectors.matrices import MATRIX, WORDS, assert_holds, binary, npy
 
 
 @given(
@@ -81,23 +34,6 @@ def test_binary_rows_may_hold_any_bytes_and_straddle_blocks(rows, line_end, bloc
         batches = list(word2vec_binary.read_binary_vectors(io.BytesIO(data)))
     found = [(word, row.tobytes()) for batch in batches for word, row in zip(batch.words, batch.rows, strict=True)]
     assert found == [(token.decode(errors="backslashreplace"), values) for token, values in rows]
-
-
-@pytest.mark.parametrize("name", ["crime-and-punishment", "toy-model", "pang_lee_polarity_fasttext"])
-def test_a_fasttext_model_gives_the_vec_file_that_fasttext_wrote(load, name):
-    model, text = load(Path(datapath(f"{name}.bin"))), load(Path(datapath(f"{name}.vec")))
-    assert model.words == text.words
-    np.testing.assert_allclose(model.matrix, text.matrix, rtol=1e-4, atol=1e-6)
-
-
-def test_a_packed_fasttext_model_and_a_cut_one(load, tmp_path):
-    model = FastText([WORDS], vector_size=4, min_count=1, bucket=50, workers=1)
-    save_facebook_model(model, str(tmp_path / "model"))
-    data = (tmp_path / "model").read_bytes()
-    np.testing.assert_allclose(load(PACKERS["gzip"](data)).matrix, model.wv.vectors, atol=1e-6)
-    for length in (20, 100, len(data) // 2):
-        with pytest.raises(InputError, match="cut short"):
-            load(data[:length])
 
 
 @pytest.mark.parametrize("matrix", [np.asfortranarray(MATRIX), MATRIX.astype(">f8"), MATRIX.astype("f2")])
@@ -132,6 +68,84 @@ def test_a_word_list_goes_with_npy_and_nothing_else(load, word_list):
         load(b"a 1 2", words=word_list)
 
 
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"0\t0\t0\n0.5\t0.1\t0.2\n",
+        b"0 0 0 \n5e-01 .1 .2",
+        b"2 3\n0 0 0\n0.5 0.1 0.2\n",
+        b"0,1,2\n0,0,0\n0.5,0.1,0.2\n",
+        b",0,1,2\n0,0,0,0\n1,0.5,0.1,0.2\n",
+        b"x;y;z\n0;0;0\n0,5;0,1;0,2\n",
+    ],
+)
+@pytest.mark.parametrize("plain_blocks", [0, 2], ids=["kernel", "python"])
+def test_a_text_matrix_without_words_takes_a_word_list(load, tmp_path, monkeypatch, data, plain_blocks):
+    monkeypatch.setattr(text_format, "_PLAIN_BLOCKS", plain_blocks)
+    with pytest.raises(SettingError, match="Word list needed"):
+        load(data)
+    (tmp_path / "words").write_text("dog\ncat\n")
+    assert_holds(load(data, words=str(tmp_path / "words")), ["dog", "cat"], [[0, 0, 0], [0.5, 0.1, 0.2]])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"dog 900\nnew york 12\n",
+        b"dog\t900\nnew york\t12\n",
+        b"0\tdog\n1\tnew york\n",
+        b'"dog"\n"new york"\n',
+        b'"dog",900\n"new york",12\n',
+        b"word\ndog\nnew york\n",
+        b"pos\tWord\tcount\nN\tdog\t9\nN\tnew york\t1\n",
+        b',0\n0,dog\n1,"new york"\n',
+        b'["dog",\n "new york"]',
+        b'{"new york": 1, "dog": 0}',
+        npy(np.array(["dog", "new york"])),
+    ],
+    ids=lambda data: str(data[:20]),
+)
+def test_a_word_list_loses_its_counts_quotes_and_header(data):
+    assert read_word_list(io.BufferedReader(io.BytesIO(data)), [2]) == ["dog", "new york"]
+
+
+@pytest.mark.parametrize(
+    "words", [["item 1", "item 2"], ["word", '"a"'], ["route 66", "dog"], ["1,000", "2,000"], ["[", "]"]]
+)
+def test_words_that_only_look_like_that_stay_whole(words):
+    assert read_word_list(io.BufferedReader(io.BytesIO("\n".join(words).encode())), [2]) == words
+
+
+def parquet(**columns):
+    buffer = io.BytesIO()
+    write_parquet(RecordBatch.from_pydict(columns), buffer, compression="snappy")
+    return buffer.getvalue()
+
+
+def test_parquet_with_a_column_of_lists_or_one_for_each_dimension(load, word_list):
+    words, count = Array(WORDS, DataType.string()), Array.from_numpy(np.arange(len(WORDS)))
+    ends = np.arange(0, MATRIX.size + 1, 7, dtype=np.int32)
+    lists = list_array(ends, MATRIX.astype(float).ravel())
+    wide = {str(place): Array.from_numpy(column.copy()) for place, column in enumerate(MATRIX.T)}
+    assert_holds(load(parquet(id=count.cast(DataType.string()), word=words, embedding=lists)))
+    assert_holds(load(PACKERS["gzip"](parquet(count=count, **wide, __index_level_0__=words))))
+    assert_holds(load(parquet(**wide), words=word_list))
+    with pytest.raises(SettingError, match="Word list needed"):
+        load(parquet(embedding=lists))
+    ends[2] -= 1
+    with pytest.raises(InputError, match="Row 2 of the table has 6 values"):
+        load(parquet(word=words, embedding=list_array(ends, MATRIX.ravel())))
+
+
+def test_an_unpacked_matrix_has_no_name_that_would_have_to_be_deleted(tmp_path):
+    (tmp_path / "m.npy.gz").write_bytes(PACKERS["gzip"](npy(MATRIX)))
+    with open_source(tmp_path / "m.npy.gz", Progress()) as source:
+        matrix = map_matrix(source, tmp_path)
+    np.testing.assert_array_equal(matrix, MATRIX)
+    del matrix
+    assert [path.name for path in tmp_path.iterdir()] == ["m.npy.gz"]
+
+
 def test_a_pickle_is_not_run_unasked(load, tmp_path):
     class Trap:
         def __reduce__(self):
@@ -140,21 +154,6 @@ def test_a_pickle_is_not_run_unasked(load, tmp_path):
     with pytest.raises(InputError, match="allow-pickle"):
         load(pickle.dumps(Trap()))
     assert not (tmp_path / "ran").exists()
-    with pytest.raises(InputError, match="Not gensim's"):
-        load(pickle.dumps({}), allow_pickle=True)
-
-
-def test_a_gensim_model_whose_arrays_are_separate_files(load, tmp_path):
-    model = Word2Vec([WORDS], vector_size=4, min_count=1, workers=1)
-    expected = model.wv.index_to_key, model.wv.vectors
-    for name in ("m.model", "packed.gz"):
-        model.save(str(tmp_path / name), sep_limit=0)
-        assert_holds(load(tmp_path / name, allow_pickle=True), *expected)
-    archive = zipped({f"d/{path.name}": path.read_bytes() for path in tmp_path.glob("m.model*")})
-    assert_holds(load(archive, member="m.model", allow_pickle=True), *expected)
-    (tmp_path / "m.model.wv.vectors.npy").unlink()
-    with pytest.raises(InputError, match=r"m\.model\.wv\.vectors\.npy"):
-        load(tmp_path / "m.model", allow_pickle=True)
 
 
 @pytest.mark.parametrize(
@@ -189,7 +188,9 @@ def test_oddities_are_counted_and_noted(load, data):
         (b"/a/[/r/IsA/,/c/en/cat/,/c/en/pet/]\t/r/IsA\t/c/en/cat\t/c/en/pet\t{}\n", "kb import"),
         (b"cat dog 7.5\nsun moon 3\n", "Not word vectors"),
         (b"the 1234\nof 99\n", "Not word vectors"),
-        (b"0.1 0.2 0.3\n0.4 0.5 0.6\n", "Not word vectors"),
+        (b"dog 0,1 0,2\ncat 0,3 0,4\n", "Not word vectors"),
+        (b"dog,1,,3\ncat,1,2,3\n", "Line 1 has “”"),
+        (b"PAR1\x15 cut short", "Parquet file is damaged"),
         (b"It was a dark night.\n", "Not word vectors"),
         (b" \n\n", "Not word vectors"),
         ("a 1 2".encode("utf-16"), "UTF-16"),
@@ -245,9 +246,3 @@ def test_the_matrix_is_never_held_in_memory(load, tmp_path):
     tracemalloc.stop()
     assert stored.matrix.shape == matrix.shape
     assert peak < matrix.nbytes / 2
-
-
-def test_real_files_equal_gensims_reading(load, real_data):
-    for path in (real_data / "vectors/samples").iterdir():
-        peer = KeyedVectors.load_word2vec_format(path, binary=path.suffix == ".bin", no_header="glove" in path.name)
-        assert_holds(load(path), peer.index_to_key, peer.vectors)

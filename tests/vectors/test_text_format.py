@@ -17,7 +17,7 @@ def read(data, *, kernel, block_bytes=200):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_format, "_PLAIN_BLOCKS", 0 if kernel else 1000)
         patch.setattr(text_format, "BATCH_BYTES", block_bytes)
-        batches = list(text_format.read_text_vectors(io.BytesIO(data)))
+        batches = list(text_format.TextVectors(io.BytesIO(data)))
     return [word for batch in batches for word in batch.words], b"".join(batch.rows.tobytes() for batch in batches)
 
 
@@ -27,15 +27,15 @@ both_paths = pytest.mark.parametrize("kernel", [False, True], ids=["python", "ke
 @both_paths
 @given(
     matrix=arrays(np.float64, st.tuples(st.integers(1, 12), st.integers(2, 5)), elements=st.floats(-1e30, 1e30)),
-    word=st.text(st.characters(codec="utf-8", exclude_characters=" \t\n\r\v\f\ufeff.")),
+    word=st.text(st.characters(codec="utf-8", exclude_characters=" \t\n\r\v\f\ufeff.,;\"'")),
     style=st.sampled_from(["", ".5f", ".6g", ".18e", "+.3E", ".30f", ".0f"]),
-    gap=st.sampled_from([" ", "\t", "  "]),
+    gap=st.sampled_from([" ", "\t", "  ", ",", "; "]),
     line_end=st.sampled_from(["\n", " \n", "\r\n", "\n\n"]),
     has_header=st.booleans(),
     mark=st.sampled_from(["", "\ufeff"]),
 )
 def test_any_layout_gives_what_float_gives(kernel, matrix, word, style, gap, line_end, has_header, mark):
-    words = [f"{word}{index}" for index in range(len(matrix))]
+    words = [f"{word}w{index}" for index in range(len(matrix))]
     values = [[format(value, style) for value in row] for row in matrix.tolist()]
     lines = [gap.join([word, *row]) for word, row in zip(words, values, strict=True)]
     header = [f"{len(matrix)} {matrix.shape[1]}"] * has_header
@@ -51,15 +51,73 @@ def test_the_kernel_rounds_as_float_does_beside_ties():
     assert read(data, kernel=True, block_bytes=1 << 20)[1] == np.float32([[float(t), 0] for t in texts]).tobytes()
 
 
-@given(st.lists(st.sampled_from([*(bytes([byte]) for byte in b"019.-+eE \t\r\n\x0c\x00x\xff"), b" 1.5", b"\nw 1 2"])))
-def test_both_paths_agree_on_any_bytes(pieces):
+@pytest.mark.parametrize("gap", [b" ", b"\t", b","])
+@given(st.lists(st.sampled_from([*(bytes([byte]) for byte in b'019.-+eE \t\r\n\x0c\x00x\xff,"'), b" 1.5", b"\nw 1 2"])))
+def test_both_paths_agree_on_any_bytes(gap, pieces):
     def outcome(kernel):
         try:
-            return read(SOUND + b"w 1 2" + b"".join(pieces), kernel=kernel)
+            return read(
+                (SOUND * 20 + b"w 1 2" + b"".join(pieces).replace(b"w 1", b"w|1"))
+                .replace(b" ", gap)
+                .replace(b"|", gap),
+                kernel=kernel,
+            )
         except InputError as error:
             return str(error)
 
     assert outcome(True) == outcome(False)
+
+
+ROWS = "dog 1 0.1 0.2|cat 0.5 2 -0.25"
+LAYOUTS = {
+    "data frame": "→0→1→2|" + ROWS.replace(" ", "→"),
+    "titled": "word→0→1→2|" + ROWS.replace(" ", "→"),
+    "any title": "Wort→0→1→2|" + ROWS.replace(" ", "→"),
+    "no first title": "1 2 3|" + ROWS,
+    "CSV": ",0,1,2|" + ROWS.replace(" ", ","),
+    "named": "My vectors,,,|,,,|token,d1,d2,d3|" + ROWS.replace(" ", ",") + "|,,,",
+    "comment": "# made in 2024|" + ROWS,
+    "quoted": '"dog" 1 0.1 0.2|"cat" 0.5 2 -0.25',
+    "R": '"V1" "V2" "V3"|"dog" 1 0.1 0.2|"cat" 0.5 2 -0.25',
+    "all quoted": '"","0","1","2"|"dog","1","0.1","0.2"|"cat","0.5","2","-0.25"',
+    "apostrophes": "'dog' 1 0.1 0.2|'cat' 0.5 2 -0.25",
+    "decimal commas": "dog;1;0,1;0,2;|cat;0,5;2;-0,25;",
+    "numbered": ",word,0,1,2|0,dog,1,0.1,0.2|1,cat,0.5,2,-0.25",
+    "counts": "word,count,x,y,z|dog,900,1,0.1,0.2|cat,800,0.5,2,-0.25",
+    "lists": 'text,embedding|dog,"[1, 0.1, 0.2]"|cat,"[0.5, 2, -0.25]"',
+    "tab and commas": "dog→1,0.1,0.2|cat→0.5,2,-0.25",
+}
+
+
+def typed(text):
+    return text.replace("→", "\t").replace("|", "\r\n").encode()
+
+
+@both_paths
+@pytest.mark.parametrize("text", LAYOUTS.values(), ids=LAYOUTS)
+def test_tables_as_programs_save_them(kernel, text):
+    assert read(typed(text), kernel=kernel) == (["dog", "cat"], np.float32([1, 0.1, 0.2, 0.5, 2, -0.25]).tobytes())
+
+
+@both_paths
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("ENTITY/Apollo 11→0.2 0.9 0.4|ENTITY/Apollo 12→1 2 3", ["ENTITY/Apollo 11", "ENTITY/Apollo 12"]),
+        ("2 3|the→0.2 0.9 0.4|route 66→1 2 3", ["the", "route 66"]),
+        ('"a,1",0.2,0.9,0.4|"""",1,2,3', ["a,1", '"']),
+        ('"route 66" 0.2 0.9 0.4|"\\"" 1 2 3', ["route 66", '"']),
+        ('the 0.2 0.9 0.4|"the" 1 2 3', ["the", '"the"']),
+        (", 0.2 0.9 0.4|1,000 1 2 3", [",", "1,000"]),
+        ("17 0.2 0.9 0.4|3 1 2 3", ["17", "3"]),
+    ],
+)
+def test_words_that_hold_separators_numbers_or_quotes(kernel, text, words):
+    assert read(typed(text), kernel=kernel) == (words, np.float32([0.2, 0.9, 0.4, 1, 2, 3]).tobytes())
+
+
+def test_a_typed_vector_that_counts_upwards_is_no_header():
+    assert read(b"cat 1 2 3\ndog 0.5 0.1 0.2", kernel=False)[0] == ["cat", "dog"]
 
 
 @both_paths

@@ -17,14 +17,13 @@ from engine.files.table_formats import FORMATS, spreadsheet_text
 from engine.operations.runs.listing import BaseRows, bases_table
 from engine.operations.runs.provenance import provenance
 from engine.operations.runs.settings import ExportSettings, ProjectorSettings
-from engine.operations.vectors.exporting import format_rows
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
+from engine.vectors.word_list import word_lines
+from engine.vectors.writing import format_rows
 
 Writer = Callable[[Path], object]
-
-_LINE_ENDS = str.maketrans("\n\r", "␊␍")
 
 
 def _text(content: str) -> Writer:
@@ -50,7 +49,7 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
     writers = {
         # Coefficients hardly compress, and trying takes twenty times as long.
         "codes.npz": lambda path: sparse.save_npz(path, sparse.csr_matrix(run.codes), compressed=False),
-        "words.txt": _text("".join(f"{word.translate(_LINE_ENDS)}\n" for word in run.words)),
+        "words.txt": _text(word_lines(run.words)),
         "labels.csv": _text(FORMATS["csv"](labels)),
         "labels.json": _text(FORMATS["json"](labels)),
     }
