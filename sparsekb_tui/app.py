@@ -1,35 +1,39 @@
 """The app: numbered panes over one workspace."""
 
 import random
-from collections.abc import Iterable
+import sys
+from inspect import isawaitable
 from pkgutil import resolve_name
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from textual import events, on
-from textual.app import App, ComposeResult, SystemCommand
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
-from textual.screen import Screen
+from textual.notifications import SeverityLevel
+from textual.reactive import var
 
-from engine.core.tables import Row
-from engine.core.text import counted
+from engine.core.tables import Column, Row, Table
+from engine.core.text import counted, printable
 from engine.operations.runs.listing import runs_table
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.jobs import JobList, confirm_cancel
 from sparsekb_tui.dialogs.operation import export_table
+from sparsekb_tui.dialogs.palette import Action, Palette
 from sparsekb_tui.dialogs.search import Search
 from sparsekb_tui.key_queue import KeyQueue
-from sparsekb_tui.keys import help_tables, palette_commands
+from sparsekb_tui.keys import help_tables, palette_actions
+from sparsekb_tui.panes.layout import PANES
 from sparsekb_tui.panes.pane import Pane, Place, Visit
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.key_bar import KeyBar
+from sparsekb_tui.widgets.notice import Foot, Notice
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
 
-# Each is a class of that name in a file of that name, loaded when it is first shown.
-PANES = ("Data", "Dictionaries", "Bases", "Explore", "Paths", "Evaluation", "Enrich")
+# A notice stays for this long, and as much again for each line of it.
+NOTICE_SECONDS = 4
 HELP_TITLE = "Keys. Outside dialogs, : opens every action"
 
 
@@ -37,20 +41,23 @@ class SparseKBApp(App[None]):
     TITLE = "sparsekb-tui"
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "narrow"), (140, "wide")]  # noqa: RUF012
+    ENABLE_COMMAND_PALETTE = False
     BINDINGS: ClassVar[list[BindingType]] = [
         *(
-            Binding(str(number), f"pane('{title}')", f"{title} pane", show=False)
-            for number, title in enumerate(PANES, 1)
+            Binding(key, f"pane('{title}')", title, show=False, tooltip=f"{title} pane: {about[0].lower()}{about[1:]}")
+            for key, title, about in PANES.values()
         ),
         Binding("x", "cancel_job", "Cancel job", tooltip="Cancel the running job"),
         Binding("f", "find", "Find", tooltip="Find a word, concept or base"),
         Binding("r", "random_base", "Open a random base", show=False),
         Binding("R", "choose_run", "Change the current run", show=False),
         Binding("J", "jobs", "List jobs, with results and failures", show=False),
-        Binding("colon,ctrl+p", "command_palette", "Actions", tooltip="Command palette, with every action"),
+        Binding("colon,ctrl+p", "palette", "Actions", tooltip="Find any action by typing what you want to do"),
         Binding("question_mark", "help", "Help", show=False),
         Binding("q", "quit", "Quit; jobs carry on", show=False),
     ]
+
+    notice: var[Notice | None] = var(None)
 
     def __init__(self, workspace: Workspace, run: str | None = None) -> None:
         super().__init__()
@@ -64,7 +71,7 @@ class SparseKBApp(App[None]):
         self._strip, self._body = PaneStrip(), Container(id="body")
 
     def compose(self) -> ComposeResult:
-        yield from (self._strip, RunLine(self.session), self._body, JobLine(self.session), KeyBar())
+        yield from (self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
 
     async def on_mount(self) -> None:
         session = self.session
@@ -76,20 +83,42 @@ class SparseKBApp(App[None]):
         self.theme_changed_signal.subscribe(self, lambda theme: session.memory.update(theme=theme.name))
         session.changed.subscribe(self, self._workspace_changed)
         session.ticked.subscribe(self, self._jobs_changed)
-        await self.action_pane(session.memory.get("pane", "Bases" if session.run else "Data"))
+        last = session.memory.get("pane")
+        await self.action_pane(last if last in PANES else "Bases" if session.run else "Data")
         self.run_worker(session.watch(), group="watch")
         self.run_worker(self.keys.release(), group="watch")
 
     async def on_event(self, event: events.Event) -> None:
-        if not self.keys.holds_back(event):
-            await super().on_event(event)
+        if self.keys.holds_back(event):
+            return
+        self.session.keys_pressed += isinstance(event, events.Key) and not event.is_forwarded
+        await super().on_event(event)
+
+    def notify(
+        self,
+        message: str,
+        *,
+        title: str = "",
+        severity: SeverityLevel = "information",
+        timeout: float | None = None,
+        markup: bool = False,
+    ) -> None:
+        """In the foot of the screen, in place of Textual's toast, which would cover the results."""
+        notice = self.notice = Notice(f"{title}. {message}" if title else message, severity == "error")
+
+        def withdraw() -> None:
+            if self.notice is notice:
+                self.notice = None
+
+        self.set_timer(timeout or NOTICE_SECONDS * (1 + notice.is_error + len(notice.text) / 80), withdraw)
 
     async def action_quit(self) -> None:
         jobs = len(self.session.active_jobs)
         self.exit(message=f"{counted(jobs, 'job')} will carry on. See: sparsekb-tui jobs" if jobs else None)
 
     def on_unmount(self) -> None:
-        self.session.close()
+        for error in self.session.close():
+            print(printable(f"Your last change was not saved. {error.title}. {error.message}"), file=sys.__stderr__)
 
     @property
     def pane(self) -> Pane:
@@ -111,7 +140,7 @@ class SparseKBApp(App[None]):
         self.session.memory["pane"] = title
         for pane in self.panes.values():
             pane.display = pane is self.pane
-        self._strip.point_at(PANES, title)
+        self._strip.point_at(title)
         self.pane.arrive(request)
 
     @on(Visit)
@@ -124,7 +153,7 @@ class SparseKBApp(App[None]):
     def _follow(self, event: Sheet.Opened) -> None:
         """Open whatever a row links to. A row that names a run speaks of that run."""
         session = self.session
-        name = event.row.get("run") or (self.screen.run if isinstance(self.screen, Tables) else None)
+        name = event.row.get("run") or event.sheet.run
         run = session.named(RunItem, name) if name else session.run
         if run is None or event.link is None:
             return
@@ -183,6 +212,21 @@ class SparseKBApp(App[None]):
         if getattr(self.screen, "heading", "") != HELP_TITLE:
             self.push_screen(Tables(HELP_TITLE, help_tables(self.screen)))
 
-    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
-        yield from palette_commands(self.session, screen)
-        yield SystemCommand("Change the theme", "Light, dark or your terminal's own colours", self.search_themes)
+    def action_palette(self) -> None:
+        async def picked(row: Row | None) -> None:
+            if row and isawaitable(started := row["run"]()):
+                await started
+
+        theme = Action("Change the theme: light, dark or your terminal's own colours", "", self._choose_theme)
+        self.push_screen(Palette([*palette_actions(self.session, self.screen), theme]), picked)
+
+    def _choose_theme(self) -> None:
+        def picked(row: Row | None) -> None:
+            if row:
+                self.theme = row["theme"]
+
+        rows = [
+            {"theme": name, "look": "dark" if each.dark else "light"} for name, each in self.available_themes.items()
+        ]
+        table = Table("themes", "Themes", [Column("theme", ""), Column("look", "")], rows)
+        self.push_screen(Chooser(table, ("theme", self.theme)), picked)

@@ -47,6 +47,11 @@ def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 90 else f"{seconds / 60:.0f} min"
 
 
+def meter(snapshot: Snapshot, width: int) -> str:
+    """The status, after a bar if the stage's length is known."""
+    return ("" if snapshot.fraction is None else f"{bar(snapshot.fraction, width, '┈')} ") + status(snapshot)
+
+
 def status(snapshot: Snapshot) -> str:
     """Stage, progress, time left and objective on one line."""
     parts = [printable(snapshot.stage)]

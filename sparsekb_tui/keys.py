@@ -5,15 +5,17 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from textual.app import SystemCommand
 from textual.binding import ActiveBinding
-from textual.markup import escape
 from textual.screen import Screen
 from textual.widgets import Input
 
 from engine.core.tables import Column, Table
+from engine.operations.evaluate.settings import TABLES
 from engine.operations.registry import OPERATIONS
 from sparsekb_tui.dialogs.operation import ask
+from sparsekb_tui.dialogs.palette import PURPOSES, Action
+from sparsekb_tui.panes.layout import QUESTIONS
+from sparsekb_tui.panes.pane import Asking, Visit
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.table_view import TableView
@@ -47,11 +49,18 @@ def help_tables(screen: Screen[Any]) -> list[Table]:
     ]
 
 
-def palette_commands(session: Session, screen: Screen[Any]) -> Iterator[SystemCommand]:
+def palette_actions(session: Session, screen: Screen[Any]) -> Iterator[Action]:
+    """The keys that apply now, then every command, then every table of the Evaluation pane."""
+    app = screen.app
     for active, keys in _actions(screen):
         binding = active.binding
-        if not isinstance(active.node, TableView) and binding.action != "command_palette":
-            run = partial(screen.app.run_action, binding.action, active.node)
-            yield SystemCommand(binding.tooltip or binding.description, escape(f"Key: {keys}"), run)
+        if not isinstance(active.node, TableView) and active.node is not screen and binding.action != "palette":
+            run = partial(app.run_action, binding.action, active.node)
+            yield Action(binding.tooltip or binding.description, keys, run, binding.description)
     for command, operation in OPERATIONS.items():
-        yield SystemCommand(command, operation.summary, partial(ask, session, command))
+        purposes = f"{PURPOSES.get(command, '')} {QUESTIONS[command].text if command in QUESTIONS else ''}"
+        visit = partial(app.post_message, Visit("Ask", Asking(command, {})))
+        start = visit if command in QUESTIONS else partial(ask, session, command)
+        yield Action(operation.summary.rstrip("."), command, start, purposes)
+    for key, kind in TABLES.items():
+        yield Action(f"Evaluation: {kind.title}", "6 t", partial(app.post_message, Visit("Evaluation", key)), key)

@@ -3,10 +3,10 @@
 import asyncio
 import copy
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 from textual.app import App
 from textual.dom import DOMNode
@@ -17,39 +17,72 @@ from engine.core.failures import WORKSPACE_FAULTS, explain
 from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Table
-from engine.core.text import printable
 from engine.jobs.queue import Jobs
 from engine.jobs.records import NOT_STARTED, Job, Snapshot, Step
 from engine.operations.registry import OPERATIONS
 from engine.store.items import AnItem, Item, RunItem
+from engine.store.labels import Marks, StoredLabels
 from engine.store.workspace import Workspace
+from sparsekb_tui.task import Task
 
 BUSY_POLL_SECONDS = 0.25
 # Only to notice what other processes start. It draws nothing unless something has changed.
 IDLE_POLL_SECONDS = 3.0
+MOST_SIBLINGS = 6
+# Quick operations that change the workspace. They never wait behind a query, and quitting waits for them.
+_CHANGES = ("note", "rename", "delete", "cancel")
 
 Value = TypeVar("Value")
 Done = Callable[[list[Table]], object]
 Failed = Callable[[UserError], object]
 
 
+class Reading(NamedTuple):
+    """What one poll finds."""
+
+    items: list[Item]
+    jobs: list[Job]
+    snapshot: Snapshot | None
+    # The user's marks, by run.
+    marks: dict[str, dict[int, Marks]]
+
+
 class Session:
     def __init__(self, app: App[None], workspace: Workspace) -> None:
         self.app, self.workspace, self.job_queue = app, workspace, Jobs(workspace)
-        self.items, self.jobs, self.snapshot = self._read()
+        self.items, self.jobs, self.snapshot, self._marks = self._read()
+        self.ids_at_start = {item.id for item in self.items}
         # Where the user was. It is saved with the next poll.
         self.memory: dict[str, Any] = workspace.preference("app") or {}
         self._saved_memory = copy.deepcopy(self.memory)
         self.changed: Signal[None] = Signal(app, "changed")
         self.ticked: Signal[None] = Signal(app, "ticked")
+        # Rises whenever items or their results may have changed, marks aside.
+        self.revision = 0
+        self.keys_pressed = 0
         self._awaited: dict[int, tuple[Done | None, Failed | None]] = {}
         # One thread loads and runs the numerical libraries, which are not safe to import from two at once.
-        self._lanes = {is_heavy: ThreadPoolExecutor(1) for is_heavy in (False, True)}
+        self._reader, self._engine, self._writer = (ThreadPoolExecutor(1) for _ in range(3))
+        self._unconfirmed: list[Future[Any]] = []
+        self._commits = 0
         self._wake = asyncio.Event()
 
     @property
     def run(self) -> RunItem | None:
         return self.remembered("run", self.of_kind(RunItem))
+
+    @property
+    def siblings(self) -> list[RunItem]:
+        """The current run among the nearest of those from the same study, or else from the same data."""
+        if (run := self.run) is None:
+            return []
+        runs, queues = self.of_kind(RunItem), {job.settings.get("name"): job.queue for job in self.jobs}
+        kin = [other for other in runs if queues.get(other.name) == queues.get(run.name, "")]
+        if len(kin) > 1:
+            return kin
+        kin = [other for other in runs if other.inputs == run.inputs]
+        first = max(0, min(kin.index(run) - MOST_SIBLINGS // 2, len(kin) - MOST_SIBLINGS))
+        return kin[first : first + MOST_SIBLINGS]
 
     @property
     def active_jobs(self) -> list[Job]:
@@ -74,13 +107,26 @@ class Session:
             self.memory[key] = item.id
             self.changed.publish(None)
 
+    def marks_of(self, run: RunItem) -> dict[int, Marks]:
+        return self._marks.setdefault(run.id, {})
+
+    def is_running(self, task: Task) -> bool:
+        ended = {job.id for job in self.jobs if not job.is_active}
+        return not task.is_over and not (task.job_ids and ended.issuperset(task.job_ids))
+
+    def snapshot_of(self, task: Task) -> Snapshot:
+        if task.job_ids is None:
+            return Snapshot(task.label, task.done / task.total if task.total else None)
+        active = self.active_jobs
+        if not any(job.id in task.job_ids for job in active):
+            return Snapshot()
+        return self.snapshot if self.snapshot and active[0].id in task.job_ids else Snapshot("Behind another job")
+
     def complain(self, error: UserError) -> None:
-        self.app.notify(
-            printable(error.message), title=printable(error.title), severity="error", timeout=12, markup=False
-        )
+        self.app.notify(error.message, title=error.title, severity="error")
 
     def tell(self, message: str) -> None:
-        self.app.notify(printable(message), markup=False)
+        self.app.notify(message)
 
     def fetch(
         self,
@@ -98,13 +144,30 @@ class Session:
         async def fetching() -> None:
             await asyncio.sleep(delay)
             try:
-                value = await asyncio.wrap_future(self._lanes[is_heavy].submit(work))
+                value = await asyncio.wrap_future((self._engine if is_heavy else self._reader).submit(work))
             except Exception as error:
                 (failed or self.complain)(explain(error))
             else:
                 done(value)
 
         owner.run_worker(cast("Any", fetching), group=group or "once", exclusive=group is not None)
+
+    def commit(self, work: Callable[[], Value], done: Callable[[Value], object], failed: Failed | None = None) -> None:
+        """Like `fetch`, for work that changes something. It is done in order, even if the user quits at once."""
+        future = self._writer.submit(work)
+        self._unconfirmed.append(future)
+        self._commits += 1
+
+        async def confirming() -> None:
+            await asyncio.wait([asyncio.wrap_future(future)])  # Unlike awaiting it, this never cancels it.
+            self._unconfirmed.remove(future)
+            self._wake.set()
+            if error := future.exception():
+                (failed or self.complain)(explain(error))
+            else:
+                done(future.result())
+
+        self.app.run_worker(cast("Any", confirming), group="once")
 
     def answer(self, command: str, settings: Settings, progress: Progress | None = None) -> list[Table]:
         """Run an operation in the calling thread."""
@@ -119,71 +182,107 @@ class Session:
         *,
         accepted: Callable[[], object] = lambda: None,
         refused: Failed | None = None,
-    ) -> None:
+    ) -> Task:
         """Run an operation as the command would: a query in a thread, anything longer as jobs.
 
         `accepted` or `refused` is called as soon as a query has answered or jobs have been queued.
         """
-        operation = OPERATIONS[command]
+        operation, task = OPERATIONS[command], Task()
+
+        def finished(tables: list[Table]) -> None:
+            task.is_over = True
+            if done:
+                done(tables)
+
+        def stopped(handler: Failed | None, error: UserError) -> None:
+            task.is_over = True
+            (handler or self.complain)(error)
 
         def answered(tables: list[Table]) -> None:
             accepted()
             self._wake.set()
-            if done:
-                done(tables)
+            finished(tables)
 
         def submitted(ids: list[int]) -> None:
             if not ids:
                 return answered([])
+            task.job_ids, broke = ids, failed and partial(stopped, failed)
+            self._awaited |= dict.fromkeys(ids, (None, broke)) | {ids[-1]: (finished, broke)}
             accepted()
-            self._awaited |= dict.fromkeys(ids, (None, failed)) | {ids[-1]: (done, failed)}
-            return self._wake.set()
+            return None
 
-        def submit() -> list[int]:
-            return self.job_queue.submit(operation.steps(self.workspace, settings))
-
-        if operation.runs_in_place(self.workspace):
-            self.fetch(self.app, partial(self.answer, command, settings), answered, refused or failed, is_heavy=True)
+        rejected = partial(stopped, refused or failed)
+        if command in _CHANGES:
+            self.commit(partial(self.answer, command, settings), answered, rejected)
+        elif operation.runs_in_place(self.workspace):
+            self.fetch(self.app, partial(self.answer, command, settings, task), answered, rejected, is_heavy=True)
         else:
-            self.fetch(self.app, submit, submitted, refused or failed)
+            self.commit(lambda: self.job_queue.submit(operation.steps(self.workspace, settings)), submitted, rejected)
+        return task
 
-    def enqueue(self, steps: list[Step]) -> None:
-        self.fetch(self.app, partial(self.job_queue.submit, steps), lambda _: self._wake.set())
+    def enqueue(self, steps: list[Step]) -> Task:
+        task = Task()
+
+        def submitted(ids: list[int]) -> None:
+            task.job_ids = ids
+
+        def refused(error: UserError) -> None:
+            task.is_over = True
+            self.complain(error)
+            self.changed.publish(None)
+
+        self.commit(partial(self.job_queue.submit, steps), submitted, refused)
+        return task
 
     async def watch(self) -> None:
-        """Follow the workspace for as long as the app runs."""
+        """Follow the workspace for as long as the app runs. A lasting fault is reported once."""
+        is_failing = False
         while True:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._wake.wait(), BUSY_POLL_SECONDS if self.active_jobs else IDLE_POLL_SECONDS)
             self._wake.clear()
+            commits = self._commits if not self._unconfirmed else None
             try:
-                self._apply(*await asyncio.wrap_future(self._lanes[False].submit(self._read)))
-            except WORKSPACE_FAULTS as error:
-                self.complain(explain(error))
-                await self._wake.wait()
+                reading = await asyncio.wrap_future(self._reader.submit(self._read))
+            except (*WORKSPACE_FAULTS, UserError) as error:
+                if not is_failing:
+                    self.complain(explain(error))
+                is_failing = True
+                continue
+            is_failing = False
+            # Marks that were read while some were being written are out of date.
+            self._apply(reading if commits == self._commits else reading._replace(marks=self._marks))
             if self.memory != self._saved_memory:
                 self._saved_memory = copy.deepcopy(self.memory)
-                self._lanes[False].submit(self._save, self._saved_memory)
+                self._reader.submit(self._save, self._saved_memory)
 
-    def close(self) -> None:
-        for lane in self._lanes.values():
+    def close(self) -> list[UserError]:
+        """Drop the queries and finish the changes. Gives the failures that the user has not been shown."""
+        for lane in (self._reader, self._engine):
             lane.shutdown(wait=False, cancel_futures=True)
+        self._writer.shutdown()
         self._save(self.memory)
+        return [explain(error) for future in self._unconfirmed if (error := future.exception())]
 
     def _save(self, memory: dict[str, Any]) -> None:
         with suppress(*WORKSPACE_FAULTS):  # Losing the user's place, as on a full disk, is no reason to stop.
             self.workspace.save_preference("app", memory)
 
-    def _read(self) -> tuple[list[Item], list[Job], Snapshot | None]:
+    def _read(self) -> Reading:
         jobs = self.job_queue.all()  # Before the items, so that a finished job's item is among them.
         snapshot = next((self.job_queue.snapshot(job) for job in jobs if job.is_active), None)
-        return self.workspace.everything(), jobs, snapshot
+        items = self.workspace.everything()
+        marks = {run.id: StoredLabels(self.workspace, run).marks for run in items if isinstance(run, RunItem)}
+        return Reading(items, jobs, snapshot, marks)
 
-    def _apply(self, items: list[Item], jobs: list[Job], snapshot: Snapshot | None) -> None:
+    def _apply(self, reading: Reading) -> None:
+        items, jobs, snapshot, marks = reading
         seen = {job.id for job in self.jobs if not job.is_active}
         ended = [job for job in jobs if not job.is_active and (job.id not in seen or job.id in self._awaited)]
         has_changed, has_ticked = ended or items != self.items, (jobs, snapshot) != (self.jobs, self.snapshot)
-        self.items, self.jobs, self.snapshot = items, jobs, snapshot
+        self.revision += bool(has_changed)
+        has_changed = has_changed or marks != self._marks
+        self.items, self.jobs, self.snapshot, self._marks = reading
         for job in ended:
             self._conclude(job)
         if has_changed:

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from engine.core.tables import Row, Table
 from sparsekb_tui.cells import plain
-from sparsekb_tui.widgets.key_bar import KeyBar
+from sparsekb_tui.widgets.notice import Foot
 from sparsekb_tui.widgets.sheet import ChoiceSheet, Sheet
 
 Answer = TypeVar("Answer")
@@ -33,7 +33,7 @@ class Dialog(ModalScreen[Answer]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="dialog"):
             yield from self.content()
-        yield KeyBar()
+        yield Foot()
 
 
 class Confirm(Dialog[bool]):
@@ -56,8 +56,9 @@ class Tables(Dialog[None]):
         self, title: str, tables: Sequence[Table], run: str | None = None, *, opens_rows: bool = False
     ) -> None:
         super().__init__()
-        self.heading, self.tables, self.run = title, tables, run
+        self.heading, self.tables = title, tables
         self.sheet = Sheet(opens_rows=opens_rows)
+        self.sheet.run = run
 
     def content(self) -> ComposeResult:
         yield self.sheet

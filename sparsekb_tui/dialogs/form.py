@@ -1,6 +1,5 @@
 """A form for any settings class."""
 
-import os
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, ClassVar
 
@@ -11,18 +10,17 @@ from textual.containers import Horizontal, VerticalScroll
 from textual.widget import Widget
 from textual.widgets import Collapsible, Input, Label, Static
 
-from engine.core.errors import NotFoundError, UserError
+from engine.core.errors import UserError
 from engine.core.settings import Option, Settings
 from engine.core.tables import Row
-from engine.files.official_downloads import DOWNLOADS
-from engine.operations.knowledge.settings import STARTER
-from engine.operations.vectors.settings import HUB_PREFIX
 from engine.store.items import ITEM_TYPES
-from sparsekb_tui.cells import plain
+from sparsekb_tui.cells import meter, plain
+from sparsekb_tui.dialogs.checks import check_option
+from sparsekb_tui.dialogs.defaults import suggest_name
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.dialogs.files import FilePicker, PathField, PathSuggester
-from sparsekb_tui.dialogs.naming import suggest_name
-from sparsekb_tui.session import Session
+from sparsekb_tui.session import BUSY_POLL_SECONDS, Session
+from sparsekb_tui.task import Task
 from sparsekb_tui.widgets.field import Choice, Field
 
 _BOOLEANS = {"automatic": None, "no": False, "yes": True}
@@ -60,6 +58,7 @@ class Form(Dialog[None]):
         self.folds = folds
         self._error = Static(classes="error")
         self._suggested_name = ""
+        self._first_texts = {name: control.value for name, control in self.controls.items()}
         self._is_submitting = False
 
     def _control(self, option: Option) -> Field | Choice:
@@ -74,7 +73,9 @@ class Form(Dialog[None]):
         is_number = option.type is not str and not option.is_list
         if hints.is_path:
             return PathField(_shown(option, value), "ctrl+o to browse", suggester=PathSuggester())
-        return Field(_shown(option, value), "automatic" if is_number else "")
+        field = Field(_shown(option, value), "automatic" if is_number else "")
+        field.line_joint = "," if option.is_list else "\n" if hints.may_be_empty else " "
+        return field
 
     def _rows(self, advanced: bool) -> list[Widget]:
         rows: list[Widget] = []
@@ -142,41 +143,59 @@ class Form(Dialog[None]):
 
         self.app.push_screen(FilePicker(field.value), picked)
 
+    def _value(self, option: Option) -> Any:
+        control = self.controls[option.name]
+        if option.type is bool:
+            return _BOOLEANS[control.value]
+        if option.hints.may_be_empty and isinstance(control, Field):
+            # Left alone, it leaves alone what is stored, which may have changed since the form opened.
+            return option.default if control.value == self._first_texts[option.name] else control.text.strip()
+        text = control.value.strip()
+        return text if text or option.is_list else None if option.is_required else option.default
+
     def action_submit(self) -> None:
-        values = dict(self.values)
-        for name, option in self.options.items():
-            text = self.controls[name].value.strip()
-            values[name] = _BOOLEANS[text] if option.type is bool else text
-            if not text and not option.is_list and not option.hints.may_be_empty:
-                values[name] = None if option.is_required else option.default
+        if self._is_submitting:
+            return
         try:
-            settings = self.settings.from_values(values)
-            self._check_files(settings)
-        except UserError as error:
-            return self.complain(error)
-        if not self._is_submitting:
+            typed = {name: self._value(option) for name, option in self.options.items()}
+            settings = self.settings.from_values({**self.values, **typed})
+            for option in self.options.values():
+                check_option(self.session, settings, option)
             self._is_submitting = True
             self.submit(settings, self)
-        return None
+        except UserError as error:
+            self.complain(error)
 
-    def _check_files(self, settings: Settings) -> None:
-        """Catch a mistyped path here, while it can still be corrected."""
-        is_zipped = getattr(settings, "source", "").lower().endswith(".zip")  # Then a word list may be a member.
-        for name, option in self.options.items():
-            if option.hints.is_path and not option.hints.is_output and (value := getattr(settings, name)):
-                for path in value if option.is_list else [value]:
-                    is_named = path.lower() in (*DOWNLOADS, STARTER) or path.startswith(HUB_PREFIX)
-                    if not (is_named or os.path.exists(path) or (name == "words" and is_zipped)):  # noqa: PTH110
-                        raise NotFoundError("No such file", f"{path} does not exist. Ctrl+O browses.")
+    def follow(self, task: Task) -> None:
+        """Show the progress of work that the form is waiting for."""
+
+        def tick() -> None:
+            if not task.is_over and self._is_submitting:
+                self._say(meter(self.session.snapshot_of(task), 16), is_error=False)
+                self.follow(task)
+
+        self.set_timer(BUSY_POLL_SECONDS, tick)
 
     def complain(self, error: UserError) -> None:
+        if self not in self.app.screen_stack:
+            return self.session.complain(error)
         self._is_submitting = False
-        self._error.update(plain(f"✗ {error.title}. {error.message}"))
-        self._error.display = True
+        self._say(f"✗ {error.title}. {error.message}", is_error=True)
+        blamed = (name for name, option in self.options.items() if error.message.startswith(f"“{option.flag}”"))
+        if name := next(blamed, "name" if "name" in error.title.lower() and "name" in self.options else None):
+            for fold in self.query(Collapsible):
+                fold.collapsed &= not self.options[name].hints.advanced
+            self.controls[name].focus()
+        return None
+
+    def _say(self, text: str, *, is_error: bool) -> None:
+        self._error.update(plain(text))
+        self._error.set_class(is_error, "failed").display = True
 
     def close(self) -> None:
-        if self.is_current:
+        if self.is_current and self.app.screen is self:
             self.dismiss()
+        self._is_submitting = False
 
 
 class Fields(VerticalScroll, can_focus=False, inherit_bindings=False):

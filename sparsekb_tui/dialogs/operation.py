@@ -1,20 +1,23 @@
 """Asking for an operation's settings, then running it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from engine.core.errors import CancelledError, UserError
 from engine.core.settings import Settings, Writing, setting
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.files.table_formats import write_tables
 from engine.operations.registry import OPERATIONS
-from engine.store.items import ITEM_TYPES
+from sparsekb_tui.dialogs.checks import check_new_name
+from sparsekb_tui.dialogs.defaults import starting_values
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.form import Form
-from sparsekb_tui.session import Done, Session
+from sparsekb_tui.session import Done, Failed, Session
+from sparsekb_tui.task import Task
 
 
 def ask(
@@ -23,16 +26,47 @@ def ask(
     values: Mapping[str, Any] | None = None,
     done: Done | None = None,
     hidden: Collection[str] = (),
+    *,
+    title: str = "",
+    started: Callable[[Settings, Task], object] = lambda settings, task: None,
+    failed: Failed | None = None,
 ) -> None:
-    """Open the operation's form, filled from the current run. It stays open until the work has been accepted."""
+    """Open the operation's form, filled from the current run. It stays open until the work has been accepted.
+
+    If a job then fails before the user has pressed another key, the form comes back with the cause.
+    """
     operation = OPERATIONS[command]
     if not operation.settings.options():
-        return session.perform(command, operation.settings(), done or partial(announce, session, command, None))
+        session.perform(command, operation.settings(), done or partial(announce, session, command, None))
+        return
+
+    def open_form(filled: Mapping[str, Any], error: UserError | None = None) -> None:
+        form = Form(session, title or operation.summary.rstrip("."), operation.settings, filled, submit, hidden)
+        session.app.push_screen(form)
+        if error:
+            form.call_after_refresh(form.complain, error)
 
     def submit(settings: Any, form: Form) -> None:
+        check_new_name(session, command, settings)
+
         def start(chosen: Settings) -> None:
+            keys_pressed = session.keys_pressed
+
+            def accepted() -> None:
+                form.close()
+                started(chosen, task)
+
+            def broke(error: UserError) -> None:
+                nonlocal keys_pressed
+                if failed:
+                    failed(error)
+                if keys_pressed == session.keys_pressed and error.exit_code not in (1, CancelledError.exit_code):
+                    keys_pressed = -1  # Later jobs of its queue fail too.
+                    open_form(chosen.record(), error)
+
             then = done or partial(announce, session, command, getattr(chosen, "run", None))
-            session.perform(command, chosen, then, accepted=form.close, refused=form.complain)
+            task = session.perform(command, chosen, then, broke, accepted=accepted, refused=form.complain)
+            form.follow(task)
 
         def picked(row: Row | None) -> None:
             if row:
@@ -53,34 +87,13 @@ def ask(
         else:
             start(settings)
 
-    filled = {**_current(session, command, operation.settings), **(values or {})}
-    session.app.push_screen(Form(session, operation.summary.rstrip("."), operation.settings, filled, submit, hidden))
-    return None
+    open_form({**starting_values(session, command), **(values or {})})
 
 
 def _zip_members(source: str) -> list[str]:
     from engine.files.source import zip_members
 
     return zip_members(source)
-
-
-def _current(session: Session, command: str, settings: type[Settings]) -> dict[str, Any]:
-    """What was typed last time if that failed; else the current run, and its data unless newer has been imported."""
-    last = session.jobs[-1] if session.jobs else None
-    if last and last.command == command and last.state == "failed" and not last.was_cancelled:
-        return last.settings
-    run = session.run
-    since = session.items[session.items.index(run) :] if run else []
-    items = (
-        {kind: session.input_of(run, ITEM_TYPES[kind]) for kind in ("vectors", "kb")}
-        | {item.kind: item for item in since if not item.inputs}
-        | {"run": run}
-    )
-    return {
-        option.name: (item.name,) if option.is_list else item.name
-        for option in settings.options()
-        if (item := items.get(option.hints.item or "")) and (option.is_required or option.name == "run")
-    }
 
 
 def announce(session: Session, command: str, run: str | None, tables: list[Table]) -> None:
@@ -110,7 +123,7 @@ def export_table(session: Session, table: Table) -> None:
             form.close()
             session.tell(f"Wrote {Path(settings.file).absolute()}")
 
-        session.fetch(form, partial(write_tables, [table], settings.file, settings.overwrite), written, form.complain)
+        session.commit(partial(write_tables, [table], settings.file, settings.overwrite), written, form.complain)
 
     values = {"file": table.key + session.memory.get("export_suffix", ".csv")}
     title = f"Export {counted(len(table.rows), 'row')} of {table.title}"

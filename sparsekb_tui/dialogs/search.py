@@ -1,4 +1,4 @@
-"""One box that finds words, concepts and bases."""
+"""A field over a list that follows what is typed, and the one that finds words, concepts and bases."""
 
 from functools import partial
 from typing import ClassVar
@@ -17,21 +17,21 @@ from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.sheet import Sheet
 
 
-class Search(Dialog[Row]):
-    """Answers with a row of the `search` operation."""
+class Finder(Dialog[Row]):
+    """Answers with the chosen row."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Open", priority=True),
         Binding("down", "move(1)", "Choose", key_display="↑↓", priority=True),
         Binding("up", "move(-1)", "Choose", show=False),
+        Binding("pagedown", "move(10)", show=False),
+        Binding("pageup", "move(-10)", show=False),
     ]
 
-    def __init__(self, session: Session, run: str) -> None:
+    def __init__(self, title: str, placeholder: str) -> None:
         super().__init__()
-        self.session, self.run = session, run
-        self.field = Field(
-            placeholder="A word, a concept, a base's number, or part of a label or note", classes="search"
-        )
+        self.field = Field(placeholder=placeholder, classes="search")
+        self.field.border_title = plain(title)
         self.sheet = Sheet()
         self.sheet.view.can_focus = False
         # The text that the matches on show belong to, and whether Enter came before they did.
@@ -41,22 +41,21 @@ class Search(Dialog[Row]):
         yield from (self.field, self.sheet)
 
     def on_mount(self) -> None:
-        self.field.border_title = plain(f"Find in {self.run}")
-        self.sheet.say("Matches", "Try a word with several senses, such as “court” or “virus”.")
+        self.look_for("")
 
     @on(Input.Changed)
-    def _search(self, event: Input.Changed) -> None:
-        if not (text := event.value.strip()):
-            return
+    def _typed(self, event: Input.Changed) -> None:
+        self.look_for(event.value.strip())
 
-        def found(tables: list[Table]) -> None:
-            self._matched = text
-            self.sheet.show(tables, "Matches")
-            if self._is_opening:
-                self.action_open()
+    def look_for(self, text: str) -> None:
+        """Call `offer`, now or later."""
+        raise NotImplementedError
 
-        work = partial(self.session.answer, "search", SearchSettings(run=self.run, text=text))
-        self.session.fetch(self, work, found, group="search", is_heavy=True)
+    def offer(self, text: str, tables: list[Table]) -> None:
+        self._matched = text
+        self.sheet.show(tables, "")
+        if self._is_opening:
+            self.action_open()
 
     def action_move(self, rows: int) -> None:
         self.sheet.view.action_move(rows)
@@ -65,3 +64,19 @@ class Search(Dialog[Row]):
         self._is_opening = self._matched != self.field.value.strip()
         if not self._is_opening and self.sheet.view.row:
             self.dismiss(self.sheet.view.row)
+
+
+class Search(Finder):
+    """Answers with a row of the `search` operation."""
+
+    def __init__(self, session: Session, run: str) -> None:
+        super().__init__(f"Find in {run}", "A word, a concept, a base's number, or part of a label or note")
+        self.session, self.run = session, run
+
+    def look_for(self, text: str) -> None:
+        if text:
+            work = partial(self.session.answer, "search", SearchSettings(run=self.run, text=text))
+            self.session.fetch(self, work, partial(self.offer, text), group="search", is_heavy=True)
+        else:
+            self.workers.cancel_group(self, "search")
+            self.offer("", [Table("hint", "", [], [], ["Try a word with several senses, such as “court” or “virus”."])])

@@ -7,7 +7,8 @@ from textual.binding import Binding, BindingType
 from engine.core.tables import Row
 from engine.operations.runs.settings import NoteSettings
 from engine.store.items import RunItem
-from sparsekb_tui.dialogs.operation import ask
+from engine.store.labels import UNMARKED
+from sparsekb_tui.dialogs.marks import edit_marks
 from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
 
 
@@ -28,14 +29,16 @@ class BasePane(Pane):
     def action_star(self) -> None:
         if at_hand := self.base_at_hand():
             run, row = at_hand
-            settings = NoteSettings(run=run.name, base=row["base"], star=not row["starred"])
+            # Noted at once, so that a second press undoes the first even before that has been written.
+            marks, base = self.session.marks_of(run), row["base"]
+            earlier = marks.get(base, UNMARKED)
+            marks[base] = {**earlier, "starred": not earlier["starred"]}
+            settings = NoteSettings(run=run.name, base=base, star=marks[base]["starred"])
             self.session.perform("note", settings, lambda _: self.reload())
 
     def action_annotate(self) -> None:
         if at_hand := self.base_at_hand():
-            run, row = at_hand
-            values = {"run": run.name, "base": row["base"], "label": row["own_label"], "note": row["note"]}
-            ask(self.session, "note", values, lambda _: self.reload(), hidden=("run", "base", "star"))
+            edit_marks(self.session, at_hand[0], at_hand[1]["base"], self.reload)
 
     def action_paths(self) -> None:
         if at_hand := self.base_at_hand():

@@ -1,7 +1,8 @@
 """What every pane has, and how panes send the user to each other."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from textual.containers import Container
 from textual.message import Message
@@ -36,6 +37,13 @@ class WordGroup(NamedTuple):
     language: str
     title: str
     origin: str
+
+
+class Asking(NamedTuple):
+    """A question of the Ask pane. With values, its form opens even if it has been answered."""
+
+    command: str
+    values: Mapping[str, Any] | None = None
 
 
 class Pane(Container):

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from rich.text import Text
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.reactive import reactive
@@ -23,9 +24,27 @@ class Field(Input):
     ) -> None:
         super().__init__(printable(value), placeholder, suggester=suggester, classes=classes, compact=True)
         self.cursor_blink = False
+        # What joins the lines of pasted text.
+        self.line_joint = " "
+        self._controls = {character for character in value if printable(character) != character}
+
+    @property
+    def text(self) -> str:
+        """The value, with the control characters that it was given in place of their stand-ins."""
+        text = self.value
+        for character in self._controls:
+            text = text.replace(printable(character), character)
+        return text
 
     def validate_value(self, value: str) -> str:
         return printable(value)
+
+    def on_paste(self, event: events.Paste) -> None:
+        """Textual would keep only the first line."""
+        event.prevent_default().stop()
+        text = self.line_joint.join(event.text.strip("\r\n").splitlines())
+        self._controls.update(character for character in text if printable(character) != character)
+        self.replace(printable(text), *self.selection)
 
 
 class Choice(Widget, can_focus=True):

@@ -7,7 +7,7 @@ from textual.binding import ActiveBinding
 from textual.widget import Widget
 
 # Actions that give way when the line is full, the highest first.
-_LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7, "command_palette": 8}
+_LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7, "palette": 8}
 _LATER |= dict.fromkeys(("options", "published", "report", "history"), 6)
 
 

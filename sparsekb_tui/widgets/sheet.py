@@ -61,6 +61,8 @@ class Sheet(Vertical):
     ) -> None:
         super().__init__(id=id)
         self.opens_rows, self.heading = opens_rows, ""
+        # The name of the run that its bases and words belong to, if not the current one.
+        self.run: str | None = None
         self.view = TableView(shows_notes=shows_notes, shows_legend=shows_legend)
         self._filter = Field(placeholder="Type to filter. Enter keeps it, Escape clears it.", classes="filter")
         self._filter.can_focus = False
@@ -178,7 +180,7 @@ class Sheet(Vertical):
         if section and row and column:
             text = FORMATS["tsv"](section.shown_table) if whole_table else plain(column.show(row.get(column.key))).plain
             self.app.copy_to_clipboard(text)  # OSC 52, which crosses SSH.
-            self.notify("Copied the table." if whole_table else f"Copied {text}", markup=False, timeout=2)
+            self.notify("Copied the table." if whole_table else f"Copied {text}", timeout=2)
 
 
 class ChoiceSheet(Sheet):

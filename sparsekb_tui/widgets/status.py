@@ -1,27 +1,44 @@
 """The lines that are always on show: the panes, the current run and any running job."""
 
-from collections.abc import Sequence
-
 from rich.text import Text
 from textual.widgets import Static
 
 from engine.store.data_warnings import is_circular
 from engine.store.items import KnowledgeItem, VectorItem
-from sparsekb_tui.cells import bar, plain, status
+from sparsekb_tui.cells import meter, plain
+from sparsekb_tui.panes.layout import GROUPS
 from sparsekb_tui.session import Session
 
 NEWS_SECONDS = 10
+ROOMY_WIDTH = 100
 
 
 class PaneStrip(Static):
-    def point_at(self, titles: Sequence[str], current: str) -> None:
-        tabs = (
-            Text(f" {number} {title} ", "bold reverse")
-            if title == current
-            else Text.assemble((f" {number}", "bold"), f" {title} ")
-            for number, title in enumerate(titles, 1)
-        )
-        self.update(Text().join(tabs), layout=False)
+    """The panes under the names of their groups."""
+
+    current = ""
+
+    def point_at(self, title: str) -> None:
+        self.current = title
+        self.refresh()
+
+    def render(self) -> Text:
+        padding = " " * (self.size.width >= ROOMY_WIDTH)
+        captions, tabs = Text(" "), Text(" ")
+        for group, entries in GROUPS.items():
+            part = Text(" ").join(
+                Text.assemble(
+                    (padding + entry.key, "bold"),
+                    f" {entry.title}{padding}",
+                    style="bold reverse" if entry.title == self.current else "",
+                )
+                for entry in entries
+            )
+            captions += Text(f"{padding}{group} ".ljust(len(part), "─")[: len(part)] + "  ", "dim")
+            tabs += part + "  "
+        captions.rstrip()
+        tabs.truncate(len(captions))
+        return captions + "\n" + tabs
 
 
 class RunLine(Static):
@@ -68,8 +85,7 @@ class JobLine(Static):
         failed = [job for job in latest if job.state == "failed" and not job.was_cancelled]
         if active and snapshot:
             queued = f" +{len(active) - 1}" if len(active) > 1 else ""
-            meter = "" if snapshot.fraction is None else bar(snapshot.fraction, 8, "┈") + " "
-            line = Text.assemble(" ▶ ", plain(active[0].title + queued, "bold"), " ", meter, status(snapshot))
+            line = Text.assemble(" ▶ ", plain(active[0].title + queued, "bold"), " ", meter(snapshot, 8))
         elif failed:
             line = plain(f" ✗ {failed[0].title} failed (J for details). {failed[0].failure}")
         elif unseen and not self.is_mounted and unseen[-1].state == "done":

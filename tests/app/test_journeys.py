@@ -122,11 +122,14 @@ async def test_compare_runs_and_export_the_table(opened, filled, tmp_path):
         await user.press("enter")
         assert [row["run"] for row in json.loads((tmp_path / "scores.json").read_text())] == ["greedy"]
         await user.press("right_square_bracket")
+        await user.sees("has not been computed", "Table 1 of Balogh et al.")
+        assert not Jobs(filled).all()
+        await user.press("enter")
         await user.sees("Incoherence")
         await user.press("right_square_bracket", "c")
         await user.sees("top smaller")
         await user.press("t", "slash", *"overlap", "enter", "enter")
-        await user.sees("inactive", "cosine")
+        await user.sees("Inactive", "Cosine")
         await user.press("t", "home", "enter", "l", "enter")
         await user.sees("MAP↓", "APL")
 

@@ -4,16 +4,16 @@ import pytest
 from rich.cells import cell_len
 
 from engine.operations.registry import OPERATIONS
-from sparsekb_tui.app import PANES
+from sparsekb_tui.panes.layout import PANES
 
 
 @pytest.mark.parametrize("size", [(80, 24), (200, 60)])
 async def test_every_empty_pane_names_a_key(opened, workspace, size):
     async with opened(workspace, size) as user:
-        for number in range(1, len(PANES) + 1):
+        for number in sorted(int(entry.key) for entry in PANES.values()):
             await user.press(str(number))
             assert "press " in user.screen.lower()
-            await user.press(*"jlsefrR", "enter" if number > 1 else "j", "escape", "question_mark")
+            await user.press(*"jlsefrR", "enter" if 1 < number < 8 else "j", "escape", "question_mark")
             await user.sees("Keys", "Everywhere" if size[1] > 50 else "")
             await user.press("escape")
 
@@ -45,12 +45,10 @@ async def test_the_palette_opens_a_form_for_every_command(opened, filled):
         await user.sees("Bases that carry “game”")
         await user.press("enter")
         await user.sees("Run clusters", "✓ IsA game")
-        commands = {command.title: command for command in user.app.get_system_commands(user.app.screen)}
         for name, operation in OPERATIONS.items():
             if operation.settings.options():
-                commands[name].callback()
-                await user.settle()
-                assert operation.summary[:40].rstrip(".") in user.screen
+                await user.burst("colon", *name, "enter")
+                assert user.app.screen.settings is operation.settings
                 await user.press("escape")
 
 
@@ -78,6 +76,8 @@ async def test_a_mistyped_path_keeps_the_form_open_and_tab_completes(opened, fil
         await user.press("1", "v", *"my vec", "enter")
         await user.sees("No such file")
         await user.press("tab", "enter")
+        await user.sees("my vectors.txt", "What to call", "✗")
+        await user.press("escape")
         await user.sees("failed")
         await user.press("v")
         await user.sees("my vectors.txt", "What to call")

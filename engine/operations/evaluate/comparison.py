@@ -24,14 +24,23 @@ Value = TypeVar("Value")
 Content = tuple[list[Column], list[Row], list[str]]
 
 
+class NotStoredError(Exception):
+    """A table needs a run's arrays, and the comparison may use only stored results."""
+
+
 class Comparison:
     """What a table's function is given."""
 
-    def __init__(self, workspace: Workspace, settings: ComparisonSettings, progress: Progress) -> None:
+    def __init__(
+        self, workspace: Workspace, settings: ComparisonSettings, progress: Progress, *, may_compute: bool = True
+    ) -> None:
+        self.may_compute = may_compute
         self.workspace, self.settings, self.progress = workspace, settings, progress
         self.items = [workspace.item(RunItem, name) for name in dict.fromkeys(settings.runs)]
 
     def run(self, item: RunItem) -> "Run":
+        if not self.may_compute:
+            raise NotStoredError
         from engine.store.run import Run  # Stored results are shown without loading SciPy.
 
         return Run(self.workspace, item)
@@ -64,6 +73,14 @@ class Comparison:
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given."""
         return [self.table(key) for key in keys if not TABLES[key].needs or getattr(self.settings, TABLES[key].needs)]
+
+
+def stored_table(workspace: Workspace, settings: EvaluateSettings) -> Table | None:
+    """The table, if it can be made at once from stored results."""
+    try:
+        return Comparison(workspace, settings, Progress(), may_compute=False).table(settings.table)
+    except NotStoredError:
+        return None
 
 
 def evaluate(workspace: Workspace, settings: EvaluateSettings, progress: Progress) -> list[Table]:

@@ -17,7 +17,7 @@ from sparsekb_tui.widgets.job_view import JobView
 from sparsekb_tui.widgets.sheet import Sheet
 
 
-class Dictionaries(ItemPane):
+class Runs(ItemPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "make('build')", "New run", tooltip="Build a new run"),
         Binding("S", "study", "Study", tooltip="Build the paper's three methods, or a sweep"),

@@ -1,0 +1,45 @@
+"""Mistakes that a form can catch before any work starts, while they can still be corrected."""
+
+import os
+from pathlib import Path
+
+from engine.core.errors import ConflictError, NotFoundError
+from engine.core.settings import Option, Settings
+from engine.core.text import did_you_mean
+from engine.files.official_downloads import DOWNLOADS
+from engine.operations.knowledge.settings import STARTER
+from engine.operations.vectors.settings import HUB_PREFIX
+from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem, check_name
+from sparsekb_tui.session import Session
+
+# What a command makes, by its first word.
+_MADE: dict[str, type[Item]] = {
+    "kb": KnowledgeItem,
+    **dict.fromkeys(("vectors", "enrich", "edit"), VectorItem),
+    **dict.fromkeys(("build", "codes"), RunItem),
+}
+
+
+def check_option(session: Session, settings: Settings, option: Option) -> None:
+    value, hints = getattr(settings, option.name), option.hints
+    for one in value if option.is_list else [value] if value else []:
+        if hints.item and not session.named(item_type := ITEM_TYPES[hints.item], one):
+            known = did_you_mean([item.name for item in reversed(session.of_kind(item_type))])
+            raise NotFoundError(f"No such {item_type.noun}", f"Nothing is called “{one}”.{known}")
+        if hints.is_output and Path(one).is_file() and not getattr(settings, "overwrite", True):
+            raise ConflictError("File exists", f"{one} is already there. Choose another name, or set “overwrite”.")
+        if hints.is_path and not hints.is_output and not _can_be_read(settings, option, one):
+            raise NotFoundError("No such file", f"{one} does not exist. Ctrl+O browses.")
+
+
+def _can_be_read(settings: Settings, option: Option, path: str) -> bool:
+    is_named = path.lower() in (*DOWNLOADS, STARTER) or path.startswith(HUB_PREFIX)
+    is_member = option.name == "words" and str(getattr(settings, "source", "")).lower().endswith(".zip")
+    return is_named or is_member or os.path.exists(path)  # noqa: PTH110
+
+
+def check_new_name(session: Session, command: str, settings: Settings) -> None:
+    if (made := _MADE.get(command.split()[0])) and (name := getattr(settings, "name", None)):
+        check_name(name)
+        if session.named(made, name):
+            raise ConflictError("Name taken", f"There is already a {made.noun} called “{name}”. Choose another name.")
