@@ -63,6 +63,14 @@ class VectorFacts(Facts):
     # The size of a model's table, or of the text that vectors were trained on.
     tokens: int | None = None
 
+    # Of occurrences. `words` then counts the distinct words among them.
+    rows: int | None = None
+    sentences: int | None = None
+    # What a row stands for: a word, a piece or a sentence.
+    unit: str | None = None
+    # The model that they came from, and where in it, as the fields of `engine.models.tap.Tap`.
+    tap: dict[str, Any] | None = None
+
     # Of trained vectors.
     gensim: str | None = None
     rare_words: int | None = None
@@ -82,6 +90,11 @@ class RunFacts(Facts):
     penalty: float | None = None
     centred: bool | None = None
     relabelled: bool | None = None
+
+    # Of a run on occurrences: how many there are, what each stands for, and the most that a word's code pools.
+    rows: int | None = None
+    unit: str | None = None
+    per_word: int | None = None
 
     # Of imported codes.
     words_sha256: str | None = None

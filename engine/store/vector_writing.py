@@ -63,6 +63,7 @@ def summary(title: str, items: Sequence[VectorItem]) -> Table:
     """What an operation that made vector sets shows."""
     columns = [
         Column("name", "Name"),
+        Column("rows", "Rows", "int", "Occurrences kept.", hidden=not any(item.facts.rows for item in items)),
         Column("words", "Words", "int"),
         Column("dimensions", "Dimensions", "int"),
         Column("format", "Format"),

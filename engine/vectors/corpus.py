@@ -45,6 +45,11 @@ def words_in(line: str) -> list[str]:
     return _WORD.findall(unicodedata.normalize("NFC", line).replace("’", "'"))
 
 
+def word_spans(line: str) -> list[tuple[int, int]]:
+    """Where the words of `words_in` start and end."""
+    return [match.span() for match in _WORD.finditer(line.replace("’", "'"))]
+
+
 def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: Path, progress: Progress) -> Corpus:
     """Write the tokens of `stream` to `path`, a sentence a line, and count them."""
     counts: Counter[str] = Counter()

@@ -7,7 +7,9 @@ from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.files.official_downloads import DOWNLOADS
 from engine.files.source import archive_holding, file_sha256, open_source
-from engine.operations.vectors.settings import HUB_PREFIX, VectorImportSettings
+from engine.models.tap import HUB_PREFIX
+from engine.operations.vectors.activations import import_activations
+from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import VectorItem
 from engine.store.vector_writing import save_batches, summary
 from engine.store.workspace import Workspace
@@ -21,7 +23,9 @@ def import_vectors(workspace: Workspace, settings: VectorImportSettings, progres
     with workspace.create(VectorItem, settings.name, "vectors import", settings) as draft:
         draft.facts.source = settings.source
         draft.facts.notes = []
-        if settings.source.startswith(HUB_PREFIX) or Path(settings.source).is_dir():
+        if settings.contexts:
+            import_activations(draft, settings, progress)
+        elif settings.source.startswith(HUB_PREFIX) or Path(settings.source).is_dir():
             _import_model(draft, settings, progress)
         else:
             _import_file(draft, settings, workspace, progress)

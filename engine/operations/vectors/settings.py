@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from engine.core.errors import SettingError
 from engine.core.settings import Seeded, Settings, Writing, setting
-
-HUB_PREFIX = "hf:"
+from engine.models.tap import parse_layers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,8 +13,20 @@ class VectorImportSettings(Settings):
     name: str = setting("What to call the vectors.")
     member: str | None = setting("The file to read, where a zip holds several.", None)
     words: str | None = setting("For .npy: a text file with each row's word on a line.", None, is_path=True)
+    contexts: str | None = setting("For .npy activations: a file with each row's sentence.", None, is_path=True)
     limit: int | None = setting("Read only this many words from the top.", None, low=1)
     allow_pickle: bool = setting("Load gensim's own files, which can run any code.", False, advanced=True)
+    model: str | None = setting("With contexts: the model they came from, for “read”.", None, advanced=True)
+    layers: str | None = setting("With a model: the layers they came from, such as 9-12.", None, advanced=True)
+
+    def check(self) -> None:
+        super().check()
+        if self.contexts and (self.words or self.limit):
+            raise SettingError("Bad setting", "“contexts” names every row, so leave “words” and “limit” empty.")
+        if (self.model or self.layers) and not (self.model and self.layers and self.contexts):
+            raise SettingError("Bad setting", "“model” and “layers” go together, and only with “contexts”.")
+        if self.layers:
+            parse_layers(self.layers)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,48 @@
+"""Which model rows come from, and where in it. Nothing here needs PyTorch."""
+
+import re
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from engine.core.errors import SettingError
+
+HUB_PREFIX = "hf:"
+
+
+@dataclass(frozen=True)
+class Tap:
+    # hf:ORG/MODEL, perhaps with @REVISION, or a folder.
+    model: str
+    # Places in `hidden_states`, whose mean is taken: 0 is the embeddings. With no `hook`, empty means the default.
+    layers: tuple[int, ...] = ()
+    # In place of layers: a TransformerLens hook point, or the name of a module whose output is taken.
+    hook: str | None = None
+    # The most pieces that the model sees at once, special tokens included. None follows the model.
+    window: int | None = None
+    # Whether a model whose tokenizer adds no start token, as GPT-2's, is given one.
+    start_token: bool = True
+
+    @classmethod
+    def of(cls, model: str, layers: str | None, **others: Any) -> Self:
+        """From settings as they were typed."""
+        place = model if model.startswith(HUB_PREFIX) else str(Path(model).absolute())
+        return cls(place, parse_layers(layers) if layers else (), **others)
+
+    def record(self) -> dict[str, Any]:
+        return {**asdict(self), "layers": list(self.layers)}
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> Self:
+        return cls(**{**record, "layers": tuple(record["layers"])})
+
+
+def parse_layers(text: str) -> tuple[int, ...]:
+    """`9-12` and `9,10,11,12` are the same four layers."""
+    layers: set[int] = set()
+    for part in text.split(","):
+        found = re.fullmatch(r"\s*(\d{1,3})\s*(?:[-–]\s*(\d{1,3})\s*)?", part)
+        if not found or int(found[1]) > int(found[2] or found[1]):
+            raise SettingError("Bad setting", f"“layers” takes numbers or ranges, such as 8 or 9-12, not “{text}”.")
+        layers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
+    return tuple(sorted(layers))

@@ -1,0 +1,101 @@
+"""The one way in which occurrences get their files and facts."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryFile
+
+import numpy as np
+from scipy import sparse
+
+from engine.core.arrays import Floats, row_lengths
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+from engine.core.text import counted
+from engine.core.threads import blocks
+from engine.files.source import open_source
+from engine.knowledge.terms import term_of
+from engine.store.items import VectorItem
+from engine.store.vector_writing import save_vectors
+from engine.vectors.batches import excerpt, rows_per_batch
+from engine.vectors.contexts_file import is_plain_text, read_contexts
+from engine.vectors.occurrence_index import WordIndex, save_contexts
+from engine.vectors.occurrences import Context, Occurrences
+
+# A language model's first position is tens of times longer than other rows, and would drag the mean with it.
+OUTLIER_LENGTH = 8
+_UNIT_SAMPLE = 1_000
+
+
+def fold(spelling: str) -> str:
+    """What spellings of one word share, in any language."""
+    return term_of(spelling, "") or spelling
+
+
+def import_contexts(folder: Path, path: str, row_counts: Sequence[int], progress: Progress) -> WordIndex:
+    """Store a user's file of contexts, which must describe one of these numbers of rows."""
+
+    def read(whole_lines: bool) -> Iterator[Context]:
+        with open_source(path, progress) as source:
+            yield from read_contexts(source.stream, source.stream.peek(), whole_lines)
+
+    with open_source(path, progress) as source:
+        is_plain = is_plain_text(source.stream.peek())
+    # A line of plain text may stand for each of its words, or for itself. Only the number of rows can tell.
+    whole_lines = is_plain and sum(len(each.spans) for each in read(whole_lines=True)) in row_counts
+    sample = list(islice(read(whole_lines), _UNIT_SAMPLE))
+    is_whole = all(set(each.spans) == {(0, len(each.sentence))} for each in sample)
+    unit = "sentence" if is_whole and any(" " in each.sentence for each in sample) else "word"
+    index = save_contexts(folder, read(whole_lines), fold, unit)
+    if index.row_count not in row_counts:
+        found = f"{counted(index.row_count, 'occurrence')} in {counted(index.sentence_count, 'sentence')}"
+        message = f"There are {counted(row_counts[0], 'row')}, but the contexts describe {found}."
+        raise InputError("Contexts and rows disagree", f"{message} Describe every row, in order.")
+    return index
+
+
+def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) -> None:
+    """Given the rows and contexts in the draft's folder, add its words, each word's mean vector and the facts."""
+    occurrences = Occurrences(draft.folder)
+    lengths = _lengths(occurrences, progress)
+    is_usable = lengths <= OUTLIER_LENGTH * (np.median(lengths) or np.inf)
+    words = index.save(draft.folder, is_usable)
+    if set_aside := index.row_count - int(occurrences.belongs_to_a_word().sum()):
+        draft.facts.notes.append(
+            f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, or rows over {OUTLIER_LENGTH} times the "
+            "median length. They get codes, but shape no base, label or example."
+        )
+    with TemporaryFile(dir=draft.folder) as scratch:
+        means = np.memmap(scratch, np.float32, "w+", shape=(len(words), occurrences.matrix.shape[1]))
+        _fill_means(occurrences, means, progress)
+        save_vectors(draft, words, means)
+    draft.facts.rows, draft.facts.sentences, draft.facts.unit = index.row_count, index.sentence_count, index.unit
+
+
+def _lengths(occurrences: Occurrences, progress: Progress) -> Floats:
+    count, dimensions = occurrences.matrix.shape
+    lengths = np.empty(count, np.float32)
+    progress.stage("Checking the rows", count)
+    for block in blocks(count, rows_per_batch(dimensions)):
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths[block] = row_lengths(occurrences.matrix[block])
+        progress.advance(block.stop - block.start)
+    if not (is_sound := lengths < 1e19).all():
+        row = int(is_sound.argmin())
+        place = f"Row {row + 1:,}, of {excerpt(occurrences[row].spelling)},"
+        raise InputError("NaN or infinity", f"{place} holds NaN or infinity, or is over 1e19 long.")
+    return lengths
+
+
+def _fill_means(occurrences: Occurrences, means: Floats, progress: Progress) -> None:
+    """Reads the rows in order, since they may not fit in memory."""
+    rows, bounds = occurrences.rows_of(np.arange(len(means)))
+    shares = np.repeat(1 / occurrences.counts.astype(np.float32), occurrences.counts)
+    by_row = sparse.csc_array((shares, rows, bounds), shape=(len(occurrences), len(means))).tocsr()
+    progress.stage("Averaging each word's rows", len(occurrences))
+    for block in blocks(len(occurrences), 4 * rows_per_batch(means.shape[1])):
+        part = by_row[block]
+        words, places = np.unique(part.indices, return_inverse=True)
+        weights = sparse.csr_array((part.data, places, part.indptr), shape=(part.shape[0], len(words)))
+        means[words] += weights.T @ occurrences.matrix[block].astype(np.float32, copy=False)
+        progress.advance(part.shape[0])

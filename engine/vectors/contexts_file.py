@@ -1,0 +1,172 @@
+"""A user's file that says, for each row of a matrix, which word of which sentence it is."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from typing import IO, Any, Literal
+
+from engine.core.errors import InputError
+from engine.files.delimited import read_lines, read_rows
+from engine.vectors.batches import excerpt
+from engine.vectors.occurrences import Context, Span
+
+Record = Mapping[str, Any]
+
+_OTHER_NAMES = {
+    **dict.fromkeys(("text", "context"), "sentence"),
+    **dict.fromkeys(("token", "target"), "word"),
+    "words": "tokens",
+    "index": "position",
+}
+_FORMS = "Give a “sentence” with a “word”, a “position” or a “start” and “end”; or a list of “tokens”."
+_HEAD_BYTES = 1 << 16
+_TITLE_LINES = 5
+_TOKEN = re.compile(r"\S+")
+_SPACE_MARKS = str.maketrans("Ġ▁Ċ", "  \n")
+
+
+def read_contexts(stream: IO[bytes], start: bytes, whole_lines: bool) -> Iterator[Context]:
+    """`start` is the file's first bytes. A line of plain text has a row for each token, or one if `whole_lines`."""
+    if (form := _form(start)) == "text":
+        lines = ((f"Line {number:,}", line.strip()) for number, line in read_lines(stream) if line.strip())
+        return _joined(
+            (place, {"sentence": line} if whole_lines else {"tokens": line.split()}) for place, line in lines
+        )
+    return _joined(_table_records(stream) if form == "table" else _json_records(stream, form == "JSON"))
+
+
+def is_plain_text(start: bytes) -> bool:
+    return _form(start) == "text"
+
+
+def _form(start: bytes) -> Literal["JSON", "JSON Lines", "table", "text"]:
+    head = start[:_HEAD_BYTES].decode("utf-8-sig", "replace").lstrip()
+    if re.match(r"\[\s*[{\[]", head):
+        return "JSON"
+    if re.match(r'[{\[]\s*"', head):
+        return "JSON Lines"
+    lines = list(islice(filter(str.strip, head.splitlines()), _TITLE_LINES))
+    if any(_is_header(re.split(r"[\t,;|]", line)) for line in lines):
+        return "table"
+    if lines and all("\t" in line.strip() for line in lines):
+        message = "The contexts have columns but no header. Name them on the first line, such as “word” and “sentence”."
+        raise InputError("Header needed", message)
+    return "text"
+
+
+def join_tokens(tokens: Sequence[str]) -> Context:
+    """The sentence that some tokens spell, reading the marks that tokenizers put on pieces."""
+    marks_spaces = any(token.startswith(("Ġ", "▁", " ")) for token in tokens)
+    text, spans, after_special = "", [], False
+    for token in tokens:
+        is_special = len(token) > 2 and token[0] + token[-1] in ("<>", "[]")
+        if marks_spaces:
+            piece = " " * (is_special or after_special) + token.translate(_SPACE_MARKS)
+        else:
+            piece = token[2:] if token.startswith("##") and len(token) > 2 else f" {token}"
+        text += piece if text else piece.lstrip(" ")
+        spans.append((len(text) - len(piece.lstrip(" ")), len(text)))
+        after_special = is_special
+    return Context(text, spans)
+
+
+def _name(heading: str) -> str:
+    name = heading.strip(' "#').lower()
+    return _OTHER_NAMES.get(name, name)
+
+
+def _is_header(cells: Iterable[str]) -> bool:
+    return "sentence" in map(_name, cells)
+
+
+def _json_records(stream: IO[bytes], is_one_list: bool) -> Iterator[tuple[str, Record]]:
+    def parse(place: str, text: str | bytes) -> Any:
+        try:
+            return json.loads(text)
+        except (ValueError, RecursionError) as error:
+            raise InputError("Bad contexts", f"{place} is not JSON: {error}.") from error
+
+    if is_one_list:
+        values = ((f"Entry {n:,}", value) for n, value in enumerate(parse("The file", stream.read()), 1))
+    else:
+        values = ((f"Line {n:,}", parse(f"Line {n:,}", line)) for n, line in read_lines(stream) if line.strip())
+    for place, value in values:
+        yield place, {_name(key): each for key, each in value.items()} if isinstance(value, dict) else {"tokens": value}
+
+
+def _table_records(stream: IO[bytes]) -> Iterator[tuple[str, Record]]:
+    rows = read_rows(stream)
+    names = next((list(map(_name, cells)) for _, cells in islice(rows, _TITLE_LINES) if _is_header(cells)), None)
+    if names is None:
+        raise InputError("Header needed", f"No header of the contexts could be read. {_FORMS}")
+    for number, cells in rows:
+        if any(cells[len(names) :]) or not dict(zip(names, cells, strict=False)).get("sentence"):
+            message = f"Line {number:,} does not match the header. Quote a sentence that holds the separator."
+            raise InputError("Bad contexts", message)
+        record = dict(zip(names, chain(cells, [""] * len(names)), strict=False))
+        yield f"Line {number:,}", {name: cell for name, cell in record.items() if cell or name == "word"}
+
+
+def _joined(records: Iterable[tuple[str, Record]]) -> Iterator[Context]:
+    """Records in a row that have the same sentence share one copy of it."""
+    current = Context("", [])
+    for place, record in records:
+        try:
+            context = _context(record, current)
+        except (TypeError, ValueError, AttributeError, OverflowError) as error:
+            raise InputError("Bad contexts", f"{place} cannot be read. {_FORMS}") from error
+        except LookupError as error:
+            raise InputError("Bad contexts", f"{place}: {error.args[0]}") from error
+        if context.sentence == current.sentence:
+            current.spans.extend(context.spans)
+            continue
+        if current.spans:
+            yield current
+        current = context
+    if current.spans:
+        yield current
+
+
+def _context(record: Record, before: Context) -> Context:
+    word = record.get("word")
+    if isinstance(record.get("tokens"), list) and "start" not in record:
+        whole = join_tokens(record["tokens"])
+        sentence, tokens = whole.sentence, whole.spans
+        if word is None and "position" not in record:
+            return whole
+    else:
+        sentence = str.__str__(record.get("sentence"))  # type: ignore[arg-type]
+        tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
+    if "start" in record:
+        start = int(record["start"])
+        span = start, int(record["end"]) if "end" in record else start + len(word)  # type: ignore[arg-type]
+    elif "position" in record:
+        if not 0 <= (position := int(record["position"])) < len(tokens):
+            raise LookupError(f"the sentence has positions 0 to {len(tokens) - 1}, not {position}.")
+        span = tokens[position]
+        if word and (inner := sentence.find(word, *span)) >= 0:
+            span = inner, inner + len(word)
+    elif word is not None:
+        span = _find(word, sentence, before.spans[-1][1] if sentence == before.sentence and before.spans else 0)
+    else:
+        span = 0, len(sentence)
+    if not 0 <= span[0] <= span[1] <= len(sentence):
+        raise LookupError(f"{span[0]} to {span[1]} is outside the sentence, which has {len(sentence)} characters.")
+    if word and (found := sentence[slice(*span)]).strip().casefold() != word.strip().casefold():
+        raise LookupError(f"the sentence has {excerpt(found)} there, not {excerpt(word)}. Count from 0.")
+    return Context(sentence, [span])
+
+
+def _find(word: str, sentence: str, after: int) -> Span:
+    """The next use of the word, by preference a whole one."""
+    for is_whole, first in ((True, after), (True, 0), (False, after), (False, 0)):
+        # A pattern for each word would be compiled millions of times.
+        text, wanted = (sentence, word) if len(sentence.lower()) != len(sentence) else (sentence.lower(), word.lower())
+        start = text.find(wanted, first)
+        while start >= 0:
+            end = start + len(wanted)
+            if not is_whole or not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+                return start, end
+            start = text.find(wanted, start + 1)
+    raise LookupError(f"{excerpt(word)} is not in its sentence.")

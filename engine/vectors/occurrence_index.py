@@ -1,0 +1,110 @@
+"""Writing the sentences of some occurrences, and finding which rows each word has."""
+
+import re
+from array import array
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.core.arrays import Bools, Ints
+from engine.core.errors import InputError
+from engine.files.array_files import growing_array
+from engine.vectors.batches import MAX_WORDS
+from engine.vectors.corpus import word_spans
+from engine.vectors.occurrences import (
+    PLACES_FILE,
+    TEXT_FILE,
+    TEXT_STARTS_FILE,
+    WORD_ROWS_FILE,
+    WORD_STARTS_FILE,
+    Context,
+)
+
+MAX_ROWS = 100_000_000
+
+_SPECIAL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|MASK|UNK)\]|</?(s|pad|unk|mask|bos|eos)>|<\|\w+\|>")
+
+
+@dataclass(frozen=True)
+class WordIndex:
+    """Pairs of a row and a word that it belongs to, in order of row."""
+
+    # What a row stands for: a word, a piece or a sentence.
+    unit: str
+    row_count: int
+    sentence_count: int
+    rows: Ints
+    words: Ints
+    # Each word as it is most often spelled.
+    spellings: list[str]
+
+    def save(self, folder: Path, is_usable: Bools | None = None) -> list[str]:
+        """Write each word's usable rows, and return the words that have any, most frequent first."""
+        kept = slice(None) if is_usable is None else is_usable[self.rows]
+        rows, words = self.rows[kept], self.words[kept]
+        if not len(rows):
+            raise InputError("No words", "No row belongs to a word. Check that this is the right text.")
+        counts = np.bincount(words, minlength=len(self.spellings))
+        order = np.argsort(-counts, kind="stable")
+        np.save(folder / WORD_ROWS_FILE, rows[shuffled_by_word(np.argsort(order).astype(np.int32)[words])])
+        order = order[counts[order] > 0]
+        np.save(folder / WORD_STARTS_FILE, np.concatenate([[0], np.cumsum(counts[order])]))
+        return [self.spellings[word] for word in order.tolist()]
+
+
+def shuffled_by_word(words: Ints, seed: int = 0) -> Ints:
+    """The order that sorts `words`, with equal ones in a seeded random order."""
+    shuffle = np.random.default_rng(seed).permutation(len(words))
+    return shuffle[np.argsort(words[shuffle], kind="stable")]
+
+
+def save_contexts(folder: Path, contexts: Iterable[Context], fold: Callable[[str], str], unit: str) -> WordIndex:
+    """Write the sentences and spans. Spellings that `fold` makes equal are one word."""
+    places, text_starts = [array("i") for _ in range(3)], array("q", [0])
+    rows, spelling_ids, spellings = array("i"), array("i"), dict[str, int]()
+    with growing_array(folder / TEXT_FILE, np.uint8) as append_text:
+        for context in contexts:
+            for offset, spelling in owners(context, unit == "sentence"):
+                rows.append(len(places[0]) + offset)
+                spelling_ids.append(spellings.setdefault(spelling, len(spellings)))
+            places[0].extend([len(text_starts) - 1] * len(context.spans))
+            places[1].extend([start for start, _ in context.spans])
+            places[2].extend([end for _, end in context.spans])
+            text = context.sentence.encode(errors="replace")
+            append_text(np.frombuffer(text, np.uint8))
+            text_starts.append(text_starts[-1] + len(text))
+            if len(rows) > MAX_ROWS or len(spellings) > MAX_WORDS:
+                limit = f"At most {MAX_ROWS:,} occurrences of {MAX_WORDS:,} distinct words are read."
+                raise InputError("Too many occurrences", f"{limit} Use part of the text.")
+    np.save(folder / PLACES_FILE, np.array(places, np.int32))
+    np.save(folder / TEXT_STARTS_FILE, np.asarray(text_starts))
+    word_of, commonest = _merge_spellings(list(spellings), np.bincount(np.asarray(spelling_ids)), fold)
+    return WordIndex(unit, len(places[0]), len(text_starts) - 1, np.asarray(rows), word_of[spelling_ids], commonest)
+
+
+def owners(context: Context, by_sentence: bool) -> Iterator[tuple[int, str]]:
+    """Pairs of a span's place in the list and a word that it belongs to. A special token belongs to none."""
+    text = context.sentence
+    words = word_spans(text)
+    starts = [start for start, _ in words]
+    for place, (start, end) in enumerate(context.spans):
+        if by_sentence:
+            inside = (text[first:last] for first, last in words if start <= first < end)
+            yield from ((place, word) for word in {word.casefold(): word for word in inside}.values())
+        elif not _SPECIAL_TOKEN.fullmatch(spelling := text[start:end].strip()) and spelling:
+            first, last = words[at - 1] if (at := bisect_right(starts, end - 1)) else (0, 0)
+            is_piece = end <= last and end - len(spelling) >= first
+            yield place, text[first:last] if is_piece else spelling
+
+
+def _merge_spellings(spellings: list[str], counts: Ints, fold: Callable[[str], str]) -> tuple[Ints, list[str]]:
+    """The word of each spelling, and the commonest spelling of each word."""
+    word_of, words, commonest = np.zeros(len(spellings), np.int32), dict[str, int](), list[str]()
+    for place in np.argsort(-counts, kind="stable").tolist():
+        word_of[place] = word = words.setdefault(fold(spellings[place]), len(words))
+        if word == len(commonest):
+            commonest.append(spellings[place])
+    return word_of, commonest

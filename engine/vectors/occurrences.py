@@ -1,0 +1,112 @@
+"""Occurrences as a workspace keeps them: a row for each use of a word in a sentence."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats, Ints, map_array
+
+ROWS_FILE = "occurrences.npy"
+PLACES_FILE = "places.npy"
+TEXT_FILE = "sentences.npy"
+TEXT_STARTS_FILE = "sentence-starts.npy"
+WORD_ROWS_FILE = "word-rows.npy"
+WORD_STARTS_FILE = "word-starts.npy"
+
+# Where some characters start and end in a sentence.
+Span = tuple[int, int]
+
+
+@dataclass(frozen=True)
+class Context:
+    """A sentence, and the spans of it that have a row each."""
+
+    sentence: str
+    spans: list[Span]
+
+
+@dataclass(frozen=True)
+class Occurrence:
+    sentence: str
+    start: int
+    end: int
+
+    @property
+    def spelling(self) -> str:
+        return self.sentence[self.start : self.end]
+
+
+class Occurrences:
+    """Rows follow the text. A word is a place in the `words` of the vector set or run that shares the folder.
+
+    A piece's row belongs to the word that it is part of, and a sentence's row to every word in it.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def __len__(self) -> int:
+        return self.places.shape[1]
+
+    def __getitem__(self, row: int) -> Occurrence:
+        sentence, start, end = self.places[:, row].tolist()
+        return Occurrence(self.sentence(sentence), start, end)
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """Rows × dimensions, as float16 or float32. Imported codes have none."""
+        return map_array(self.folder / ROWS_FILE)
+
+    @cached_property
+    def places(self) -> Ints:
+        """3 × rows: each row's sentence, which never falls, and the start and end of its span."""
+        return map_array(self.folder / PLACES_FILE)
+
+    @cached_property
+    def counts(self) -> Ints:
+        """How many rows each word has."""
+        return np.diff(self._word_starts)
+
+    def sentence(self, number: int) -> str:
+        start, end = self._text_starts[number : number + 2]
+        return self._text[start:end].tobytes().decode()
+
+    def rows_beside(self, row: int) -> range:
+        """The rows of this row's sentence."""
+        sentences = self.places[0]
+        return range(sentences.searchsorted(sentences[row]), sentences.searchsorted(sentences[row], "right"))
+
+    def rows_of(self, words: Ints, most: int | None = None) -> tuple[Ints, Ints]:
+        """Up to `most` rows of each word, one word after another, and the bounds of each word's share of them.
+
+        A word's rows are stored in a shuffled order, so these are a random sample, and the same one every time.
+        """
+        counts = self.counts[words].clip(max=most) if most else self.counts[words]
+        bounds = np.concatenate([[0], np.cumsum(counts)])
+        return self._word_rows[
+            np.arange(bounds[-1]) + np.repeat(self._word_starts[words] - bounds[:-1], counts)
+        ], bounds
+
+    def belongs_to_a_word(self) -> Bools:
+        """False for the rows that were set aside, such as those of special tokens."""
+        belongs = np.zeros(len(self), bool)
+        belongs[self._word_rows] = True
+        return belongs
+
+    @cached_property
+    def _text(self) -> Ints:
+        return map_array(self.folder / TEXT_FILE)
+
+    @cached_property
+    def _text_starts(self) -> Ints:
+        return map_array(self.folder / TEXT_STARTS_FILE)
+
+    @cached_property
+    def _word_rows(self) -> Ints:
+        return map_array(self.folder / WORD_ROWS_FILE)
+
+    @cached_property
+    def _word_starts(self) -> Ints:
+        return map_array(self.folder / WORD_STARTS_FILE)
