@@ -15,12 +15,13 @@ from engine.core.text import counted
 from engine.core.threads import blocks
 from engine.files.source import open_source
 from engine.knowledge.terms import term_of
+from engine.models.context import Context
 from engine.store.items import VectorItem
 from engine.store.vector_writing import save_vectors
 from engine.vectors.batches import excerpt, rows_per_batch
 from engine.vectors.contexts_file import is_plain_text, read_contexts
 from engine.vectors.occurrence_index import WordIndex, save_contexts
-from engine.vectors.occurrences import Context, Occurrences
+from engine.vectors.occurrences import Occurrences
 
 # A language model's first position is tens of times longer than other rows, and would drag the mean with it.
 OUTLIER_LENGTH = 8
@@ -58,11 +59,11 @@ def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) 
     """Given the rows and contexts in the draft's folder, add its words, each word's mean vector and the facts."""
     occurrences = Occurrences(draft.folder)
     lengths = _lengths(occurrences, progress)
-    is_usable = lengths <= OUTLIER_LENGTH * (np.median(lengths) or np.inf)
+    is_usable = (lengths > 0) & (lengths <= OUTLIER_LENGTH * (np.median(lengths) or np.inf))
     words = index.save(draft.folder, is_usable)
     if set_aside := index.row_count - int(occurrences.belongs_to_a_word().sum()):
         draft.facts.notes.append(
-            f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, or rows over {OUTLIER_LENGTH} times the "
+            f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, zeros, or rows over {OUTLIER_LENGTH} times the "
             "median length. They get codes, but shape no base, label or example."
         )
     with TemporaryFile(dir=draft.folder) as scratch:

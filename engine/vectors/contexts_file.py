@@ -8,8 +8,8 @@ from typing import IO, Any, Literal
 
 from engine.core.errors import InputError
 from engine.files.delimited import read_lines, read_rows
+from engine.models.context import Context, Span
 from engine.vectors.batches import excerpt
-from engine.vectors.occurrences import Context, Span
 
 Record = Mapping[str, Any]
 

@@ -12,6 +12,7 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.errors import InputError
 from engine.files.array_files import growing_array
+from engine.models.context import Context
 from engine.vectors.batches import MAX_WORDS
 from engine.vectors.corpus import word_spans
 from engine.vectors.occurrences import (
@@ -20,7 +21,6 @@ from engine.vectors.occurrences import (
     TEXT_STARTS_FILE,
     WORD_ROWS_FILE,
     WORD_STARTS_FILE,
-    Context,
 )
 
 MAX_ROWS = 100_000_000

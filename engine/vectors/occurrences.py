@@ -15,17 +15,6 @@ TEXT_STARTS_FILE = "sentence-starts.npy"
 WORD_ROWS_FILE = "word-rows.npy"
 WORD_STARTS_FILE = "word-starts.npy"
 
-# Where some characters start and end in a sentence.
-Span = tuple[int, int]
-
-
-@dataclass(frozen=True)
-class Context:
-    """A sentence, and the spans of it that have a row each."""
-
-    sentence: str
-    spans: list[Span]
-
 
 @dataclass(frozen=True)
 class Occurrence:

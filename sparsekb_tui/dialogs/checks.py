@@ -7,8 +7,8 @@ from engine.core.errors import ConflictError, NotFoundError
 from engine.core.settings import Option, Settings
 from engine.core.text import did_you_mean
 from engine.files.official_downloads import DOWNLOADS
+from engine.models.tap import HUB_PREFIX
 from engine.operations.knowledge.settings import STARTER
-from engine.operations.vectors.settings import HUB_PREFIX
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem, check_name
 from sparsekb_tui.session import Session
 

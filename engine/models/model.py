@@ -1,0 +1,122 @@
+"""A text model that turns words in their sentences into rows. Importing this loads PyTorch."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+
+from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.errors import SettingError
+from engine.core.progress import Progress
+from engine.core.threads import parallel_map, thread_count
+from engine.models.context import Context
+from engine.models.network import Network
+from engine.models.pretrained import load_pretrained
+from engine.models.tap import Tap
+from engine.models.windows import Splitter
+
+# Attention costs the square of this, and context further away changes a word little.
+DEFAULT_WINDOW = 512
+ENCODER_LAYERS = 4
+# Small batches waste little on padding, and stay in a core's cache.
+CPU_BATCH_SLOTS, GPU_BATCH_SLOTS = 768, 8_192
+
+_TRIAL = ["They fished from the bank of the river, and went home at dusk.", "It did."]
+
+
+class Model:
+    """`tap` is the one given, with the hub's commit and any default layers filled in.
+
+    `for_sentences` makes the last layer the default. `with_head` loads a language model whole, for `loss`.
+    """
+
+    def __init__(self, tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False) -> None:
+        self._pretrained = load_pretrained(tap.model, with_head, progress)
+        self._network = network = Network(self._pretrained.network)
+        self._is_on_cpu = network.whole.device.type == "cpu"
+        self.splitter = Splitter(self._pretrained.tokenizer, self._window(tap.window), tap.start_token)
+        self.is_language_model = any(getattr(each, "is_causal", False) for each in network.body.modules())
+        layers = tap.layers if tap.layers or tap.hook else self._default_layers(for_sentences)
+        self.tap = replace(tap, model=self._pretrained.name, layers=layers)
+        trial = self.splitter.plan([Context(text, []) for text in _TRIAL]).windows
+        network.aim([tap.hook] if tap.hook else layers, trial)
+        self.dimensions = int(network.states(trial[1:])[0].shape[1])
+
+    def _window(self, asked: int | None) -> int:
+        positions = getattr(self._network.config, "max_position_embeddings", None) or 0
+        # RoBERTa and its kin number their positions from just past the padding token.
+        unused = getattr(getattr(self._network.body, "embeddings", None), "padding_idx", -1) + 1
+        most = min(self._pretrained.tokenizer.model_max_length, positions - unused if positions > 0 else np.inf)
+        if asked and asked > most:
+            raise SettingError("Window too long", f"The model reads at most {most:,} pieces at once, not {asked:,}.")
+        return int(asked or min(most, DEFAULT_WINDOW))
+
+    def _default_layers(self, for_sentences: bool) -> tuple[int, ...]:
+        depth = self._network.depth
+        if for_sentences:
+            return (depth,)
+        if self.is_language_model:  # Its top layers are about the next word, not this one.
+            return (round(depth * 2 / 3),)
+        return tuple(range(max(1, depth + 1 - ENCODER_LAYERS), depth + 1))
+
+    def allow_half_precision(self, sentences: Sequence[str]) -> bool:
+        """Whether bfloat16 is used from now on, which depends on the hardware and on a trial with these sentences."""
+        self._network.try_half_precision(self.splitter.plan([Context(text, []) for text in sentences]).windows[:16])
+        return self._network.is_half
+
+    def rows(self, contexts: Sequence[Context], progress: Progress | None = None) -> Floats:
+        """A float32 row for each span, in order: the mean over its pieces and the layers. Each advances `progress`."""
+        return self.row_sets(contexts, progress)[0]  # type: ignore[no-any-return]
+
+    def sentence_rows(self, sentences: Sequence[str], progress: Progress | None = None) -> Floats:
+        """A row for each sentence, pooled as a sentence encoder says, or else by the mean. It is not scaled."""
+        return self.row_sets([Context(text, []) for text in sentences], progress, by_sentence=True)[0]  # type: ignore[no-any-return]
+
+    def row_sets(
+        self, contexts: Sequence[Context], progress: Progress | None, by_sentence: bool = False, by_layer: bool = False
+    ) -> Floats:
+        """Sets × rows × dimensions, with a set for each layer if `by_layer`, or else one for their mean."""
+        plan = self.splitter.plan(contexts, self._sentence_pooling if by_sentence else None)
+        sets = np.zeros((len(self.tap.layers) if by_layer else 1, plan.weights.shape[1], self.dimensions), np.float32)
+        batches = list(plan.batches(CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS))
+        # A batch for each core is faster than all cores on each batch, and gives the same digits on any number.
+        is_shared_out = self._is_on_cpu and len(batches) > 1
+        run = partial(self._run, by_layer=by_layer, threads=1 if is_shared_out else thread_count())
+        for rows, parts, share in (parallel_map if is_shared_out else map)(run, batches):
+            sets[:, rows] += parts
+            if progress:
+                progress.advance(share)
+        return sets
+
+    @cached_property
+    def _sentence_pooling(self) -> str:
+        return self._pretrained.sentence_pooling()
+
+    def _run(self, batch: tuple[list[list[int]], Sparse], by_layer: bool, threads: int) -> tuple[Ints, Floats, float]:
+        """The rows that a batch adds to, what it adds in each set, and how many rows' worth that is."""
+        torch.set_num_threads(threads)
+        windows, weights = batch
+        states = self._network.states(windows)
+        rows = np.unique(weights.indices)
+        weights = weights[:, rows].T
+        sets = states if by_layer else [torch.stack(states).mean(dim=0)]
+        return rows, np.array([weights @ each.cpu().numpy() for each in sets]), float(weights.sum())
+
+    def loss(self, sentences: Sequence[str], replace_rows: Callable[[Floats], Floats] | None = None) -> float:
+        """The mean cross-entropy of each next piece, with the states at the one layer or hook replaced.
+
+        `replace_rows` gets a row for each piece. The first position keeps its own state.
+        """
+        if not self.is_language_model or len(self._network.sites) != 1:
+            raise SettingError("No loss to measure", "This needs a single layer of a language model, such as GPT-2.")
+        torch.set_num_threads(thread_count())
+        swap = replace_rows and (lambda states: torch.tensor(replace_rows(states.cpu().numpy())))
+        batches = list(self._loss_batches(sentences))
+        total = sum(self._network.loss(windows, swap) for windows in batches)
+        return total / max(1, sum(len(window) - 1 for windows in batches for window in windows))
+
+    def _loss_batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:
+        plan = self.splitter.plan([Context(text, []) for text in sentences], "mean")
+        return (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)

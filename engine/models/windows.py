@@ -1,0 +1,110 @@
+"""Sentences as the windows of pieces that a model is given, and how their hidden states make rows."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from engine.core.arrays import Ints, Sparse
+from engine.core.errors import SettingError
+from engine.models.context import Context, Span
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A slot is one position of one window, counted through all the windows in order."""
+
+    windows: list[list[int]]
+    # CSR, slots × rows: each row is a weighted sum of the hidden states in some slots.
+    weights: Sparse
+
+    def batches(self, slots: int) -> Iterator[tuple[list[list[int]], Sparse]]:
+        """Windows of like length, about so many slots at a time, and their slots' weights. Unused ones are skipped."""
+        lengths = np.array([len(window) for window in self.windows], int)
+        starts = np.concatenate([[0], np.cumsum(lengths)])
+        order = np.argsort(-lengths, kind="stable")
+        order = order[np.diff(self.weights.indptr[starts])[order] > 0]
+        while len(order):
+            batch, order = np.split(order, [max(1, slots // lengths[order[0]])])
+            own = np.concatenate([np.arange(starts[window], starts[window + 1]) for window in batch])
+            yield [self.windows[window] for window in batch], self.weights[own]
+
+
+class Splitter:
+    """Cuts text into pieces, and those into overlapping windows of at most `size` with their special tokens."""
+
+    def __init__(self, tokenizer: Any, size: int, start_token: bool) -> None:
+        self._tokenizer = tokenizer.backend_tokenizer
+        self._tokenizer.no_truncation()
+        self._tokenizer.no_padding()
+        probe = self._tokenizer.encode("a")
+        own = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
+        self.prefix: list[int] = probe.ids[: own[0]]
+        self._suffix: list[int] = probe.ids[own[-1] + 1 :]
+        # A language model parks a huge, meaningless state on its first position, so no word should stand there.
+        self.adds_start = start_token and not self.prefix and not self._suffix
+        start = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+        if self.adds_start and start is not None:
+            self.prefix = [start]
+        self.room = size - len(self.prefix) - len(self._suffix)
+        if self.room < 1:
+            raise SettingError("Bad setting", f"A “window” of {size} holds nothing but special tokens.")
+
+    def pieces(self, sentence: str) -> Context:
+        """The sentence with a span for each of its pieces, less any space in front."""
+        offsets = self._encode([sentence])[0].offsets
+        spans = [(end - len(sentence[start:end].lstrip()), end) for start, end in offsets]
+        return Context(sentence, spans, list(range(len(spans))))
+
+    def plan(self, contexts: Sequence[Context], pooling: str | None = None) -> Plan:
+        """A row for each span: the mean of its pieces, or 0 if it has none.
+
+        With a `pooling`, each context has one row, made from its windows' first, last or all positions.
+        """
+        windows: list[list[int]] = []
+        members: list[Sequence[int]] = []
+        slot = 0
+        for context, encoding in zip(contexts, self._encode([each.sentence for each in contexts]), strict=True):
+            ids, piece_slots, pooled = encoding.ids, list[int](), list[int]()
+            for start, own in self._cuts(len(ids)):
+                windows.append([*self.prefix, *ids[start : start + self.room], *self._suffix])
+                first = slot + len(self.prefix) - start
+                piece_slots += range(first + own.start, first + own.stop)
+                slots = range(slot, slot := slot + len(windows[-1]))
+                pooled += self._pooled(slots, range(first + own.start, first + own.stop), pooling)
+            if pooling:
+                members.append(pooled)
+            elif context.pieces is not None:
+                members += ([piece_slots[piece]] for piece in context.pieces)
+            else:
+                members += (piece_slots[part] for part in _overlapping(encoding.offsets, context.spans))
+        counts = np.array([len(each) for each in members], int)
+        shares = np.repeat(1 / counts.clip(min=1), counts).astype(np.float32)
+        slots_used: Ints = np.array([each for row in members for each in row], int)
+        parts = shares, slots_used, np.concatenate([[0], np.cumsum(counts)])
+        return Plan(windows, sparse.csc_array(parts, shape=(slot, len(members))).tocsr())
+
+    def _encode(self, sentences: list[str]) -> list[Any]:
+        return [self._tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences]
+
+    def _cuts(self, count: int) -> Iterator[tuple[int, range]]:
+        """Each window's first piece, and the pieces whose states it gives: those far enough from a cut."""
+        margin, start = self.room // 8, 0
+        while start + self.room < count:
+            yield start, range(start and start + margin, start + self.room - margin)
+            start += self.room - 2 * margin
+        yield start, range(start and start + margin, count)
+
+    def _pooled(self, slots: range, own: range, pooling: str | None) -> Sequence[int]:
+        if pooling in ("cls", "lasttoken"):
+            return slots[:1] if pooling == "cls" else slots[-1:]
+        # Sentence encoders count their special tokens. A language model's start token would outweigh the rest.
+        return [*slots[: len(self.prefix)], *own, *slots[-len(self._suffix) :]] if self._suffix else own
+
+
+def _overlapping(offsets: list[Span], spans: list[Span]) -> Iterator[slice]:
+    starts, ends = [start for start, _ in offsets], [end for _, end in offsets]
+    return (slice(bisect_right(ends, start), bisect_left(starts, end)) for start, end in spans)
