@@ -1,7 +1,7 @@
 """One code for each word from the codes of its occurrences, so that repeats of a word never count as evidence."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -15,29 +15,24 @@ BLOCK_ROWS = 16_384
 _PRIOR_SENTENCES = 3
 
 
-@dataclass(frozen=True)
-class Pooling:
-    """A word's code is its highest activation of each base, over at most `per_word` of its occurrences.
+def pooled_codes(
+    occurrences: Occurrences, words: Ints, codes_of: Callable[[Ints], Sparse], per_word: int | None, by_sentence: bool
+) -> Sparse:
+    """Each word's highest activation of each base, over at most `per_word` of its rows, whose codes `codes_of` gives.
 
     Where rows are whole sentences it is the mean, since the highest would be the same for all of a sentence's words.
     """
 
-    occurrences: Occurrences
-    per_word: int
-    by_sentence: bool
+    def pool(part: Ints) -> Sparse:
+        rows, bounds = occurrences.rows_of(part, per_word)
+        codes = codes_of(rows)
+        repeated = sparse.csr_array((codes.data, codes.indices, codes.indptr[bounds]), (len(part), codes.shape[1]))
+        return _mean(repeated, np.diff(bounds)) if by_sentence else _highest(repeated)
 
-    def codes(self, words: Ints, codes_of: Callable[[Ints], Sparse]) -> Sparse:
-        """`codes_of` gives the codes of the rows that it is asked for."""
-        return stack(self._blocks(words, codes_of))
-
-    def _blocks(self, words: Ints, codes_of: Callable[[Ints], Sparse]) -> Iterator[Sparse]:
-        totals = np.cumsum(self.occurrences.counts[words].clip(max=self.per_word))
-        for part in np.split(words, np.flatnonzero(np.diff(totals // BLOCK_ROWS)) + 1):
-            rows, bounds = self.occurrences.rows_of(part, self.per_word)
-            codes = codes_of(rows)
-            parts = codes.data.copy(), codes.indices.copy(), codes.indptr[bounds]
-            merged = sparse.csr_array(parts, shape=(len(part), codes.shape[1]))
-            yield _mean(merged, np.diff(bounds)) if self.by_sentence else _highest(merged)
+    totals = np.cumsum(np.minimum(occurrences.counts[words], per_word or len(occurrences)))
+    parts = map(pool, np.split(words, np.flatnonzero(np.diff(totals // BLOCK_ROWS)) + 1))
+    first = next(parts)
+    return stack(chain([first], parts), first.shape[1])
 
 
 def _highest(repeated: Sparse) -> Sparse:

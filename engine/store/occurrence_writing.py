@@ -63,8 +63,8 @@ def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) 
     words = index.save(draft.folder, is_usable)
     if set_aside := index.row_count - int(occurrences.belongs_to_a_word().sum()):
         draft.facts.notes.append(
-            f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, zeros, or rows over {OUTLIER_LENGTH} times the "
-            "median length. They get codes, but shape no base, label or example."
+            f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, zeros, or rows over {OUTLIER_LENGTH} "
+            "times the median length. They get codes, but shape no base, label or example."
         )
     with TemporaryFile(dir=draft.folder) as scratch:
         means = np.memmap(scratch, np.float32, "w+", shape=(len(words), occurrences.matrix.shape[1]))

@@ -1,5 +1,6 @@
 """A run's files, and the data that it was made from."""
 
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.coding.coder import Coder
+from engine.coding.pooling import pooled_codes
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
@@ -14,10 +16,12 @@ from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import Vocabulary
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
+from engine.vectors.occurrences import Occurrences
 from engine.vectors.vector_set import VectorSet, load_words
 
 DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
+OCCURRENCE_CODES = "occurrence-codes"
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -27,7 +31,10 @@ def save_codes(folder: Path, codes: Sparse) -> None:
 
 
 class Run:
-    """Everything loads on first use. Rows of `codes` follow `words`."""
+    """Everything loads on first use. Rows of `codes` follow `words`.
+
+    A run on occurrences pools each word's code from those of its occurrences, which `row_codes` holds.
+    """
 
     def __init__(self, workspace: Workspace, item: RunItem) -> None:
         self.workspace = workspace
@@ -36,8 +43,41 @@ class Run:
     @cached_property
     def codes(self) -> Sparse:
         """CSR float32, words × bases, holding positive values only."""
-        parts = tuple(map_array(self.item.folder / f"codes-{part}.npy") for part in _CSR_PARTS)
-        return sparse.csr_array(parts, shape=(self.item.facts.words, self.item.facts.bases))
+        return self._map_codes("codes", self.item.facts.words)
+
+    @cached_property
+    def row_codes(self) -> Sparse:
+        """What the coder gave for `rows`: a code for each occurrence, or else `codes` itself."""
+        return self._map_codes(OCCURRENCE_CODES, count) if (count := self.item.facts.rows) else self.codes
+
+    def _map_codes(self, stem: str, count: int) -> Sparse:
+        parts = tuple(map_array(self.item.folder / f"{stem}-{part}.npy") for part in _CSR_PARTS)
+        return sparse.csr_array(parts, shape=(count, self.item.facts.bases))
+
+    @cached_property
+    def occurrences(self) -> Occurrences | None:
+        return Occurrences(self.vectors.folder if self.vectors else self.item.folder) if self.item.facts.rows else None
+
+    @cached_property
+    def rows(self) -> Floats:
+        """What the coder was given, untransformed: the occurrences, or else the word vectors."""
+        vectors = self._dense_vectors()
+        return self.occurrences.matrix if self.occurrences else vectors.matrix
+
+    def rows_of(self, words: Ints) -> Ints:
+        """The places in `rows` that these words' codes were made from."""
+        return self.occurrences.rows_of(words, self.item.facts.per_word)[0] if self.occurrences else words
+
+    def pool(self, words: Ints, codes_of: Callable[[Ints], Sparse]) -> Sparse:
+        """A code for each of these words, made as `codes` was, from a function that gives those of chosen `rows`."""
+        if not self.occurrences:
+            return codes_of(words)
+        facts = self.item.facts
+        return pooled_codes(self.occurrences, words, codes_of, facts.per_word, by_sentence=facts.unit == "sentence")
+
+    def encode_words(self, coder: Coder, words: Ints) -> Sparse:
+        """The codes that these words would have under another coder."""
+        return self.pool(words, lambda rows: coder.encode(self.rows[rows]))
 
     @cached_property
     def dictionary(self) -> Floats | None:
@@ -84,7 +124,11 @@ class Run:
         return Lasso(self.dictionary, self.transform, self.item.facts.penalty)
 
     def dense(self, rows: Ints | slice) -> Floats:
-        """Vectors as the encoder saw them, after any centring, whitening or scaling."""
+        """Words' vectors after any centring, whitening or scaling. Of occurrences, each word's mean vector."""
+        matrix = self._dense_vectors().matrix
+        return self.transform.apply(matrix[rows])
+
+    def _dense_vectors(self) -> VectorSet:
         if self.vectors is None:
             raise InputError("No dense vectors", f"“{self.item.name}” was imported as finished codes.")
-        return self.transform.apply(self.vectors.matrix[rows])
+        return self.vectors

@@ -55,7 +55,7 @@ def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: 
     counts: Counter[str] = Counter()
     sentences = 0
     with path.open("w", encoding="utf-8") as file:
-        for line in _lines(stream):
+        for line in text_lines(stream):
             tokens = tokenise(line)
             counts.update(tokens)
             for part in blocks(len(tokens), MAX_SENTENCE_WORDS):
@@ -66,7 +66,7 @@ def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: 
     return Corpus(path, counts, sentences, progress)
 
 
-def _lines(stream: IO[bytes]) -> Iterator[str]:
+def text_lines(stream: IO[bytes]) -> Iterator[str]:
     """Lines, with long ones cut at a space: a corpus such as text8 is a single line."""
     number, rest = 1, b""
     while piece := rest + stream.readline(MAX_LINE_BYTES - len(rest)):

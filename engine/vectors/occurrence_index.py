@@ -46,13 +46,17 @@ class WordIndex:
         kept = slice(None) if is_usable is None else is_usable[self.rows]
         rows, words = self.rows[kept], self.words[kept]
         if not len(rows):
-            raise InputError("No words", "No row belongs to a word. Check that this is the right text.")
+            raise _no_words()
         counts = np.bincount(words, minlength=len(self.spellings))
         order = np.argsort(-counts, kind="stable")
         np.save(folder / WORD_ROWS_FILE, rows[shuffled_by_word(np.argsort(order).astype(np.int32)[words])])
         order = order[counts[order] > 0]
         np.save(folder / WORD_STARTS_FILE, np.concatenate([[0], np.cumsum(counts[order])]))
         return [self.spellings[word] for word in order.tolist()]
+
+
+def _no_words() -> InputError:
+    return InputError("No words", "The text holds no word that has a row. Check that it is the right file.")
 
 
 def shuffled_by_word(words: Ints, seed: int = 0) -> Ints:
@@ -79,6 +83,8 @@ def save_contexts(folder: Path, contexts: Iterable[Context], fold: Callable[[str
             if len(rows) > MAX_ROWS or len(spellings) > MAX_WORDS:
                 limit = f"At most {MAX_ROWS:,} occurrences of {MAX_WORDS:,} distinct words are read."
                 raise InputError("Too many occurrences", f"{limit} Use part of the text.")
+    if not rows:
+        raise _no_words()
     np.save(folder / PLACES_FILE, np.array(places, np.int32))
     np.save(folder / TEXT_STARTS_FILE, np.asarray(text_starts))
     word_of, commonest = _merge_spellings(list(spellings), np.bincount(np.asarray(spelling_ids)), fold)

@@ -1,0 +1,125 @@
+"""Run a model over a text, and keep a row for each occurrence."""
+
+import shutil
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+from engine.core.tables import Table
+from engine.files.source import file_sha256, open_source
+from engine.models.context import Context
+from engine.models.extra import load_model, require_models
+from engine.operations.vectors.settings import ExtractSettings
+from engine.store.items import VectorItem
+from engine.store.occurrence_writing import finish_occurrences, fold
+from engine.store.partial_rows import PartialRows
+from engine.store.vector_writing import summary
+from engine.store.workspace import Workspace
+from engine.vectors.corpus import text_lines
+from engine.vectors.occurrence_index import save_contexts
+from engine.vectors.occurrences import ROWS_FILE
+from engine.vectors.passages import Thinning, passages, whole_sentence, whole_words
+
+if TYPE_CHECKING:
+    from engine.models.model import Model
+
+# Sentences are sorted by length within a chunk, and a killed job loses the chunk that it was on.
+CHUNK_CHARACTERS = 120_000
+CHUNK_BYTES = 256 << 20
+TRIAL_SENTENCES = 16
+
+
+def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: Progress) -> list[Table]:
+    require_models()
+    text = _Text(settings)
+    with ExitStack() as stack:
+        drafts = [
+            stack.enter_context(workspace.create(VectorItem, each.name, "vectors extract", each))
+            for each in settings.for_each_set()
+        ]
+        trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
+        model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence")
+        notes = text.prepare(model, progress)
+        index = save_contexts(drafts[0].folder, text.contexts(progress), fold, settings.unit)
+        for draft in drafts[1:]:
+            shutil.copytree(drafts[0].folder, draft.folder, dirs_exist_ok=True)
+        if not settings.exact and model.allow_half_precision(trial):
+            notes.append("Products were taken in bfloat16. Set “exact” for float32.")
+
+        checksum, shape = file_sha256(text.path), (len(drafts), index.row_count, model.dimensions)
+        recipe = [checksum, model.tap.record(), settings.record(), notes]
+        rows = PartialRows(workspace.folder, settings.name, recipe, shape)
+        _run_model(model, text.contexts(Progress()), rows, shape, settings, progress)
+        for number, draft in enumerate(drafts):
+            tap = replace(model.tap, layers=model.tap.layers[number : number + 1]) if settings.each else model.tap
+            facts = draft.facts
+            facts.format, facts.source, facts.sha256 = "activations", settings.text, checksum
+            facts.tap, facts.notes = tap.record(), list(notes)
+            rows.give(number, draft.folder / ROWS_FILE)
+            finish_occurrences(draft, index, progress)
+    rows.remove()
+    return [summary("Extracted vectors", drafts)]
+
+
+class _Text:
+    """Read afresh for each pass, which costs far less than the model does, so that none of it is held in memory."""
+
+    def __init__(self, settings: ExtractSettings) -> None:
+        self._settings, self.path = settings, settings.text_path()
+        self._split: Callable[[str], Context] = whole_sentence if settings.unit == "sentence" else whole_words
+        self._thinning: Thinning | None = None
+
+    def sentences(self, progress: Progress) -> Iterator[str]:
+        with open_source(self.path, progress) as source:
+            yield from islice(passages(text_lines(source.stream)), self._settings.limit)
+
+    def prepare(self, model: "Model", progress: Progress) -> list[str]:
+        """Decide what is kept, and return notes that say so."""
+        settings = self._settings
+        if settings.unit == "piece":
+            self._split = model.splitter.pieces
+        if not settings.per_word or settings.unit == "sentence":
+            return []
+        self._thinning = Thinning(self.contexts(progress), fold, settings.per_word, settings.seed)
+        note = f"Kept at most {settings.per_word:,} rows of each word, of {self._thinning.total:,} in the text."
+        return [f"{note} Set “per-word” to 0 to keep all."] if self._thinning.drops_any else []
+
+    def contexts(self, progress: Progress) -> Iterator[Context]:
+        contexts = map(self._split, self.sentences(progress))
+        return (each for each in (self._thinning.apply(contexts) if self._thinning else contexts) if each.spans)
+
+
+def _run_model(
+    model: "Model",
+    contexts: Iterable[Context],
+    rows: PartialRows,
+    shape: tuple[int, int, int],
+    settings: ExtractSettings,
+    progress: Progress,
+) -> None:
+    progress.stage("Running the model, from where it stopped" if rows.done else "Running the model", shape[1])
+    end = 0
+    for chunk in _chunks(contexts, CHUNK_BYTES // (4 * shape[0] * shape[2])):
+        end += sum(len(context.spans) for context in chunk)
+        if rows.done < end <= shape[1]:
+            rows.append(model.row_sets(chunk, progress, settings.unit == "sentence", settings.each))
+        progress.done = end
+    if end != shape[1]:
+        raise InputError("The text changed", f"{Path(settings.text).name} changed while it was read. Try again.")
+
+
+def _chunks(contexts: Iterable[Context], most_rows: int) -> Iterator[list[Context]]:
+    chunk, characters, rows = [], 0, 0
+    for context in contexts:
+        chunk.append(context)
+        characters, rows = characters + len(context.sentence), rows + len(context.spans)
+        if characters >= CHUNK_CHARACTERS or rows >= most_rows:
+            yield chunk
+            chunk, characters, rows = [], 0, 0
+    if chunk:
+        yield chunk
