@@ -1,5 +1,6 @@
 import os
 import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -44,3 +45,11 @@ def filled_folder(tmp_path_factory, sample_files):
 def filled(tmp_path, filled_folder):
     """A workspace with the vectors `words`, the knowledge base `graph` and the runs `clusters` and `greedy`."""
     return Workspace(shutil.copytree(filled_folder, tmp_path / "filled"))
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    """Gives the folder of a tiny model of a kind that `save_model` knows."""
+    from tests.models.tiny import save_model
+
+    return cache(lambda kind: save_model(tmp_path_factory.mktemp(kind), kind))

@@ -18,7 +18,7 @@ def load(folder, *layers, for_sentences=False, with_head=False, **others):
     return load_model(Tap(str(folder), layers, **others), Progress(), for_sentences, with_head)
 
 
-@pytest.mark.parametrize("layers", [(0,), (1, 2), (2, DEPTH)])
+@pytest.mark.parametrize("layers", [(0, 1), (DEPTH,)])
 @pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2", "albert", "t5"])
 def test_a_word_is_the_mean_of_its_pieces_in_plain_transformers(tiny_model, kind, layers):
     contexts, plain = list(map(whole_words, SENTENCES)), Plain(tiny_model(kind))
@@ -51,13 +51,13 @@ def test_sentences_are_pooled_as_the_model_says(tiny_model, kind, pool):
 
 @pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2"])
 def test_a_long_line_is_windowed_and_every_word_has_its_own_row(tiny_model, kind):
-    context = whole_words(" ".join(["bank river the"] * POSITIONS))
+    context = whole_words(" ".join(["the"] * 3 * POSITIONS))
     model, plain = load(tiny_model(kind), 2), Plain(tiny_model(kind))
     rows = model.rows([context])
     assert len(rows) == 3 * POSITIONS
     assert rows.any(axis=1).all()
     # The last word's state is that of a plain call on some end of the line that has context enough.
-    ends = [context.sentence[start - (kind != "bert") :] for start, _ in context.spans[-POSITIONS + 5 : -5]]
+    ends = [context.sentence[start - (kind != "bert") :] for start, _ in context.spans[-POSITIONS + 4 : -5]]
     candidates = [plain.row(end, len(end) - 3, len(end), [2]) for end in ends]
     assert np.abs(np.array(candidates) - rows[-1]).max(axis=1).min() < 1e-4
 

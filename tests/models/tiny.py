@@ -16,7 +16,7 @@ SENTENCES = [
     "Hi",
     "A naïve café’s well-known 漢字 owner sold 3 boats 🙂 to the Bank.",
 ]
-DEPTH, WIDTH, POSITIONS = 3, 16, 64
+DEPTH, WIDTH, POSITIONS = 3, 16, 80
 
 
 def _word_piece(text):
