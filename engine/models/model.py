@@ -1,6 +1,7 @@
 """A text model that turns words in their sentences into rows. Importing this loads PyTorch."""
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property, partial
 
@@ -81,22 +82,22 @@ class Model:
         plan = self.splitter.plan(contexts, self._sentence_pooling if by_sentence else None)
         sets = np.zeros((len(self.tap.layers) if by_layer else 1, plan.weights.shape[1], self.dimensions), np.float32)
         batches = list(plan.batches(CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS))
-        # A batch for each core is faster than all cores on each batch, and gives the same digits on any number.
+        # A batch for each core is faster than all cores on each batch.
         is_shared_out = self._is_on_cpu and len(batches) > 1
-        run = partial(self._run, by_layer=by_layer, threads=1 if is_shared_out else thread_count())
-        for rows, parts, share in (parallel_map if is_shared_out else map)(run, batches):
-            sets[:, rows] += parts
-            if progress:
-                progress.advance(share)
+        with _torch_threads(1 if is_shared_out else thread_count()):
+            run = partial(self._run, by_layer=by_layer)
+            for rows, parts, share in (parallel_map if is_shared_out else map)(run, batches):
+                sets[:, rows] += parts
+                if progress:
+                    progress.advance(share)
         return sets
 
     @cached_property
     def _sentence_pooling(self) -> str:
         return self._pretrained.sentence_pooling()
 
-    def _run(self, batch: tuple[list[list[int]], Sparse], by_layer: bool, threads: int) -> tuple[Ints, Floats, float]:
+    def _run(self, batch: tuple[list[list[int]], Sparse], by_layer: bool) -> tuple[Ints, Floats, float]:
         """The rows that a batch adds to, what it adds in each set, and how many rows' worth that is."""
-        torch.set_num_threads(threads)
         windows, weights = batch
         states = self._network.states(windows)
         rows = np.unique(weights.indices)
@@ -111,7 +112,6 @@ class Model:
         """
         if not self.is_language_model or len(self._network.sites) != 1:
             raise SettingError("No loss to measure", "This needs a single layer of a language model, such as GPT-2.")
-        torch.set_num_threads(thread_count())
         swap = replace_rows and (lambda states: torch.tensor(replace_rows(states.cpu().numpy())))
         batches = list(self._loss_batches(sentences))
         total = sum(self._network.loss(windows, swap) for windows in batches)
@@ -120,3 +120,14 @@ class Model:
     def _loss_batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:
         plan = self.splitter.plan([Context(text, []) for text in sentences], "mean")
         return (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)
+
+
+@contextmanager
+def _torch_threads(most: int) -> Iterator[None]:
+    """Threads that start inside the block inherit the limit. A notebook gets its own setting back afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(min(most, before))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
