@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 
 from engine.store.workspace import Workspace
-from tests import samples
+from tests import contexts, samples
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -53,3 +53,16 @@ def tiny_model(tmp_path_factory):
     from tests.models.tiny import save_model
 
     return cache(lambda kind: save_model(tmp_path_factory.mktemp(kind), kind))
+
+
+@pytest.fixture(scope="session")
+def in_context_folder(tmp_path_factory, filled_folder):
+    folder = tmp_path_factory.mktemp("in-context")
+    contexts.fill(Workspace(shutil.copytree(filled_folder, folder / "workspace")), folder)
+    return folder / "workspace"
+
+
+@pytest.fixture
+def in_context(tmp_path, in_context_folder):
+    """`filled`, with the occurrences `uses` and the run `senses` on them."""
+    return Workspace(shutil.copytree(in_context_folder, tmp_path / "in-context"))

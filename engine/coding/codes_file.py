@@ -16,7 +16,8 @@ from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
 from engine.files.source import open_source, zip_members
-from engine.vectors.batches import MAX_WORDS, excerpt
+from engine.vectors.batches import BATCH_BYTES, MAX_WORDS, excerpt
+from engine.vectors.numpy_format import map_matrix
 from engine.vectors.recognition import recognise
 from engine.vectors.text_format import read_text_vectors
 from engine.vectors.word_list import read_word_list, word_list_needed, word_list_not_needed
@@ -52,6 +53,25 @@ def read_codes(
     notes = [note.format(counted(counts[key], noun)) for key, (noun, note) in _ODDITIES.items() if counts[key]]
     codes, remarks = one_sign_a_base(codes)
     return list(words), codes, [*notes, *remarks]
+
+
+def read_occurrence_codes(path: Path, progress: Progress) -> tuple[Sparse, list[str]]:
+    """A code for every row of a sparse .npz or a dense .npy file, with positive values only, and notes on them."""
+    progress.stage(f"Reading {path.name}")
+    with np.errstate(over="ignore"):
+        if zip_members(path):
+            codes = sparse.csr_array(_load_npz(path), dtype=np.float32)
+        else:
+            dense = map_matrix(path)
+            parts = blocks(len(dense), max(1, BATCH_BYTES // max(1, dense.shape[1])))
+            codes = stack((sparse.csr_array(dense[part].astype(np.float32)) for part in parts), dense.shape[1])
+    _check_bases(codes.shape[1])
+    codes.sum_duplicates()
+    codes.eliminate_zeros()
+    if not codes.nnz or not np.isfinite(codes.data).all():
+        fault = "a value that is not a finite 32-bit number" if codes.nnz else "nothing but zeros"
+        raise InputError("Unusable codes", f"{path.name} holds {fault}. Check that it is the right file.")
+    return one_sign_a_base(codes)
 
 
 def one_sign_a_base(codes: Sparse) -> tuple[Sparse, list[str]]:

@@ -113,22 +113,3 @@ def _caveats(codes: Sparse, sparsity: Sparsity, penalty: float) -> list[str]:
             f"although λ went down to {penalty:g}."
         )
     return notes
-
-
-@dataclass(frozen=True)
-class Coding:
-    dictionary: Floats
-    codes: Sparse
-    transform: Transform
-    penalty: float
-    atom_rows: Ints | None
-    notes: list[str]
-
-
-def code_vectors(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Coding:
-    fitted = make_coder(matrix, training_rows, settings, progress)
-    coder = fitted.coder
-    assert isinstance(coder, Lasso)
-    progress.stage("Encoding words", len(matrix))
-    codes = coder.encode(matrix, progress)
-    return Coding(coder.dictionary, codes, coder.transform, coder.penalty, fitted.atom_rows, fitted.notes)

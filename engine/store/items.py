@@ -87,6 +87,8 @@ class RunFacts(Facts):
     # Active bases a row, on average.
     nonzeros: float = 0
     has_dictionary: bool = False
+    # The kind of coder, and for the lasso its λ.
+    coder: str = "lasso"
     penalty: float | None = None
     centred: bool | None = None
     relabelled: bool | None = None

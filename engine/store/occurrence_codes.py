@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from engine.coding.examples import Examples
+from engine.coding.occurrence_defaults import POOLED_PER_WORD
 from engine.core.arrays import Sparse
 from engine.core.errors import InputError
 from engine.core.progress import Progress
@@ -17,6 +17,8 @@ _MAX_ENTRIES = 2**31 - 1
 
 def save_occurrence_codes(run: Run, parts: Iterable[Sparse], progress: Progress) -> None:
     """Stream every row's code to the draft run, then add each base's examples, each word's code and the facts."""
+    from engine.coding.example_choice import choose_examples  # Loads numba, which relabelling does without.
+
     folder, facts, occurrences = run.item.folder, run.item.facts, run.occurrences
     assert occurrences is not None
     progress.stage("Encoding occurrences", len(occurrences))
@@ -36,8 +38,8 @@ def save_occurrence_codes(run: Run, parts: Iterable[Sparse], progress: Progress)
             append_ends(entries + part.indptr[1:])
             entries, facts.bases = entries + part.nnz, int(part.shape[1])
             progress.advance(part.shape[0])
-    facts.words, facts.nonzeros = len(occurrences.counts), entries / len(occurrences)
+    facts.words, facts.nonzeros, facts.per_word = len(occurrences.counts), entries / len(occurrences), POOLED_PER_WORD
     progress.stage("Choosing examples")
-    Examples.choose(run.row_codes, occurrences.belongs_to_a_word()).save(folder)
+    choose_examples(run.row_codes, occurrences.belongs_to_a_word()).save(folder)
     progress.stage("Pooling each word's codes")
     save_codes(folder, run.pool(np.arange(facts.words), lambda rows: run.row_codes[rows]))

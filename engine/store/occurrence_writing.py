@@ -1,6 +1,6 @@
 """The one way in which occurrences get their files and facts."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -14,10 +14,10 @@ from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
 from engine.files.source import open_source
-from engine.knowledge.terms import term_of
+from engine.knowledge.terms import lowered
 from engine.models.context import Context
 from engine.store.items import VectorItem
-from engine.store.vector_writing import save_vectors
+from engine.store.vector_writing import MAX_LENGTH, save_vectors
 from engine.vectors.batches import excerpt, rows_per_batch
 from engine.vectors.contexts_file import is_plain_text, read_contexts
 from engine.vectors.occurrence_index import WordIndex, save_contexts
@@ -30,11 +30,11 @@ _UNIT_SAMPLE = 1_000
 
 def fold(spelling: str) -> str:
     """What spellings of one word share, in any language."""
-    return term_of(spelling, "") or spelling
+    return lowered(spelling, "") or spelling
 
 
-def import_contexts(folder: Path, path: str, row_counts: Sequence[int], progress: Progress) -> WordIndex:
-    """Store a user's file of contexts, which must describe one of these numbers of rows."""
+def import_contexts(folder: Path, path: str, rows: int, progress: Progress) -> WordIndex:
+    """Store a user's file of contexts, which must describe so many rows."""
 
     def read(whole_lines: bool) -> Iterator[Context]:
         with open_source(path, progress) as source:
@@ -43,14 +43,14 @@ def import_contexts(folder: Path, path: str, row_counts: Sequence[int], progress
     with open_source(path, progress) as source:
         is_plain = is_plain_text(source.stream.peek())
     # A line of plain text may stand for each of its words, or for itself. Only the number of rows can tell.
-    whole_lines = is_plain and sum(len(each.spans) for each in read(whole_lines=True)) in row_counts
+    whole_lines = is_plain and sum(len(each.spans) for each in read(whole_lines=True)) == rows
     sample = list(islice(read(whole_lines), _UNIT_SAMPLE))
     is_whole = all(set(each.spans) == {(0, len(each.sentence))} for each in sample)
     unit = "sentence" if is_whole and any(" " in each.sentence for each in sample) else "word"
     index = save_contexts(folder, read(whole_lines), fold, unit)
-    if index.row_count not in row_counts:
+    if index.row_count != rows:
         found = f"{counted(index.row_count, 'occurrence')} in {counted(index.sentence_count, 'sentence')}"
-        message = f"There are {counted(row_counts[0], 'row')}, but the contexts describe {found}."
+        message = f"There are {counted(rows, 'row')}, but the contexts describe {found}."
         raise InputError("Contexts and rows disagree", f"{message} Describe every row, in order.")
     return index
 
@@ -81,7 +81,7 @@ def _lengths(occurrences: Occurrences, progress: Progress) -> Floats:
         with np.errstate(over="ignore", invalid="ignore"):
             lengths[block] = row_lengths(occurrences.matrix[block])
         progress.advance(block.stop - block.start)
-    if not (is_sound := lengths < 1e19).all():
+    if not (is_sound := lengths < MAX_LENGTH).all():
         row = int(is_sound.argmin())
         place = f"Row {row + 1:,}, of {excerpt(occurrences[row].spelling)},"
         raise InputError("NaN or infinity", f"{place} holds NaN or infinity, or is over 1e19 long.")

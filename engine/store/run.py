@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from engine.coding.coder import Coder
+from engine.coding.coder import Coder, load_coder
 from engine.coding.pooling import pooled_codes
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
@@ -28,6 +28,14 @@ _CSR_PARTS = ("data", "indices", "indptr")
 def save_codes(folder: Path, codes: Sparse) -> None:
     for part in _CSR_PARTS:
         np.save(folder / f"codes-{part}.npy", getattr(codes, part))
+
+
+def save_coder(draft: RunItem, coder: Coder) -> None:
+    np.save(draft.folder / DICTIONARY_FILE, coder.dictionary)
+    coder.transform.save(draft.folder)
+    coder.save(draft.folder)
+    draft.facts.has_dictionary, draft.facts.coder = True, coder.kind
+    draft.facts.penalty = getattr(coder, "penalty", None)
 
 
 class Run:
@@ -117,11 +125,10 @@ class Run:
     @cached_property
     def coder(self) -> Coder:
         """What made the codes, and gives those of other rows."""
-        from engine.coding.lasso import Lasso  # Loads numba, which looking at a run does without.
-
-        if self.dictionary is None or self.item.facts.penalty is None:
+        if self.dictionary is None:
             raise InputError("No dictionary", f"“{self.item.name}” was imported as finished codes.")
-        return Lasso(self.dictionary, self.transform, self.item.facts.penalty)
+        facts = self.item.facts
+        return load_coder(facts.coder, self.item.folder, self.dictionary, self.transform, facts.penalty)
 
     def dense(self, rows: Ints | slice) -> Floats:
         """Words' vectors after any centring, whitening or scaling. Of occurrences, each word's mean vector."""

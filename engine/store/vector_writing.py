@@ -5,14 +5,16 @@ from typing import IO
 
 import numpy as np
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
 from engine.core.tables import Column, Table
 from engine.core.text import counted
 from engine.store.items import VectorItem
 from engine.vectors.batches import MAX_WORDS, Batch, excerpt, first_rows, in_batches
-from engine.vectors.neighbours import row_norms
 from engine.vectors.vector_set import MATRIX_FILE, NORMS_FILE, save_words
+
+# The square of a longer one is beyond float32.
+MAX_LENGTH = 1e19
 
 _ODDITIES = {
     "repeats": "Left out {} whose word came earlier in the file.",
@@ -89,9 +91,9 @@ def _finite_rows(batch: Batch, rows_before: int) -> tuple[Floats, Floats]:
     """The rows as float32, and their lengths."""
     with np.errstate(over="ignore", invalid="ignore"):
         rows = np.ascontiguousarray(batch.rows, "<f4")
-        lengths = row_norms(rows)
-    if not np.isfinite(lengths).all():
-        bad = int(np.isfinite(lengths).argmin())
+        lengths = row_lengths(rows).astype(np.float32)
+    if not (is_sound := lengths < MAX_LENGTH).all():
+        bad = int(is_sound.argmin())
         place = f"Vector {rows_before + bad + 1:,}, of {excerpt(batch.words[bad])},"
         message = f"{place} holds NaN or infinity, or is over 1e19 long. Correct or remove it in the source."
         raise InputError("NaN or infinity", message)

@@ -5,10 +5,6 @@ import numpy as np
 from engine.core.arrays import Floats, Ints, Sparse
 
 
-def row_norms(matrix: Floats) -> Floats:
-    return np.asarray(np.sqrt(np.vecdot(matrix, matrix)))
-
-
 def cosines_with(rows: Floats | Sparse, query: Floats, lengths: Floats) -> Floats:
     """The cosine of each row with the query, or NaN where either is all zeros."""
     # The query takes the rows' type, or NumPy would copy them all to double precision.

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.coding.settings import MIN_WORDS_PER_BASE
+from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
+from engine.coding.settings import MIN_WORDS_PER_BASE, CodingSettings
 from engine.core.arrays import Ints, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
@@ -18,7 +19,9 @@ from engine.operations.runs.listing import runs_table
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings, RelabelSettings
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
-from engine.store.run import DICTIONARY_FILE, SHOWN_ROWS_FILE, Run, save_codes
+from engine.store.occurrence_codes import save_occurrence_codes
+from engine.store.occurrence_writing import import_contexts
+from engine.store.run import SHOWN_ROWS_FILE, Run, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet, save_words
 
@@ -27,49 +30,76 @@ MIN_SHOWN_WORDS = 10_000
 
 
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
-    from engine.coding.fitting import code_vectors  # Loads numba, which relabelling does without.
-
     source, knowledge = workspace.item(VectorItem, settings.vectors), workspace.item(KnowledgeItem, settings.kb)
-    vectors = VectorSet(source.folder)
     with workspace.create(RunItem, settings.name, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
-        shown = _choose_words(draft, vectors.words, knowledge, settings, settings.bases or 0, progress)
-        training = np.arange(len(vectors.words)) if settings.learn_on == "all" else shown
-        centre = source.facts.token_table if settings.centre is None else settings.centre
-        coding = code_vectors(vectors.matrix, training, replace(settings, centre=centre), progress)
-
-        np.save(draft.folder / DICTIONARY_FILE, coding.dictionary)
-        coding.transform.save(draft.folder)
-        _save_codes(draft, coding.codes, has_dictionary=True)
-        method = "file" if settings.dictionary else settings.method
-        draft.facts.method = method
-        draft.facts.penalty = coding.penalty
-        draft.facts.centred = centre or settings.whiten
-        draft.facts.notes = coding.notes
-        if settings.dictionary:
-            _record_source(draft, settings.dictionary)
-        if coding.atom_rows is not None:
-            workspace.save_results(draft, {"atom_words": [vectors.words[row] for row in coding.atom_rows]}, version=1)
-        del coding, vectors  # Labelling maps what it needs from the files.
+        draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
+        _choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
+        # Each step opens the run afresh, so that what the one before held is freed.
+        _make_codes(Run(workspace, draft), source, settings, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
+
+
+def _make_codes(run: Run, source: VectorItem, settings: BuildSettings, progress: Progress) -> None:
+    from engine.coding.fitting import make_coder  # Loads numba, which relabelling does without.
+
+    draft, occurrences = run.item, run.occurrences
+    training = np.arange(len(run.words)) if settings.learn_on == "all" else run.shown_rows
+    # Someone else's decoder was made for the rows as they are.
+    is_normalised = bool(occurrences) and not (settings.dictionary or "").endswith(".safetensors")
+    centre = (source.facts.token_table or is_normalised) if settings.centre is None else settings.centre
+    unit_length = is_normalised if settings.unit_length is None else settings.unit_length
+    coding: CodingSettings = replace(settings, centre=centre, unit_length=unit_length)
+    if occurrences:
+        training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
+        coding = for_occurrences(coding, len(training), source.facts.dimensions)
+    fitted = make_coder(run.rows, training, coding, progress)
+
+    save_coder(draft, fitted.coder)
+    if occurrences:
+        save_occurrence_codes(run, fitted.coder.encode_blocks(run.rows), progress)
+    else:
+        progress.stage("Encoding words", len(run.rows))
+        _save_codes(draft, fitted.coder.encode(run.rows, progress))
+    draft.facts.method = "file" if settings.dictionary else settings.method
+    draft.facts.centred = centre or settings.whiten
+    draft.facts.notes += fitted.notes
+    if settings.dictionary:
+        _record_source(draft, settings.dictionary)
+    if fitted.atom_rows is not None:
+        words = [occurrences[row].spelling if occurrences else run.words[row] for row in fitted.atom_rows]
+        run.workspace.save_results(draft, {"atom_words": words}, version=1)
 
 
 def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: Progress) -> list[Table]:
-    from engine.coding.codes_file import read_codes
-
     knowledge = workspace.item(KnowledgeItem, settings.kb)
     with workspace.create(RunItem, settings.name, "codes import", settings, {"kb": knowledge}) as draft:
-        words, codes, notes = read_codes(settings.source, settings.words, progress)
+        words = _read_codes(Run(workspace, draft), settings, progress)
         save_words(draft.folder, words)
-        _save_codes(draft, codes, has_dictionary=False)
         draft.facts.method = "codes"
-        draft.facts.notes = notes
         _record_source(draft, settings.source)
-        if settings.words:
-            draft.facts.words_sha256 = file_sha256(Path(settings.words))
-        _choose_words(draft, words, knowledge, settings, codes.shape[1], progress)
+        if names := settings.words or settings.contexts:
+            draft.facts.words_sha256 = file_sha256(Path(names))
+        _choose_words(draft, words, knowledge, settings, draft.facts.bases, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
+
+
+def _read_codes(run: Run, settings: CodesImportSettings, progress: Progress) -> list[str]:
+    """Store the file's codes, and return their distinct words."""
+    from engine.coding.codes_file import read_codes, read_occurrence_codes
+
+    draft = run.item
+    if not settings.contexts:
+        words, codes, notes = read_codes(settings.source, settings.words, progress)
+        _save_codes(draft, codes)
+    else:
+        codes, notes = read_occurrence_codes(Path(settings.source), progress)
+        index = import_contexts(draft.folder, settings.contexts, codes.shape[0], progress)
+        words, draft.facts.rows, draft.facts.unit = index.save(draft.folder), index.row_count, index.unit
+        save_occurrence_codes(run, [codes], progress)
+    draft.facts.notes += notes
+    return words
 
 
 def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress) -> list[Table]:
@@ -101,13 +131,12 @@ def _choose_words(
     return shown
 
 
-def _save_codes(draft: RunItem, codes: Sparse, has_dictionary: bool) -> None:
+def _save_codes(draft: RunItem, codes: Sparse) -> None:
     save_codes(draft.folder, codes)
     words, bases = map(int, codes.shape)
     draft.facts.words = words
     draft.facts.bases = bases
     draft.facts.nonzeros = codes.nnz / words
-    draft.facts.has_dictionary = has_dictionary
 
 
 def _record_source(draft: RunItem, path: str) -> None:

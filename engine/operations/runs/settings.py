@@ -11,7 +11,7 @@ from engine.labels.settings import LABELLERS, PAPER, LabelSettings
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
-    "paper": {**PAPER, "bases": 1_000, "penalty": 0.5, "learn_on": "all", "centre": False},
+    "paper": {**PAPER, "bases": 1_000, "penalty": 0.5, "learn_on": "all", "centre": False, "unit_length": False},
 }
 
 
@@ -33,7 +33,13 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     presets: ClassVar = PRESETS
 
     centre: bool | None = setting(  # type: ignore[assignment]
-        "Subtract the mean vector first. Automatic does so for token tables.", None, advanced=True
+        "Subtract the mean vector first. Automatic does so for token tables and occurrences.", None, advanced=True
+    )
+    unit_length: bool | None = setting(  # type: ignore[assignment]
+        "Scale each vector to length 1 before encoding. Automatic does so for occurrences.", None, advanced=True
+    )
+    per_word: int | None = setting(
+        "Learn from at most this many occurrences of a word. Automatic is 12.", None, low=1, advanced=True
     )
     learn_on: str = setting(
         "The words that the dictionary is made from.", "vocabulary", choices=("vocabulary", "all"), advanced=True
@@ -68,13 +74,17 @@ class StudySettings(BuildSettings, Writing):
 class _CodeFiles(Settings):
     source: str = setting("SciPy .npz, or a word and its coefficients on each line.", positional=True, is_path=True)
     words: str | None = setting("For .npz: a text file with each row's word on a line.", None, is_path=True)
+    contexts: str | None = setting("For codes of occurrences: a file with each row's sentence.", None, is_path=True)
     kb: str = setting("The knowledge base that names the bases.", item="kb")
     name: str = setting("What to call the run.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class CodesImportSettings(LabelSettings, _CodeFiles):
-    pass
+    def check(self) -> None:
+        super().check()
+        if self.words and self.contexts:
+            raise SettingError("Bad setting", "“words” and “contexts” both say what the rows are. Give one.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -33,7 +33,7 @@ def import_activations(draft: VectorItem, settings: VectorImportSettings, progre
         parts = blocks(len(matrix), rows_per_batch(matrix.shape[1]))
         kind = np.dtype(np.float16 if matrix.dtype == np.float16 else np.float32)
         check_room(draft.folder, matrix.size * kind.itemsize, "Free some, or save the matrix as float16.")
-        index = import_contexts(draft.folder, settings.contexts, [len(matrix)], progress)
+        index = import_contexts(draft.folder, settings.contexts, len(matrix), progress)
         progress.stage("Copying activations", len(parts))
         with growing_array(draft.folder / ROWS_FILE, kind, matrix.shape[1]) as append, np.errstate(over="ignore"):
             for block in parts:
