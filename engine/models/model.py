@@ -112,9 +112,8 @@ class Model:
         """
         if not self.is_language_model or len(self._network.sites) != 1:
             raise SettingError("No loss to measure", "This needs a single layer of a language model, such as GPT-2.")
-        swap = replace_rows and (lambda states: torch.tensor(replace_rows(states.cpu().numpy())))
         batches = list(self._loss_batches(sentences))
-        total = sum(self._network.loss(windows, swap) for windows in batches)
+        total = sum(self._network.loss(windows, replace_rows) for windows in batches)
         return total / max(1, sum(len(window) - 1 for windows in batches for window in windows))
 
     def _loss_batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:

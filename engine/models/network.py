@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from engine.core.arrays import Floats
 from engine.core.errors import InputError, SettingError
 from engine.models.sites import Site, layer_sites, named_site
 
@@ -90,15 +91,16 @@ class Network:
             cosines = map(torch.nn.functional.cosine_similarity, exact, self.states(trial))
             self.is_half = all(bool(each.min() > MIN_COSINE) for each in cosines)
 
-    def loss(self, windows: list[list[int]], replace: Callable[[Tensor], Tensor] | None) -> float:
+    def loss(self, windows: list[list[int]], replace: Callable[[Floats], Floats] | None) -> float:
         """A language model's summed cross-entropy, with the site's states replaced after the first position."""
         ids, mask = self._padded(windows)
         is_replaced = mask.bool() & (torch.arange(ids.shape[1], device=ids.device) > 0)
 
         def swap(states: Tensor) -> Tensor:
-            return (
-                states.index_put((is_replaced,), replace(states[is_replaced].float()).to(states)) if replace else states
-            )
+            if replace is None:
+                return states
+            rows = replace(states[is_replaced].float().cpu().numpy())
+            return states.index_put((is_replaced,), torch.tensor(rows).to(states))
 
         with torch.inference_mode(), self.sites[0].watch(swap):
             logits = self.whole(input_ids=ids, attention_mask=mask).logits
@@ -115,6 +117,6 @@ class Network:
 
 def _has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
     return device.type == "cpu" and any(features.get(name) for name in ("avx512_bf16", "amx_bf16"))

@@ -29,7 +29,7 @@ class Pretrained:
 
     def sentence_pooling(self) -> str:
         """How a sentence encoder says that its pieces are joined: mean, cls or lasttoken."""
-        config = {}
+        config: dict[str, Any] = {}
         with suppress(UserError):  # Most models have no such file, and offline the hub cannot say so.
             config = json.loads(path.read_bytes()) if (path := self.find("1_Pooling/config.json")) else {}
         return str(next((mode for key, mode in _POOLINGS.items() if config.get(key)), config.get("pooling_mode")))

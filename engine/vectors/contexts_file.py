@@ -62,7 +62,8 @@ def join_tokens(tokens: Sequence[str]) -> Context:
     for token in tokens:
         is_special = len(token) > 2 and token[0] + token[-1] in ("<>", "[]")
         if marks_spaces:
-            piece = " " * (is_special or after_special) + token.translate(_SPACE_MARKS)
+            piece = token.translate(_SPACE_MARKS)
+            piece = f" {piece.lstrip(' ')}" if is_special or after_special else piece
         else:
             piece = token[2:] if token.startswith("##") and len(token) > 2 else f" {token}"
         text += piece if text else piece.lstrip(" ")
@@ -129,18 +130,20 @@ def _joined(records: Iterable[tuple[str, Record]]) -> Iterator[Context]:
 
 
 def _context(record: Record, before: Context) -> Context:
-    word = record.get("word")
+    word: Any = record.get("word")
     if isinstance(record.get("tokens"), list) and "start" not in record:
         whole = join_tokens(record["tokens"])
         sentence, tokens = whole.sentence, whole.spans
         if word is None and "position" not in record:
             return whole
     else:
-        sentence = str.__str__(record.get("sentence"))  # type: ignore[arg-type]
+        sentence = record.get("sentence")  # type: ignore[assignment]
+        if not isinstance(sentence, str):
+            raise TypeError
         tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
     if "start" in record:
         start = int(record["start"])
-        span = start, int(record["end"]) if "end" in record else start + len(word)  # type: ignore[arg-type]
+        span = start, int(record["end"]) if "end" in record else start + len(word)
     elif "position" in record:
         if not 0 <= (position := int(record["position"])) < len(tokens):
             raise LookupError(f"the sentence has positions 0 to {len(tokens) - 1}, not {position}.")

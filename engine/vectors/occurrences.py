@@ -37,7 +37,7 @@ class Occurrences:
         self.folder = folder
 
     def __len__(self) -> int:
-        return self.places.shape[1]
+        return len(self.places[0])
 
     def __getitem__(self, row: int) -> Occurrence:
         sentence, start, end = self.places[:, row].tolist()
