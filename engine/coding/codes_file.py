@@ -62,7 +62,8 @@ def read_occurrence_codes(path: Path, progress: Progress) -> tuple[Sparse, list[
         if zip_members(path):
             codes = sparse.csr_array(_load_npz(path), dtype=np.float32)
         else:
-            dense = map_matrix(path)
+            with open_source(path, progress) as source:
+                dense = map_matrix(source)
             parts = blocks(len(dense), max(1, BATCH_BYTES // max(1, dense.shape[1])))
             codes = stack((sparse.csr_array(dense[part].astype(np.float32)) for part in parts), dense.shape[1])
     _check_bases(codes.shape[1])

@@ -66,7 +66,7 @@ def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) 
             f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, zeros, or rows over {OUTLIER_LENGTH} "
             "times the median length. They get codes, but shape no base, label or example."
         )
-    with TemporaryFile(dir=draft.folder) as scratch:
+    with TemporaryFile(dir=draft.folder.parent) as scratch:
         means = np.memmap(scratch, np.float32, "w+", shape=(len(words), occurrences.matrix.shape[1]))
         _fill_means(occurrences, means, progress)
         save_vectors(draft, words, means)

@@ -1,7 +1,6 @@
 """Import activations that the user's own pipeline made, with the sentence of each."""
 
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -23,13 +22,10 @@ from engine.vectors.recognition import recognise
 def import_activations(draft: VectorItem, settings: VectorImportSettings, progress: Progress) -> None:
     assert settings.contexts
     facts = draft.facts
-    with (
-        open_source(settings.source, progress, settings.member) as source,
-        TemporaryDirectory(dir=draft.folder) as scratch,
-    ):
+    with open_source(settings.source, progress, settings.member) as source:
         if (found := recognise(source)) != "NumPy":
             raise InputError("Not a .npy file", f"“contexts” goes with a .npy matrix, and {source.name} is {found}.")
-        matrix = map_matrix(source.unpacked_in(Path(scratch)))
+        matrix = map_matrix(source, draft.folder.parent)
         parts = blocks(len(matrix), rows_per_batch(matrix.shape[1]))
         kind = np.dtype(np.float16 if matrix.dtype == np.float16 else np.float32)
         check_room(draft.folder, matrix.size * kind.itemsize, "Free some, or save the matrix as float16.")
