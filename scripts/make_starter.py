@@ -9,9 +9,9 @@ import gzip
 import lzma
 import math
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,20 @@ Edge = tuple[str, str, str, float]
 ASSERTION = re.compile(r"(.*)\t(.*)\t\{'freq': (-?\d+), 'score': (\d+), 'rel': u'(\w+)'\}")
 RENAMED = {"ConceptuallyRelatedTo": "RelatedTo", "InheritsFrom": "IsA"}
 CLEAN_TERM = re.compile(r"\w[\w'.-]*")
+# Whether each end of a relation is a thing (n), an action (v), or either.
+ROLES = {
+    negation + relation: roles
+    for roles, relations in {
+        "nn": ("AtLocation", "IsA", "PartOf", "HasA", "MadeOf", "LocatedNear", "SimilarSize", "SymbolOf", "DefinedAs"),
+        "nv": ("CapableOf", "UsedFor", "ReceivesAction", "Desires", "HasProperty", "CreatedBy"),
+        "vv": ("HasSubevent", "HasFirstSubevent", "HasLastSubevent", "HasPrerequisite", "MotivatedByGoal"),
+        "?v": ("CausesDesire",),
+    }.items()
+    for relation in relations
+    for negation in ("", "Not")
+}
+DROPPED_WORDS = {"a", "an", "the", "of"}
+RARER = 6
 
 WORDNET_WEIGHT = 2.0  # As in ConceptNet 5.
 PARTS_OF_SPEECH = {"n": "noun", "v": "verb", "a": "adj", "r": "adv"}
@@ -68,6 +82,77 @@ def conceptnet_edges(graph: Path) -> Iterator[Edge]:
             yield relation, bare(start), bare(end), round(math.sqrt(int(score)), 2)
 
 
+class SurfaceForms:
+    """Undoes ConceptNet 4's stemming, which left "build" for building and "live room" for living room.
+
+    The graph keeps no original text, so a form comes back only where WordNet has it as a lemma.
+    """
+
+    def __init__(self, folder: Path, synsets: Synsets, edges: list[Edge]) -> None:
+        self._lemmas = {(lemma, part) for (_, part), synset in synsets.items() for lemma in synset.lemmas}
+        self._words = {lemma for lemma, _ in self._lemmas}
+        self._irregular = {part: irregular_forms(folder, part) for part in "nv"}
+        self._tagged = Counter[tuple[str, str]]()
+        for key, _, count in map(str.split, (folder / "cntlist.rev").read_text(encoding="utf-8").splitlines()):
+            lemma, _, sense = key.partition("%")
+            self._tagged[lemma, "nvara"[int(sense[0]) - 1]] += int(count)
+        self._nouns = defaultdict[str, list[str]](list)
+        for noun in sorted(lemma for lemma, part in self._lemmas if part == "n"):
+            words = [word for word in noun.split("_") if word not in DROPPED_WORDS]
+            for stems in product(*({word, *self._stems(word)} for word in words)):
+                if (stemmed := "_".join(stems)) != noun and (len(stems) > 1) == ("_" in noun):
+                    self._nouns[stemmed].append(noun)
+        self._uses = Counter(use for edge in edges for use in zip(edge[1:3], ROLES.get(edge[0], "??"), strict=True))
+
+    def restore(self, edge: Edge) -> Edge:
+        relation, start, end, weight = edge
+        roles = ROLES.get(relation, "??")
+        return relation, self._term(start, roles[0]), self._term(end, roles[1]), weight
+
+    def _term(self, term: str, role: str) -> str:
+        *before, last = term.split("_")
+        if not before:
+            return self._noun(term) if role == "n" or (role == "?" and self._is_thing(term)) else term
+        if term in self._words:
+            return term
+        # "spend money" is an action, and "swim pool" a thing.
+        if term in self._nouns and self._is_thing(term):
+            return self._commonest(term)
+        return "_".join([*before, self._noun(last)]) if self._is_thing(last) else term
+
+    def _noun(self, word: str) -> str:
+        """The inflected noun, if the stem is no noun or a much rarer one."""
+        noun = self._commonest(word) if word in self._nouns else word
+        count = self._tagged[noun, "n"]
+        is_past = word in self._irregular["v"].get(noun, ()) and not noun.endswith("ing")
+        if is_past or self._tagged[word, "a"] > count:
+            return word
+        if (word, "n") in self._lemmas:
+            is_rarer = count > RARER * (self._tagged[word, "n"] + 1) and noun != f"{word}s"
+            return noun if is_rarer and self._uses[word, "n"] > self._uses[word, "v"] else word
+        return noun if self._is_thing(word) or (noun.endswith("ing") and count) else word
+
+    def _is_thing(self, term: str) -> bool:
+        return self._uses[term, "n"] > 2 * self._uses[term, "v"]
+
+    def _commonest(self, stemmed: str) -> str:
+        return max(self._nouns[stemmed], key=lambda noun: self._tagged[noun, "n"])
+
+    def _stems(self, word: str) -> Iterator[str]:
+        for part in "nv":
+            yield from self._irregular[part].get(word) or regular_roots(word, part, self._lemmas)[:1]
+
+
+def irregular_forms(folder: Path, part: str) -> dict[str, list[str]]:
+    lines = (folder / f"{PARTS_OF_SPEECH[part]}.exc").read_text(encoding="utf-8").splitlines()
+    return {form: roots for form, *roots in map(str.split, lines)}
+
+
+def regular_roots(word: str, part: str, lemmas: set[tuple[str, str]]) -> list[str]:
+    roots = [word.removesuffix(end) + stem for end, stem in ENDINGS.get(part, ()) if word.endswith(end)]
+    return [root for root in roots if len(root) > 2 and (root, part) in lemmas and not word.endswith("ss")]
+
+
 def read_synsets(folder: Path) -> Synsets:
     synsets = {}
     for part, name in PARTS_OF_SPEECH.items():
@@ -105,19 +190,15 @@ def word_forms(folder: Path, synsets: Synsets) -> Iterator[Edge]:
     """Irregular forms from the exception lists, and the regular ones that WordNet's own glosses use."""
     lemmas = {(lemma, part) for (_, part), synset in synsets.items() for lemma in synset.lemmas}
     used = {word for synset in synsets.values() for word in re.findall(r"[a-z]+", synset.gloss.lower())}
-    for part, name in PARTS_OF_SPEECH.items():
-        lines = (folder / f"{name}.exc").read_text(encoding="utf-8").splitlines()
-        irregular = {form: roots for form, *roots in map(str.split, lines)}
+    for part in PARTS_OF_SPEECH:
+        irregular = irregular_forms(folder, part)
         for form, roots in irregular.items():
             yield from (("FormOf", bare(form), bare(root), 1.0) for root in roots if (root, part) in lemmas)
         for word in used - irregular.keys():
             # "news" is no plural, and "owner" is no comparative.
-            if (word, part) in lemmas or (part == "a" and (word, "n") in lemmas) or word.endswith("ss"):
+            if (word, part) in lemmas or (part == "a" and (word, "n") in lemmas):
                 continue
-            roots = [word.removesuffix(end) + stem for end, stem in ENDINGS.get(part, ()) if word.endswith(end)]
-            root = next((root for root in roots if len(root) > 2 and (root, part) in lemmas), None)
-            if root:
-                yield "FormOf", word, root, 1.0
+            yield from (("FormOf", word, root, 1.0) for root in regular_roots(word, part, lemmas)[:1])
 
 
 def bare(word: str) -> str:
@@ -142,7 +223,9 @@ def main() -> None:
     arguments = parser.parse_args()
 
     synsets = read_synsets(arguments.wordnet)
-    sources = (conceptnet_edges(arguments.graph), wordnet_edges(synsets), word_forms(arguments.wordnet, synsets))
+    stemmed = list(conceptnet_edges(arguments.graph))
+    restored = map(SurfaceForms(arguments.wordnet, synsets, stemmed).restore, stemmed)
+    sources = (restored, wordnet_edges(synsets), word_forms(arguments.wordnet, synsets))
     weights = merge(chain(*sources))
     # A phrase that one contributor typed once can neither label a base nor lie between two words.
     uses = Counter(term for _, *ends in weights for term in ends)
