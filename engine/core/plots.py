@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 
 from engine.core.tables import Chart, Row, Table
 
+_PANELS = ("lines", "points", "histograms")
+
 
 @dataclass(frozen=True)
 class Curve:
@@ -29,10 +31,29 @@ class Plot:
         return self.ceiling is not None
 
 
+def chart_of(table: Table) -> Chart | None:
+    """The table's own chart, or else bars of its bar columns or scores. None where there is nothing to draw."""
+    chart, shown = table.chart, table.visible_columns
+    if chart is None:
+        bars = [column.key for column in shown if column.kind == "bar"]
+        chart = Chart("bars", "", bars or [column.key for column in shown if column.is_score])
+    has_values = any(row.get(key) is not None for row in table.rows for key in chart.y)
+    return chart if has_values and (chart.kind not in _PANELS or plots(table)) else None
+
+
+def row_names(table: Table, chart: Chart) -> list[str]:
+    """What `chart.x` holds, or else the first columns that are not drawn: a base and its label, or a bin's ends."""
+    named = [column for column in table.columns if column.key == chart.x]
+    first, *others = named or [column for column in table.visible_columns if column.key not in chart.y]
+    is_bin = first.kind == "float"
+    columns = [first, *[column for column in others if column.is_numeric == is_bin and column.kind != "list"][:1]]
+    return [(" to " if is_bin else "  ").join(each.show(row.get(each.key)) for each in columns) for row in table.rows]
+
+
 def plots(table: Table) -> list[Plot]:
     """The panels of a chart of curves or histograms; none for any other table."""
     chart = table.chart
-    if chart is None or chart.kind not in ("lines", "points", "histograms"):
+    if chart is None or chart.kind not in _PANELS:
         return []
     titles = {column.key: column.title for column in table.columns}
     series: dict[str, list[Row]] = {}

@@ -81,6 +81,17 @@ class Table:
     def visible_columns(self) -> list[Column]:
         return [column for column in self.columns if not column.hidden]
 
+    def best_cells(self) -> dict[str, str]:
+        """For each score that differs among the rows, its best value as shown. Rows marked `is_reference` are out."""
+        best = {}
+        for column in (column for column in self.visible_columns if column.is_score):
+            values = [
+                row[column.key] for row in self.rows if row.get(column.key) is not None and not row.get("is_reference")
+            ]
+            if len(set(map(column.show, values))) > 1:
+                best[column.key] = column.show((min if column.lower_is_better else max)(values))
+        return best
+
     def record(self) -> dict[str, Any]:
         chart = asdict(self.chart) if self.chart else None
         return {**vars(self), "columns": [asdict(column) for column in self.columns], "chart": chart}

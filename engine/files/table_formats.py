@@ -1,4 +1,4 @@
-"""Tables as CSV, TSV, JSON, Markdown and LaTeX, with users' words kept as text."""
+"""Tables as CSV, TSV, JSON, Markdown, LaTeX and images, with users' words kept as text."""
 
 import csv
 import io
@@ -8,15 +8,24 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from engine.core.errors import SettingError
+from engine.core.plots import chart_of
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.files.output import new_file
 
+_LONG_CELL = 36
 _LATEX_ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
         # Braced, so that neither becomes an option of the \\ that ends the row above.
         **{character: f"{{{character}}}" for character in "[]*"},
+        "Δ": r"$\Delta$",
+        "σ": r"$\sigma$",
+        "≈": r"$\approx$",
+        "≠": r"$\neq$",
+        "∞": r"$\infty$",
+        "●": r"$\bullet$",
+        "○": r"$\circ$",
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",
         "^": r"\textasciicircum{}",
@@ -47,12 +56,13 @@ def spreadsheet_text(text: str) -> str:
     return printable("'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text)
 
 
-def styled_cell(column: Column, row: Row, escape: Callable[[str], str], bold: str) -> str:
-    """A cell in some markup; `bold` is that markup's template for a bold member of a list."""
+def styled_cell(column: Column, row: Row, escape: Callable[[str], str], bold: str, best: str | None = None) -> str:
+    """A cell in some markup. `bold` is that markup's template, for a list's bold members or the column's `best`."""
     value = row.get(column.key)
-    if not (column.bold and value):
-        return escape(column.show(value))
-    return ", ".join(bold % escape(member) if member in row[column.bold] else escape(member) for member in value)
+    if column.bold and value:
+        return ", ".join(bold % escape(member) if member in row[column.bold] else escape(member) for member in value)
+    shown = column.show(value)
+    return bold % escape(shown) if shown == best and not row.get("is_reference") else escape(shown)
 
 
 def _delimited(table: Table, delimiter: str) -> str:
@@ -95,19 +105,39 @@ def _escape_latex(text: str) -> str:
     return printable(text).translate(_LATEX_ESCAPES).replace("--", "-{}-")
 
 
-def _latex(table: Table) -> str:
-    columns = table.visible_columns
-    body = (" & ".join(styled_cell(each, row, _escape_latex, r"\textbf{%s}") for each in columns) for row in table.rows)
+def _latex_number(text: str) -> str:
+    return _escape_latex(text).replace("-", "$-$")
+
+
+def _latex_column(column: Column, table: Table) -> str:
+    if column.is_numeric:
+        return "r"
+    is_long = any(len(column.show(row.get(column.key))) > _LONG_CELL for row in table.rows)
+    return r"p{0.28\linewidth}" if is_long else "l"
+
+
+def _latex(table: Table, top: str = r"\hline", middle: str = r"\hline", bottom: str = r"\hline") -> str:
+    columns, best = table.visible_columns, table.best_cells()
+    escapes = [_latex_number if column.is_numeric else _escape_latex for column in columns]
+    body = (
+        [
+            styled_cell(each, row, escape, r"\textbf{%s}", best.get(each.key))
+            for each, escape in zip(columns, escapes, strict=True)
+        ]
+        for row in table.rows
+    )
+    caption = [table.title + ".", *["The best of each score is in bold."] * bool(best), *table.notes]
     lines = [
         r"\begin{table}",
-        r"\centering",
-        rf"\caption{{{_escape_latex(' '.join([table.title + '.', *table.notes]))}}}",
-        rf"\begin{{tabular}}{{{''.join('r' if column.is_numeric else 'l' for column in columns)}}}",
-        r"\hline",
+        r"\centering\small",
+        rf"\caption{{{_escape_latex(' '.join(caption))}}}",
+        rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.key)}}}",
+        rf"\begin{{tabular}}{{{''.join(_latex_column(column, table) for column in columns)}}}",
+        top,
         " & ".join(_escape_latex(column.title) for column in columns) + r" \\",
-        r"\hline",
-        *(line + r" \\" for line in body),
-        r"\hline",
+        middle,
+        *(" & ".join(cells) + r" \\" for cells in body),
+        bottom,
         r"\end{tabular}",
         r"\end{table}",
     ]
@@ -120,10 +150,13 @@ FORMATS: dict[str, Callable[[Table], str]] = {
     "json": _json,
     "markdown": _markdown,
     "latex": _latex,
+    "booktabs": lambda table: _latex(table, r"\toprule", r"\midrule", r"\bottomrule"),
 }
 # These carry a table's title and notes, so one file can hold several.
-DOCUMENT_FORMATS = ("markdown", "latex")
+DOCUMENT_FORMATS = ("markdown", "latex", "booktabs")
+IMAGE_FORMATS = ("pdf", "svg", "png")
 SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".md": "markdown", ".tex": "latex"}
+SUFFIXES |= {f".{name}": name for name in IMAGE_FORMATS}
 
 
 def format_for(path: str | Path) -> str:
@@ -132,11 +165,24 @@ def format_for(path: str | Path) -> str:
     return SUFFIXES[suffix]
 
 
+def drawable(tables: Sequence[Table]) -> list[Table]:
+    return [table for table in tables if chart_of(table)]
+
+
 def write_tables(tables: Sequence[Table], path: str | Path, overwrite: bool, format_name: str | None = None) -> None:
     format_name = format_name or format_for(path)
-    if len(tables) > 1 and format_name not in DOCUMENT_FORMATS:
-        advice = f"Write Markdown or LaTeX, or set “table” to one of {', '.join(table.key for table in tables)}."
+    if format_name in IMAGE_FORMATS and not (tables := drawable(tables)):
+        advice = "End the file's name in .csv, .md or .tex, or choose a table that is a figure."
+        raise SettingError("Nothing to draw", f"This result has no plot. {advice}")
+    if len(tables) > 1 and format_name not in (*DOCUMENT_FORMATS, "pdf"):
+        others = "PDF" if format_name in IMAGE_FORMATS else "Markdown or LaTeX"
+        advice = f"Write {others}, or set “table” to one of {', '.join(table.key for table in tables)}."
         raise SettingError("Several tables", f"A {format_name.upper()} file holds one table. {advice}")
-    text = "\n".join(map(FORMATS[format_name], tables))
+    if format_name in IMAGE_FORMATS:
+        from engine.files.images import image  # Loads matplotlib.
+
+        content = image(tables, format_name)
+    else:
+        content = "\n".join(map(FORMATS[format_name], tables)).encode()
     with new_file(path, overwrite) as temporary:
-        temporary.write_text(text, encoding="utf-8", newline="")
+        temporary.write_bytes(content)

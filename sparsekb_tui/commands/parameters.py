@@ -31,7 +31,11 @@ def output_options() -> list[click.Parameter]:
     return [
         click.Option(["--table"], metavar="KEY", help="Print this table of the result, not the main one."),
         click.Option(["--format"], type=click.Choice(list(FORMATS), case_sensitive=False), help="How to write it."),
-        click.Option(["--output"], metavar="FILE", help="Write the table to a .csv, .tsv, .json, .md or .tex file."),
+        click.Option(
+            ["--output"],
+            metavar="FILE",
+            help="Write the table as .csv, .tsv, .json, .md or .tex, or its plot as .pdf, .svg or .png.",
+        ),
         click.Option(["--overwrite"], is_flag=True, default=None, help="Replace that file if it is already there."),
     ]
 

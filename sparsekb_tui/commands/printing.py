@@ -7,7 +7,7 @@ from typing import Any
 from engine.core.errors import SettingError
 from engine.core.tables import Table
 from engine.core.text import printable
-from engine.files.table_formats import DOCUMENT_FORMATS, FORMATS, write_tables
+from engine.files.table_formats import DOCUMENT_FORMATS, FORMATS, IMAGE_FORMATS, drawable, write_tables
 
 
 def emit(tables: list[Table], values: dict[str, Any]) -> None:
@@ -16,7 +16,7 @@ def emit(tables: list[Table], values: dict[str, Any]) -> None:
     if sys.stdout.isatty() and not (format_name or values.get("json")):
         return _lay_out(chosen)
     # Without --table, a script gets the main table alone.
-    shown = chosen if "table" in values else chosen[:1]
+    shown = chosen if "table" in values else ((format_name in IMAGE_FORMATS and drawable(chosen)) or chosen)[:1]
     if output:
         write_tables(shown, output, bool(values.get("overwrite")), format_name)
     if values.get("json") or (format_name == "json" and not output):

@@ -108,23 +108,26 @@ def announce(session: Session, command: str, run: str | None, tables: list[Table
 
 @dataclass(frozen=True, kw_only=True)
 class _Destination(Settings):
-    file: str = setting("The ending sets the format: .csv .tsv .json .md .tex", is_path=True, is_output=True)
+    file: str = setting("End it in .csv .tsv .json .md .tex; for a plot, .pdf .svg .png", is_path=True, is_output=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class TableExport(Writing, _Destination):
-    pass
+    booktabs: bool = setting("For .tex: rule the table with the booktabs package.", False)
 
 
 def export_table(session: Session, table: Table) -> None:
     def submit(settings: TableExport, form: Form) -> None:
         def written(_: None) -> None:
-            session.memory["export_suffix"] = Path(settings.file).suffix
+            session.memory[remembered] = Path(settings.file).suffix
             form.close()
             session.tell(f"Wrote {Path(settings.file).absolute()}")
 
-        session.commit(partial(write_tables, [table], settings.file, settings.overwrite), written, form.complain)
+        chosen = "booktabs" if settings.booktabs and settings.file.lower().endswith(".tex") else None
+        write = partial(write_tables, [table], settings.file, settings.overwrite, chosen)
+        session.commit(write, written, form.complain)
 
-    values = {"file": table.key + session.memory.get("export_suffix", ".csv")}
+    remembered, usual = ("plot_suffix", ".pdf") if table.chart else ("export_suffix", ".csv")
+    values = {"file": table.key + session.memory.get(remembered, usual)}
     title = f"Export {counted(len(table.rows), 'row')} of {table.title}"
     session.app.push_screen(Form(session, title, TableExport, values, submit))

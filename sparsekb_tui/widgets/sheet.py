@@ -25,7 +25,7 @@ class Sheet(Vertical):
         Binding("slash", "filter", "Filter"),
         Binding("escape", "clear", "Clear filter"),
         Binding("s", "sort", "Sort", tooltip="Sort by the underlined column; again to reverse"),
-        Binding("e", "export", "Export", tooltip="Export this table as CSV, JSON, Markdown or LaTeX"),
+        Binding("e", "export", "Export", tooltip="Export this table as CSV, JSON, Markdown or LaTeX, or its plot"),
         Binding("y", "copy(False)", "Copy the cell", show=False),
         Binding("Y", "copy(True)", "Copy the table", show=False),
     ]

@@ -2,6 +2,8 @@ import csv
 import io
 import json
 import re
+import shutil
+import subprocess
 
 import pytest
 from hypothesis import given
@@ -53,9 +55,9 @@ def test_markdown_renders_a_word_as_its_own_text(word):
 
 @given(texts)
 def test_latex_has_no_live_special_character(word):
-    row = FORMATS["latex"](table_of(word)).splitlines()[7]
+    row = FORMATS["latex"](table_of(word)).splitlines()[8]
     cell, score, words = re.split(r"(?<!\\) & ", row)
-    assert (score, words) == ("-0.333", r"x, \textbf{y} \\")
+    assert (score, words) == ("$-$0.333", r"x, \textbf{y} \\")
     assert not set(re.sub(r"\\text\w+\{\w*\}|\\[&%$#_{}]|\{[\[\]*]?\}", "", cell)) & set("\\&%$#_{}~^[]<>|\x1b")
 
 
@@ -75,3 +77,40 @@ def test_a_file_is_replaced_only_when_asked(tmp_path):
 def test_a_percentage_does_not_start_a_latex_comment():
     table = Table("key", "Title", [Column("share", "Share", "float", format=".0%")], [{"share": 0.5}])
     assert r"50\% \\" in FORMATS["latex"](table)
+
+
+def scores_table():
+    columns = [
+        Column("run", "Run"),
+        Column("lambda", "λ", "float"),
+        Column("map", "MAP", "float", is_score=True),
+        Column("apl", "APL", "float", format=".1f", lower_is_better=True, is_score=True),
+    ]
+    rows = [("a_1", 0.9, 0.2, 2.04), ("b", 0.1, 0.3, 2.01), ("[c]", 0.5, None, 3.0), ("paper", 0.5, 0.9, 2.0)]
+    records = [dict(zip(("run", "lambda", "map", "apl"), row, strict=True)) for row in rows]
+    records[-1]["is_reference"] = True
+    return Table("label_scores", "Scores", columns, records, ["50% of ρ ≥ 0."])
+
+
+def test_booktabs_has_a_label_and_the_best_scores_in_bold():
+    text = FORMATS["booktabs"](scores_table())
+    assert re.findall(r"\\textbf\{(.*?)\}", text) == ["2.0", "0.300", "2.0"]
+    assert re.findall(r"\\(\w+rule|hline|label\S+)", text) == [
+        "label{tab:label-scores}",
+        "toprule",
+        "midrule",
+        "bottomrule",
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+def test_latex_compiles(tmp_path):
+    tables = [scores_table(), *(table_of(word) for word in ("\\&%$#_{}~^<>|\x1b", "[b]", "*", "x" * 50))]
+    body = "".join(FORMATS[name](table) + r"\clearpage" for name in ("latex", "booktabs") for table in tables)
+    (tmp_path / "t.tex").write_text(
+        rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}", "utf-8"
+    )
+    result = subprocess.run(
+        ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"], cwd=tmp_path, capture_output=True
+    )
+    assert result.returncode == 0, result.stdout.decode(errors="replace")[-1000:]

@@ -9,7 +9,11 @@ NOTE = "Published rows are Balogh et al.'s (2019), made from other data: GloVe 6
 
 def _rows(keys: str, **by_method: list[Any]) -> list[Row]:
     return [
-        {"run": f"{method.replace('_', '-')} (published)", **dict(zip(keys.split(), values, strict=True))}
+        {
+            "run": f"{method.replace('_', '-')} (published)",
+            "is_reference": True,
+            **dict(zip(keys.split(), values, strict=True)),
+        }
         for method, values in by_method.items()
     ]
 
