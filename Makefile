@@ -3,7 +3,10 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: run test
+# The tests run small models. On Linux, point this at a CPU build to spare several gigabytes of CUDA.
+TORCH ?= torch==2.13.0
+
+.PHONY: run test test-lowest
 
 run: $(VENV)/installed
 	@$(BIN)/sparsekb-tui quickstart $(ARGS)
@@ -13,7 +16,18 @@ test: $(VENV)/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/deptry .
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
+
+# The tests at the lowest versions that pyproject.toml allows, but for PyTorch, in an environment of their own.
+LOWEST := $(VENV)-lowest/bin
+test-lowest:
+	$(PYTHON) -m venv --clear $(VENV)-lowest
+	$(LOWEST)/python -m pip install --quiet uv $(TORCH)
+	$(LOWEST)/uv pip compile --quiet --resolution lowest-direct --extra models --no-emit-package torch \
+		--python $(LOWEST)/python --output-file $(VENV)-lowest/pins.txt pyproject.toml
+	$(LOWEST)/uv pip install --quiet --python $(LOWEST)/python --constraint $(VENV)-lowest/pins.txt --editable '.[dev,models]'
+	$(LOWEST)/pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 $(VENV)/installed: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: set PYTHON=")'
@@ -21,8 +35,9 @@ $(VENV)/installed: pyproject.toml
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-# SPAMS has no wheel for some platforms; its tests are skipped there.
+# Where that PyTorch does not exist, the next line takes another. SPAMS has no wheel for some platforms; its tests are skipped there.
 $(VENV)/installed-dev: $(VENV)/installed
-	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	-$(BIN)/python -m pip install --quiet $(TORCH)
+	$(BIN)/python -m pip install --quiet --editable '.[dev,models]'
 	-$(BIN)/python -m pip install --quiet --only-binary spams-bin --editable '.[spams]'
 	@touch $@

@@ -1,3 +1,4 @@
+from importlib.util import find_spec
 from itertools import count
 
 import pytest
@@ -36,3 +37,7 @@ def load(workspace, tmp_path):
 def word_list(tmp_path):
     (tmp_path / "words.txt").write_bytes(("\ufeff" + "\r\n".join(WORDS) + "\r\n\r\n").encode())
     return str(tmp_path / "words.txt")
+
+
+# gensim does not run on every Python.
+collect_ignore = [] if find_spec("gensim") else ["test_gensim_formats.py", "test_training.py"]
