@@ -11,10 +11,10 @@ from engine.files.table_formats import DOCUMENT_FORMATS, FORMATS, IMAGE_FORMATS,
 
 
 def emit(tables: list[Table], values: dict[str, Any]) -> None:
-    chosen = _choose(tables, str(values.get("table", "all")).lower())
+    chosen = choose(tables, str(values.get("table", "all")).lower())
     format_name, output = values.get("format"), values.get("output")
     if sys.stdout.isatty() and not (format_name or values.get("json")):
-        return _lay_out(chosen)
+        return lay_out(chosen)
     # Without --table, a script gets the main table alone.
     shown = chosen if "table" in values else ((format_name in IMAGE_FORMATS and drawable(chosen)) or chosen)[:1]
     if output:
@@ -28,7 +28,7 @@ def emit(tables: list[Table], values: dict[str, Any]) -> None:
     return None
 
 
-def _choose(tables: list[Table], key: str) -> list[Table]:
+def choose(tables: list[Table], key: str) -> list[Table]:
     if len(tables) < 2:
         return tables or [Table("empty", "Nothing was left to do", [], [])]
     if chosen := [table for table in tables if key in ("all", table.key)]:
@@ -36,14 +36,14 @@ def _choose(tables: list[Table], key: str) -> list[Table]:
     raise SettingError("No such table", f"This result has: {', '.join(table.key for table in tables)}.")
 
 
-def _lay_out(tables: list[Table]) -> None:
+def lay_out(tables: list[Table], console: Any = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table as Grid
 
     from sparsekb_tui.cells import bar_scales, cell, plain
 
-    console = Console()
+    console = console or Console()
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for column in table.visible_columns:

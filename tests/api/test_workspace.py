@@ -1,0 +1,121 @@
+import inspect
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+from typing import get_type_hints
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+import sparsekb_tui
+from engine.files.table_formats import FORMATS
+from engine.operations.arguments import settings_from
+from engine.operations.registry import OPERATIONS, Operation
+from sparsekb_tui import NotFoundError, SettingError, Workspace
+from tests.samples import AWKWARD_WORDS, perform
+
+ROOT = Path(__file__).parents[2]
+NAMES = {"vectors": "words", "kb": "graph", "name": "new"}
+
+
+@pytest.fixture
+def ws(filled):
+    return Workspace(filled.folder)
+
+
+@pytest.fixture
+def without_processes(monkeypatch):
+    monkeypatch.setattr(Operation, "runs_in_place", lambda self, workspace: True)
+
+
+def test_the_manuals_page_runs(tmp_path, monkeypatch, capsys, without_processes):
+    monkeypatch.chdir(tmp_path)
+    page, names = (ROOT / "docs" / "python.md").read_text("utf-8"), {}
+    exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), names)
+    assert capsys.readouterr().out.splitlines()[-1] in page
+    assert list(names["frame"]["base"]) == [0, 1, 2, 3]
+    residual = names["matrix"] - names["codes"] @ names["dictionary"]
+    assert np.square(residual).sum() < np.square(names["matrix"]).sum() / 2
+    assert not list(tmp_path.glob("my-workspace/arguments-*"))
+
+
+@pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
+def test_every_operation_names_a_function_that_takes_its_settings_and_has_a_method(operation):
+    assert issubclass(operation.settings, get_type_hints(operation.function)["settings"])
+    method = getattr(Workspace, re.sub("[ -]", "_", operation.command))
+    assert len(inspect.signature(method).parameters) == len(operation.settings.options()) + 1
+    assert all(option.hints.help in method.__doc__ for option in operation.settings.options())
+
+
+def test_rows_are_what_the_command_prints(ws, filled):
+    assert ws.bases("greedy").rows == json.loads(FORMATS["json"](perform(filled, "bases", run="greedy")[0]))
+
+
+def test_any_words_and_codes_survive_being_passed_to_a_job(ws):
+    words = [*AWKWARD_WORDS, '"quoted"', "dog 900", "#tag", "two\nlines", "boat1", "boat2"]
+    matrix = np.random.default_rng(0).uniform(1, 2, (len(words), 3)).astype(np.float32)
+    ws.vectors_import(matrix, words=words, name="mine")
+    assert ws.vectors("mine")[0] == words
+    assert np.array_equal(ws.vectors("mine")[1], matrix)
+
+
+def test_codes_come_back_as_they_went_in(ws, without_processes):
+    codes = ws.codes("greedy")
+    ws.codes_import(codes, words=ws.words("greedy"), kb="graph", name="again")
+    assert sparse.linalg.norm(ws.codes("again") - codes) == 0
+
+
+def test_a_job_raises_the_error_of_its_command(ws, tmp_path):
+    with pytest.raises(NotFoundError) as raised:
+        ws.vectors_import(tmp_path / "absent.txt", name="mine")
+    assert raised.value.exit_code == 4
+
+
+def settings(command, *arguments, **keywords):
+    return settings_from(OPERATIONS[command].settings, arguments, keywords, Path())
+
+
+def test_values_mean_what_they_say():
+    assert settings("build", **NAMES, whiten="false").whiten is False
+    assert settings("build", **NAMES, bases=np.int64(7), seed=None).bases == 7
+    assert {settings("build", **NAMES, **{name: 0.25}).penalty for name in ("lambda", "lambda_", "penalty")} == {0.25}
+    assert settings("group", ["1,000", "a"], kb="k") == settings("group", "1,000", "a", kb="k")
+    assert settings("report", "a", "b", Path("r.html")) == settings("report", runs=["a", "b"], file="r.html")
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"whiten": "maybe"}, {"bases": 2.5}, {"bases": True}, {"lamda": 1}, {"method": ["dlsc"]}, {"dictionary": 3.5}],
+    ids=str,
+)
+def test_a_wrong_name_or_type_is_refused(keywords):
+    with pytest.raises(SettingError, match=next(iter(keywords))):
+        settings("build", **NAMES, **keywords)
+
+
+def test_words_stay_text_in_a_notebook(ws):
+    result = ws.bases("clusters")
+    assert "&lt;script&gt;" in result._repr_html_()
+    assert not any(bad in result._repr_html_() for bad in ("<script>", "\x1b"))
+    assert "\x1b" not in repr(result)
+
+
+def test_a_notebook_shows_a_jobs_progress(ws, monkeypatch):
+    shown = []
+    handle = SimpleNamespace(update=lambda data, raw: shown.append(data["text/plain"]))
+    monkeypatch.setitem(sys.modules, "IPython", SimpleNamespace(get_ipython=lambda: SimpleNamespace(kernel=True)))
+    monkeypatch.setitem(sys.modules, "IPython.display", SimpleNamespace(display=lambda *_, **__: handle))
+    ws.evaluate("greedy")
+    assert (shown[0].split(" · ")[0], shown[-1]) == ("evaluate greedy", "")
+
+
+@pytest.mark.parametrize("name", ["engine", "db"])
+def test_a_users_own_module_in_the_way_is_named(tmp_path, name):
+    (tmp_path / f"{name}.py").write_text("raise SystemExit('the user’s module ran')", encoding="utf-8")
+    script = f"import sys; sys.path.append({str(Path(sparsekb_tui.__file__).parents[1])!r}); from sparsekb_tui import *"
+    error = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True).stderr
+    assert f"Your own module “{name}” ({tmp_path / name}.py) is in the way" in error
