@@ -95,7 +95,8 @@ def command(line):
 def test_every_answer_is_what_the_release_gave(folder, monkeypatch, is_writable):
     before = (folder / "workspace.sqlite").read_bytes()
     if not is_writable:
-        monkeypatch.setattr(os, "access", lambda path, mode, real=os.access: "copy" not in str(path) and real(path, mode))
+        access = os.access
+        monkeypatch.setattr(os, "access", lambda path, mode: "copy" not in str(path) and access(path, mode))
     answers = json.loads(Path("answers.json").read_bytes())
     for query in QUERIES:
         rows, changed = json.loads(command(f"{shlex.join(query.split())} --json")), CHANGED.get(query.split()[0], set())
