@@ -106,7 +106,9 @@ def zip_members(path: str | Path) -> list[str]:
 
 
 @contextmanager
-def open_source(path: str | Path, progress: Progress, member: str | None = None) -> Iterator[Source]:
+def open_source(
+    path: str | Path, progress: Progress, member: str | None = None, is_xml: bool = False
+) -> Iterator[Source]:
     """Open a plain, gzip, bzip2 or xz file or a member of a zip, as a stage that advances by bytes read from disk."""
     path = Path(path).expanduser()
     if not member and (archive := archive_holding(path)):
@@ -135,7 +137,8 @@ def open_source(path: str | Path, progress: Progress, member: str | None = None)
 
         limit = min(max(UNPACKED_ALLOWANCE, MAX_PACKING_RATIO * size), MAX_UNPACKED_BYTES)
         stream = stack.enter_context(io.BufferedReader(_Guard(layer, path, limit, report), _BUFFER_BYTES))
-        _check_content(stream.peek(), path)
+        if not is_xml:
+            _check_content(stream.peek(), path)
         yield Source(path, name, stream, member, layer is not disk)
 
 

@@ -118,6 +118,9 @@ _SECTIONS = {
                   "evaluate.report:report", "ReportSettings"),
         Operation("similarity", "Score vectors or sparse codes against rated word pairs.", "glove SimLex-999.txt",
                   "job", "evaluate.similarity:similarity", "SimilaritySettings"),
+        Operation("senses", "Score a run on telling the senses of words apart.",
+                  "bert --train semcor.data.xml --test ALL.data.xml --wordnet dict", "job",
+                  "senses.scoring:senses", "SensesSettings"),
     ],
     "Enrich": [
         Operation("enrich", "Make vectors that follow a knowledge base.", "--vectors glove --kb conceptnet --name e",
