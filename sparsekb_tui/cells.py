@@ -1,5 +1,10 @@
 """Table cells and progress as text, for both the app and the commands. Users' words are never markup."""
 
+import math
+from bisect import bisect_right
+from itertools import accumulate
+
+from rich.cells import cell_len
 from rich.style import Style
 from rich.text import Text
 
@@ -8,6 +13,7 @@ from engine.core.text import printable
 from engine.jobs.records import Snapshot
 
 BAR_WIDTH = 8
+_STRENGTHS = ("", "underline", "bold underline dark_orange", "bold reverse dark_orange")
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -38,9 +44,29 @@ def cell(column: Column, row: Row, scales: dict[str, float], bar_style: str | St
     value = row.get(column.key)
     if column.kind == "bar":
         return Text.assemble(column.show(value), " ", (bar(abs(value or 0) / scales[column.key]), bar_style))
+    if column.marks:
+        return Text().join(plain(text, strength_style(strength)) for text, strength in column.stretches(row))
     if column.bold and value:
         return Text(", ").join(plain(member, "bold" if member in row[column.bold] else "") for member in value)
     return plain(column.show(value))
+
+
+def strength_style(strength: float) -> str:
+    """Three steps, which differ without colour too."""
+    return _STRENGTHS[math.ceil(strength * 3)]
+
+
+def keeping_mark_in_view(text: Text, column: Column, row: Row, width: int) -> Text:
+    """A highlighted cell, less as much of its start as brings its first mark within the width."""
+    for start, _, _ in column.highlights(row)[:1]:
+        before, spare = printable(row[column.key][:start]), text.cell_len - width
+        # Characters may be two cells wide, so they are counted from the mark backwards.
+        kept = bisect_right(
+            list(accumulate(map(cell_len, reversed(before)))), max(width // 3, cell_len(before) - spare - 1)
+        )
+        if spare > 0 and kept < len(before):
+            return Text("…") + text[len(before) - kept :]
+    return text
 
 
 def duration(seconds: float) -> str:

@@ -8,6 +8,10 @@ from typing import Any, Literal, Self
 Row = dict[str, Any]
 
 
+def mark(start: int, end: int, strength: float) -> str:
+    return f"{start}:{end}:{min(max(strength, 0.01), 1):.2f}"
+
+
 @dataclass(frozen=True)
 class Column:
     key: str
@@ -21,6 +25,8 @@ class Column:
     link: Literal["base", "word", "concept", "run"] | None = None
     # Key of a list column that holds the members of this list to set in bold.
     bold: str = ""
+    # Key of a list column that holds this text's highlights, as `mark` writes them. The first is kept in view.
+    marks: str = ""
     # Left out of screens, Markdown and LaTeX; kept in CSV and JSON.
     hidden: bool = False
     # Decides which way it sorts first.
@@ -31,6 +37,19 @@ class Column:
     @property
     def is_numeric(self) -> bool:
         return self.kind in ("int", "float", "bar")
+
+    def highlights(self, row: Row) -> list[tuple[int, int, float]]:
+        """The start, end and strength of each of a cell's marks."""
+        parts = (each.split(":") for each in row.get(self.marks) or ())
+        return [(int(start), int(end), float(strength)) for start, end, strength in parts]
+
+    def stretches(self, row: Row) -> list[tuple[str, float]]:
+        """A cell's text in order, with the strength from 0 to 1 that each stretch is highlighted at."""
+        text, done, parts = self.show(row.get(self.key)), 0, []
+        for start, end, strength in sorted(self.highlights(row)):
+            parts += [(text[done:start], 0.0), (text[max(start, done) : end], strength)]
+            done = max(done, end)
+        return [part for part in [*parts, (text[done:], 0.0)] if part[0]]
 
     def show(self, value: Any) -> str:
         """A cell as people read it."""

@@ -96,6 +96,8 @@ _SECTIONS = {
                   "explore.base:explore_base", "BaseSettings"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
                   "explore.word:explore_word", "WordSettings"),
+        Operation("read", "Show the bases that fire on each word of a sentence.", "dlsc 'The bank approved the loan'",
+                  "query", "explore.reading:read_sentence", "ReadSettings"),
         Operation("concept", "Show the bases that carry a concept, and what they miss.", "dlsc boat", "query",
                   "explore.concept:explore_concept", "ConceptSettings"),
         Operation("search", "Find words, concepts and bases.", "dlsc cricket", "query",

@@ -3,13 +3,17 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
+from pathlib import Path
 from typing import IO, Any, Literal
+
+import numpy as np
 
 from engine.core.errors import InputError
 from engine.files.delimited import read_lines, read_rows
 from engine.models.context import Context, Span
 from engine.vectors.batches import excerpt
+from engine.vectors.occurrences import Occurrences
 
 Record = Mapping[str, Any]
 
@@ -34,6 +38,16 @@ def read_contexts(stream: IO[bytes], start: bytes, whole_lines: bool) -> Iterato
             (place, {"sentence": line} if whole_lines else {"tokens": line.split()}) for place, line in lines
         )
     return _joined(_table_records(stream) if form == "table" else _json_records(stream, form == "JSON"))
+
+
+def write_contexts(occurrences: Occurrences, path: Path) -> None:
+    """JSON Lines that `read_contexts` reads back: each sentence, with the span of each of its rows."""
+    sentences, spans = occurrences.places[0], occurrences.places[1:].T
+    bounds = [0, *(np.flatnonzero(np.diff(sentences)) + 1).tolist(), len(sentences)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for first, last in pairwise(bounds):
+            record = {"sentence": occurrences.sentence(sentences[first]), "spans": spans[first:last].tolist()}
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
 
 
 def is_plain_text(start: bytes) -> bool:
@@ -130,35 +144,48 @@ def _joined(records: Iterable[tuple[str, Record]]) -> Iterator[Context]:
 
 
 def _context(record: Record, before: Context) -> Context:
-    word: Any = record.get("word")
-    if isinstance(record.get("tokens"), list) and "start" not in record:
+    sentence = record.get("sentence")
+    if isinstance(record.get("tokens"), list) and record.keys().isdisjoint({"start", "spans"}):
         whole = join_tokens(record["tokens"])
-        sentence, tokens = whole.sentence, whole.spans
-        if word is None and "position" not in record:
-            return whole
-    else:
-        sentence = record.get("sentence")  # type: ignore[assignment]
-        if not isinstance(sentence, str):
-            raise TypeError
-        tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
+        is_one = "word" in record or "position" in record
+        return Context(whole.sentence, [_span(record, whole, before)]) if is_one else whole
+    if not isinstance(sentence, str):
+        raise TypeError
+    if "spans" in record:
+        return Context(sentence, [_inside(sentence, int(start), int(end)) for start, end in record["spans"]])
+    tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
+    return Context(sentence, [_span(record, Context(sentence, tokens), before)])
+
+
+def _span(record: Record, tokens: Context, before: Context) -> Span:
+    sentence = tokens.sentence
+    word: Any = record.get("word")
     if "start" in record:
         start = int(record["start"])
-        span = start, int(record["end"]) if "end" in record else start + len(word)
+        start, end = _inside(sentence, start, int(record["end"]) if "end" in record else start + len(word))
     elif "position" in record:
-        if not 0 <= (position := int(record["position"])) < len(tokens):
-            raise LookupError(f"the sentence has positions 0 to {len(tokens) - 1}, not {position}.")
-        span = tokens[position]
-        if word and (inner := sentence.find(word, *span)) >= 0:
-            span = inner, inner + len(word)
+        if not 0 <= (position := int(record["position"])) < len(tokens.spans):
+            raise LookupError(f"the sentence has positions 0 to {len(tokens.spans) - 1}, not {position}.")
+        start, end = tokens.spans[position]
+        if word and (inner := sentence.find(word, start, end)) >= 0:
+            start, end = inner, inner + len(word)
     elif word is not None:
-        span = _find(word, sentence, before.spans[-1][1] if sentence == before.sentence and before.spans else 0)
+        return _find(_unmarked(word), sentence, before.spans[-1][1] if sentence == before.sentence else 0)
     else:
-        span = 0, len(sentence)
-    if not 0 <= span[0] <= span[1] <= len(sentence):
-        raise LookupError(f"{span[0]} to {span[1]} is outside the sentence, which has {len(sentence)} characters.")
-    if word and (found := sentence[slice(*span)]).strip().casefold() != word.strip().casefold():
-        raise LookupError(f"the sentence has {excerpt(found)} there, not {excerpt(word)}. Count from 0.")
-    return Context(sentence, [span])
+        return 0, len(sentence)
+    if word and sentence[start:end].strip().casefold() not in (word.strip().casefold(), _unmarked(word).casefold()):
+        raise LookupError(f"the sentence has {excerpt(sentence[start:end])} there, not {excerpt(word)}. Count from 0.")
+    return start, end
+
+
+def _inside(sentence: str, start: int, end: int) -> Span:
+    if not 0 <= start <= end <= len(sentence):
+        raise LookupError(f"{start} to {end} is outside the sentence, which has {len(sentence)} characters.")
+    return start, end
+
+
+def _unmarked(token: str) -> str:
+    return token.translate(_SPACE_MARKS).removeprefix("##").strip()
 
 
 def _find(word: str, sentence: str, after: int) -> Span:

@@ -50,7 +50,7 @@ class Occurrences:
 
     @cached_property
     def places(self) -> Ints:
-        """3 × rows: each row's sentence, which never falls, and the start and end of its span."""
+        """3 × rows: each row's sentence, and the start and end of its span."""
         return map_array(self.folder / PLACES_FILE)
 
     @cached_property
@@ -62,10 +62,11 @@ class Occurrences:
         start, end = self._text_starts[number : number + 2]
         return self._text[start:end].tobytes().decode()
 
-    def rows_beside(self, row: int) -> range:
-        """The rows of this row's sentence."""
-        sentences = self.places[0]
-        return range(sentences.searchsorted(sentences[row]), sentences.searchsorted(sentences[row], "right"))
+    def rows_beside(self, row: int, reach: int) -> list[int]:
+        """The rows of this row's sentence that are within `reach` rows of it."""
+        first, sentences = max(0, row - reach), self.places[0]
+        rows: list[int] = (first + np.flatnonzero(sentences[first : row + reach + 1] == sentences[row])).tolist()
+        return rows
 
     def rows_of(self, words: Ints, most: int | None = None) -> tuple[Ints, Ints]:
         """Up to `most` rows of each word, one word after another, and the bounds of each word's share of them.

@@ -71,8 +71,16 @@ class Bases(BasePane):
         self._described = row
         self.session.memory.setdefault("bases", {})[run.id] = row["base"]
 
-        def show(tables: list[Table]) -> None:
-            self.words.show(tables[:1])
-            self.concepts.show(tables[1:])
+        def look_up() -> list[Table]:
+            tables = stored_tables(self.session.workspace, run, row)
+            if not run.facts.rows:
+                return tables
+            from engine.operations.explore.sentences import base_sentences  # Loads NumPy.
 
-        self.session.fetch(self, partial(stored_tables, self.session.workspace, run, row), show, group="detail")
+            return [*base_sentences(self.session.workspace, run, row["base"]), *tables]
+
+        def show(tables: list[Table]) -> None:
+            self.words.show(tables[:-1], tables[-2].title)
+            self.concepts.show(tables[-1:])
+
+        self.session.fetch(self, look_up, show, group="detail", is_heavy=bool(run.facts.rows))

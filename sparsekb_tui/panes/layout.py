@@ -25,6 +25,7 @@ GROUPS = {
         PaneEntry("7", "Enrich", "Improve vectors with a graph"),
     ],
     "Ask": [
+        PaneEntry("8", "Read", "Type a sentence, and see which bases fire on each word"),
         PaneEntry("9", "Ask", "Compare models, probe or remove bases, explain a similarity"),
     ],
 }

@@ -15,7 +15,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from engine.core.tables import Column, Row, Table
-from sparsekb_tui.cells import cell, plain
+from sparsekb_tui.cells import cell, keeping_mark_in_view, plain
 from sparsekb_tui.widgets.section import GAP, Section
 
 # Notes would be lost under a table longer than this, so they go above it.
@@ -245,7 +245,9 @@ class TableView(Widget, can_focus=True):
     def _row(self, section: Section, row: Row, is_current: bool) -> Text:
         bar = self._style("bar")
         cells = {index: cell(section.columns[index], row, section.scales, bar) for index in self.widths(section)}
-        if is_current and self.has_focus and section.column:
+        for index, width in self.widths(section).items():
+            cells[index] = keeping_mark_in_view(cells[index], section.columns[index], row, width)
+        if is_current and self.has_focus and section.column and not section.columns[section.column].marks:
             cells[section.column].stylize("underline")
         return Text("▸" if is_current else " ") + self._joined(section, cells)
 

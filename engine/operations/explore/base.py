@@ -9,6 +9,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Table
 from engine.evaluation.shared_words import rows_in, unit_bases
 from engine.operations.explore.lookup import LISTED, Lookup, base_columns, open_run
+from engine.operations.explore.sentences import base_sentences
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
 from engine.operations.runs.listing import BaseRows
@@ -29,7 +30,7 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     run.bases().base(settings.base)  # Refuses a base that the run does not have.
     bases, coefficients = run.bases(), run.shown_by_base[[settings.base]].toarray()[0]
     words, concepts = stored_tables(workspace, run.item, bases[settings.base])
-    tables = [words, concepts]
+    tables = [words, *(base_sentences(workspace, run.item, settings.base) if run.occurrences else []), concepts]
     tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
     if run.dictionary is not None:
         nearness = run.dense_cosines(run.dictionary[settings.base])

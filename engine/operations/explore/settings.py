@@ -22,6 +22,12 @@ class WordSettings(RunSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReadSettings(RunSettings):
+    sentence: str = setting("The text to read, in quotes.", positional=True)
+    top: int | None = setting("List only this many bases for each word.", None, low=1)
+
+
+@dataclass(frozen=True, kw_only=True)
 class ConceptSettings(RunSettings):
     concept: str = setting("A term of the run's knowledge base.", positional=True)
 

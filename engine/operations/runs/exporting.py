@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.coding.transform import Transform
+from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import blocks
@@ -20,14 +21,22 @@ from engine.operations.runs.settings import ExportSettings, ProjectorSettings
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
+from engine.vectors.contexts_file import write_contexts
 from engine.vectors.word_list import word_lines
 from engine.vectors.writing import format_rows
 
 Writer = Callable[[Path], object]
 
+_OCCURRENCE_FILES = ("occurrence-codes.npz", "occurrences.jsonl")
+
 
 def _text(content: str) -> Writer:
     return lambda path: path.write_text(content, encoding="utf-8", newline="")
+
+
+def _codes(codes: Sparse) -> Writer:
+    # Coefficients hardly compress, and trying takes twenty times as long.
+    return lambda path: sparse.save_npz(path, sparse.csr_matrix(codes), compressed=False)
 
 
 def _write_all(
@@ -47,8 +56,7 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
     run = Run(workspace, workspace.item(RunItem, settings.run))
     labels = bases_table(workspace, run.item)
     writers = {
-        # Coefficients hardly compress, and trying takes twenty times as long.
-        "codes.npz": lambda path: sparse.save_npz(path, sparse.csr_matrix(run.codes), compressed=False),
+        "codes.npz": _codes(run.codes),
         "words.txt": _text(word_lines(run.words)),
         "labels.csv": _text(FORMATS["csv"](labels)),
         "labels.json": _text(FORMATS["json"](labels)),
@@ -56,10 +64,17 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
     transform = run.transform if run.vectors else Transform()
     arrays = {"dictionary.npy": run.dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
+    if occurrences := run.occurrences:
+        writers |= {
+            _OCCURRENCE_FILES[0]: _codes(run.row_codes),
+            _OCCURRENCE_FILES[1]: partial(write_contexts, occurrences),
+        }
     # Last, so that its presence says that the folder is whole.
     writers["provenance.json"] = _text(json.dumps(provenance(workspace, [run.item]), indent=2) + "\n")
     # Another run's would be taken for this one's.
-    return _write_all(settings, writers, progress, [name for name in arrays if name not in writers])
+    return _write_all(
+        settings, writers, progress, [name for name in (*arrays, *_OCCURRENCE_FILES) if name not in writers]
+    )
 
 
 def export_projector(workspace: Workspace, settings: ProjectorSettings, progress: Progress) -> list[Table]:

@@ -9,7 +9,7 @@ from engine.core.settings import Seeded, Settings, Writing, setting
 from engine.models.tap import Tap, parse_layers
 
 STARTER_TEXT = "starter"
-_STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.txt.xz"
+STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.txt.xz"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,7 +62,7 @@ class ExtractSettings(Seeded):
         return Tap.of(self.model, self.layers, hook=self.hook, window=self.window, start_token=self.start_token)
 
     def text_path(self) -> Path:
-        return _STARTER_PATH if self.text == STARTER_TEXT and not Path(self.text).is_file() else Path(self.text)
+        return STARTER_PATH if self.text == STARTER_TEXT and not Path(self.text).is_file() else Path(self.text)
 
     def for_each_set(self) -> list[Self]:
         """The settings that would make each of its vector sets alone."""

@@ -1,0 +1,115 @@
+"""Sentences of a run on occurrences: those that a base is active in, and a word's uses by sense."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine.coding.examples import BANDS, Examples
+from engine.coding.sense_groups import group_by_sense
+from engine.core.arrays import Ints
+from engine.core.tables import Column, Row, Table, mark
+from engine.core.text import counted
+from engine.operations.explore.lookup import Lookup, base_columns, open_run
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+from engine.vectors.occurrences import Occurrences
+
+# How much of a long sentence is shown on each side of its word.
+REACH = 100
+GROUPED_USES = 300
+EXAMPLES_PER_SENSE = 4
+
+SENTENCE = Column(
+    "sentence", "Sentence", help="The stronger the base is on a word, the bolder its mark.", marks="marks"
+)
+_ACTIVATION = Column("activation", "Strength", "float", "The base's activation on the word.", ".2f")
+_DETAILS = [
+    Column("word", "word", hidden=True),
+    Column("row", "row", "int", hidden=True),
+    Column("marks", "marks", "list", hidden=True),
+]
+
+
+def excerpt(occurrences: Occurrences, row: int, strengths: dict[int, float]) -> Row:
+    """A row's sentence, with marks of these strengths on some of its rows."""
+    own = occurrences[row]
+    text = own.sentence
+    first = text.rfind(" ", max(0, own.start - 2 * REACH), max(0, own.start - REACH)) + 1 or max(0, own.start - REACH)
+    last = min(len(text), min(own.end, own.start + 2 * REACH) + REACH)
+    before, marks = "…" * (first > 0), []
+    for other in sorted(strengths, key=lambda other: other != row):
+        start, end = occurrences.places[1:, other].tolist()
+        if first <= start < last and strengths[other] > 0:
+            marks.append(mark(start - first + len(before), min(end, last) - first + len(before), strengths[other]))
+    shown = before + text[first:last] + "…" * (last < len(text))
+    return {"sentence": shown, "marks": marks, "word": own.spelling, "row": row}
+
+
+def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table]:
+    """A base's strongest sentences, and a few from each lower band. Its cost does not grow with the run."""
+    run, examples = open_run(workspace, item), Examples.load(item.folder)
+    peak, counts = float(examples.top_values[base, 0]), examples.band_counts[base].tolist()
+    top = [row for row in examples.top_rows[base].tolist() if row >= 0]
+    bands = {row: band for band, rows in enumerate(examples.band_rows[base].tolist()) for row in rows if row >= 0}
+    rows = _marked(run, base, peak, [*top, *(row for row in bands if row not in top)])
+    weaker = sorted(rows[len(top) :], key=lambda row: -row["activation"])
+    for row in weaker:
+        row |= {"band": _band_name(bands[row["row"]]), "band_rows": counts[bands[row["row"]]]}
+    assert item.facts.rows
+    share = f"Active on {sum(counts):,} of {counted(item.facts.rows, 'row')} ({sum(counts) / item.facts.rows:.2%})."
+    band_columns = [
+        Column("band", "Band", help="Shares of the base's highest activation."),
+        SENTENCE,
+        Column("band_rows", "Of", "int", "How many rows the band has. Those shown were drawn at random."),
+        replace(_ACTIVATION, hidden=True),
+    ]
+    return [
+        Table("sentences", "Top sentences", [_ACTIVATION, SENTENCE, *_DETAILS], rows[: len(top)], [share]),
+        Table("bands", "Weaker sentences", [*band_columns, *_DETAILS], weaker),
+    ]
+
+
+def _band_name(band: int) -> str:
+    return f"{100 - 100 * (band + 1) // BANDS}–{100 - 100 * band // BANDS}%"
+
+
+def _marked(run: Lookup, base: int, peak: float, rows: list[int]) -> list[Row]:
+    occurrences = run.occurrences
+    assert occurrences
+    beside = [occurrences.rows_beside(row, REACH // 2) for row in rows]
+    wanted = np.array([other for others in beside for other in others], int)
+    values = dict(zip(wanted.tolist(), run.row_codes[wanted][:, [base]].toarray()[:, 0].tolist(), strict=True))
+    return [
+        {"activation": values[row], **excerpt(occurrences, row, {other: values[other] / peak for other in others})}
+        for row, others in zip(rows, beside, strict=True)
+    ]
+
+
+def uses_of(run: Lookup, word: int) -> Ints:
+    assert run.occurrences
+    return run.occurrences.rows_of(np.array([word]), GROUPED_USES)[0]
+
+
+def word_senses(run: Lookup, word: int) -> list[Table]:
+    """A word's uses in groups with like codes, each named by the base that marks it out."""
+    occurrences, rows, bases = run.occurrences, uses_of(run, word), run.bases()
+    assert occurrences
+    groups, senses, uses = group_by_sense(run.row_codes[rows]), [], []
+    for number, group in enumerate(groups, 1):
+        candidates = [bases[base] for base in group.bases]
+        base = next((each for each in candidates if each["concepts"] or each["own_label"]), candidates[0])
+        senses.append({**base, "sense": number, "uses": len(group.members), "share": len(group.members) / len(rows)})
+        for row in rows[group.members[:EXAMPLES_PER_SENSE]].tolist():
+            uses.append({"sense": number, **excerpt(occurrences, row, {row: 1})})
+    total, left = int(occurrences.counts[word]), len(rows) - sum(len(group.members) for group in groups)
+    notes = [
+        f"From {len(rows):,} of its {total:,} uses." if total > len(rows) else f"From its {counted(total, 'use')}.",
+        *([f"Left out {counted(left, 'use')} that joined no group."] if left else []),
+    ]
+    sense = Column("sense", "Sense", "int", "A group of uses with like codes. It may differ from a dictionary's sense.")
+    columns = [sense, Column("uses", "Uses", "int"), *base_columns(), Column("share", "share", "float", hidden=True)]
+    examples = [sense, replace(SENTENCE, help="The uses nearest to the middle of their group."), *_DETAILS]
+    return [
+        Table("senses", f"Senses of “{run.words[word]}”", columns, senses, [" ".join(notes)]),
+        Table("uses", "Examples of each sense", examples, uses),
+    ]

@@ -1,0 +1,107 @@
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from engine.core.errors import InputError, UserError
+from engine.files import array_files
+from engine.models import extra
+from engine.operations.vectors import extracting
+from engine.store.items import RunItem, VectorItem
+from engine.store.run import Run
+from engine.vectors.occurrences import Occurrences
+from engine.vectors.passages import MAX_PASSAGE, passages
+from tests import contexts
+from tests.models.tiny import DEPTH, SENTENCES, Plain
+from tests.samples import perform
+
+Model = pytest.importorskip("engine.models.model").Model
+
+
+@pytest.fixture
+def extract(filled, tmp_path, tiny_model):
+    def run(lines=SENTENCES, kind="bert", name="x", **values):
+        (tmp_path / "text.txt").write_text("\r\n\r\n".join(lines), encoding="utf-8-sig")
+        files = {"text": str(tmp_path / "text.txt"), "model": str(tiny_model(kind))}
+        table = perform(filled, "vectors extract", name=name, exact=True, **files, **values)[0]
+        return [Occurrences(filled.item(VectorItem, row["name"]).folder) for row in table.rows]
+
+    return run
+
+
+def test_each_layer_can_be_kept_apart_and_every_row_is_its_own_words(extract, tiny_model):
+    plain = Plain(tiny_model("roberta"))
+    for layer, kept in zip(
+        (0, DEPTH), extract(kind="roberta", layers=f"0,{DEPTH}", each=True, per_word=2), strict=True
+    ):
+        places = [kept[row] for row in range(len(kept))]
+        expected = [plain.row(each.sentence, each.start, each.end, [layer]) for each in places]
+        np.testing.assert_allclose(kept.matrix, expected, atol=2e-5)
+    counts = Counter(each.spelling.lower() for each in places)
+    assert (counts["the"], counts["bank"], counts["well-known"], counts["café’s"], counts[","]) == (2, 2, 1, 1, 0)
+
+
+def test_thinning_draws_from_the_whole_text(extract):
+    [kept] = extract([f"the {number}" for number in range(400)], per_word=40)
+    lines = [int(kept[row].sentence[4:]) for row in range(len(kept)) if kept[row].spelling == "the"]
+    assert len(lines) == 40
+    assert 10 < sum(line < 200 for line in lines) < 30
+
+
+def test_rows_may_be_pieces_or_sentences(extract, tiny_model):
+    [pieces] = extract(kind="gpt2", layers="1", unit="piece", per_word=0)
+    expected = np.concatenate([Plain(tiny_model("gpt2")).states(each, [1])[0] for each in SENTENCES])
+    np.testing.assert_allclose(pieces.matrix, expected, atol=2e-5)
+    [sentences] = extract(kind="sentence", name="y", unit="sentence")
+    assert [sentences[row].spelling for row in range(len(sentences))] == SENTENCES
+    assert sorted(sentences.rows_of(np.array([0]))[0]) == [0, 1, 3]
+
+
+def test_a_killed_extraction_resumes(extract, filled, monkeypatch):
+    monkeypatch.setattr(extracting, "CHUNK_CHARACTERS", 1)
+    [whole], row_sets, seen = extract(name="whole"), Model.row_sets, []
+
+    def dying(model, chunk, *others):
+        seen.append(chunk[0].sentence)
+        if len(seen) == 3:
+            raise KeyboardInterrupt
+        return row_sets(model, chunk, *others)
+
+    monkeypatch.setattr(Model, "row_sets", dying)
+    with pytest.raises(KeyboardInterrupt):
+        extract()
+    np.testing.assert_array_equal(extract()[0].matrix, whole.matrix)
+    assert seen == SENTENCES[:3] + SENTENCES[2:]
+    assert not list((filled.folder / "extracting").iterdir())
+
+
+def test_what_cannot_finish_is_refused_first(extract, monkeypatch):
+    with pytest.raises(InputError, match="no word"):
+        extract(["?!"])
+    monkeypatch.setattr(array_files.shutil, "disk_usage", lambda _: type("Usage", (), {"free": 100}))
+    with pytest.raises(UserError, match="disk space"):
+        extract()
+    monkeypatch.setattr(extra, "find_spec", lambda _: None)
+    with pytest.raises(UserError, match=r"pip install 'sparsekb-tui\[models\]'"):
+        extract()
+
+
+def test_a_very_long_line_loses_no_word():
+    line = "One two three. " * 4_000 + "x" * 30_000
+    parts = list(passages([line]))
+    assert max(map(len, parts)) <= MAX_PASSAGE
+    assert parts[0].endswith("three.")
+    assert "".join(parts).replace(" ", "") == line.replace(" ", "")
+
+
+@pytest.mark.parametrize(("kind", "unit"), [("bert", "word"), ("gpt2", "piece"), ("sentence", "sentence")])
+def test_reading_a_sentence_of_the_text_gives_its_stored_codes(extract, filled, kind, unit):
+    lines = [" ".join(tokens) for tokens in contexts.invent()[0][1:60]]
+    extract(lines, kind, unit=unit, per_word=0)
+    perform(filled, "build", vectors="x", kb="graph", name="r", method="kmeans", bases=6, penalty=0.1)
+    run, rows = Run(filled, filled.item(RunItem, "r")), perform(filled, "read", run="r", sentence=lines[0])[0].rows
+    codes = np.zeros((len(run.occurrences.rows_beside(0, 99)), 6))
+    for row in rows:
+        codes[row["position"], row["base"]] = row["activation"]
+    np.testing.assert_allclose(codes, run.row_codes[: len(codes)].toarray(), atol=2e-3)
+    assert rows == sorted(rows, key=lambda row: (row["position"], -row["activation"]))
