@@ -24,6 +24,10 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 
 
+def listed(names: Sequence[str], most: int = 10) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if names[most:] else "")
+
+
 def did_you_mean(guesses: Sequence[str]) -> str:
     """A sentence to follow another, or nothing."""
     return f" Did you mean {', '.join(guesses[:SUGGESTIONS])}?" if guesses else ""

@@ -23,6 +23,7 @@ LEAST_USUAL = 0.6
 # With less than this share of its top words' weight in the other model, a base is not measured there.
 LEAST_PRESENT = 1 / 3
 _SAMPLE_ROWS = 10_000
+_SKETCH_DIMENSIONS = 512
 
 
 class Space(NamedTuple):
@@ -85,6 +86,15 @@ def express(codes: Sparse, words: Ints, own: Space, other: Space, lacking_counts
     only = (p <= LEVEL) & (lacks | (kept < ONLY_BELOW * expected))
     shared = (kept >= SHARED_FROM * expected) & (_p_below_zero(-theirs, weights) <= LEVEL)
     return Expression(np.where(holds, ours[:, 0], np.nan), theirs[:, 0], p, lacks, only, shared, usual)
+
+
+def sketch(codes: Sparse) -> Floats:
+    """Dense rows with much the same inner products as the codes, to stand in for a model that is not at hand."""
+    if codes.shape[1] <= _SKETCH_DIMENSIONS:
+        return np.asarray(codes.toarray())
+    return np.asarray(
+        codes @ np.random.default_rng(0).standard_normal((codes.shape[1], _SKETCH_DIMENSIONS), np.float32)
+    )
 
 
 def false_discovery_adjusted(p: Floats) -> Floats:

@@ -5,6 +5,7 @@ from scipy import sparse
 
 from engine.core.arrays import Ints, Sparse
 from engine.knowledge.vocabulary import Vocabulary
+from engine.vectors.occurrences import Occurrences
 
 
 def rows_in(other: Vocabulary, vocabulary: Vocabulary) -> Ints:
@@ -20,3 +21,20 @@ def unit_bases(codes: Sparse) -> Sparse:
     lengths = np.sqrt(np.bincount(codes.indices, codes.data.astype(np.float64) ** 2, codes.shape[1]))
     scaled = (codes.data / lengths[codes.indices]).astype(np.float32)
     return sparse.csr_array((scaled, codes.indices, codes.indptr), shape=codes.shape).T.tocsr()
+
+
+def same_occurrences(ours: Occurrences, rows: Ints, theirs: Occurrences) -> Ints:
+    """For each of our rows, their row for the same span of the same sentence, or -1."""
+    if ours.folder == theirs.folder:
+        return rows
+    numbers: dict[str, int] = {}
+
+    def keys(occurrences: Occurrences, places: Ints) -> Ints:
+        sentences, inverse = np.unique(places[0], return_inverse=True)
+        texts = [numbers.setdefault(occurrences.sentence(each), len(numbers)) for each in sentences.tolist()]
+        return np.asarray(np.array(texts, np.int64)[inverse] << 32 | places[1])
+
+    wanted, held = keys(ours, ours.places[:, rows]), keys(theirs, theirs.places)
+    order = np.argsort(held, kind="stable")
+    found = order[held.searchsorted(wanted, sorter=order).clip(max=len(order) - 1)]
+    return np.where((held[found] == wanted) & (theirs.places[2, found] == ours.places[2, rows]), found, -1)

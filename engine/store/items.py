@@ -87,6 +87,8 @@ class RunFacts(Facts):
     # Active bases a row, on average.
     nonzeros: float = 0
     has_dictionary: bool = False
+    # Share of the rows' variance that the codes rebuild, on a sample.
+    explained_variance: float | None = None
     # The kind of coder, and for the lasso its λ.
     coder: str = "lasso"
     penalty: float | None = None

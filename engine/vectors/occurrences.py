@@ -14,6 +14,7 @@ TEXT_FILE = "sentences.npy"
 TEXT_STARTS_FILE = "sentence-starts.npy"
 WORD_ROWS_FILE = "word-rows.npy"
 WORD_STARTS_FILE = "word-starts.npy"
+CONTEXT_FILES = (PLACES_FILE, TEXT_FILE, TEXT_STARTS_FILE, WORD_ROWS_FILE, WORD_STARTS_FILE)
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,7 @@ class Question(NamedTuple):
 QUESTIONS = {
     "diff": Question("What does one run have that another lacks?"),
     "contrast": Question("Which bases tell two sets of words apart?"),
+    "profile": Question("How do these words use these bases?"),
     "edit": Question("What happens if I remove some bases?"),
     "why": Question("Why are two words or sentences close?"),
     "senses": Question("How well do the bases tell word senses apart?"),

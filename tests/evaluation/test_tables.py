@@ -203,7 +203,7 @@ def test_the_report_is_self_contained_and_keeps_words_as_text(filled, tmp_path):
     parser.handle_data = texts.append
     parser.feed((tmp_path / "page.html").read_text("utf-8"))
     assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
-    assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"] * 6
+    assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"] * 7
     text = "".join(texts)
     assert all(part in text for part in ("<script>", "--seed 0", filled.item(VectorItem, "words").facts.sha256))
     assert "\x1b" not in text

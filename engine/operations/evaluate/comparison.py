@@ -1,6 +1,7 @@
 """Runs side by side."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
 
@@ -8,6 +9,7 @@ from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.operations.evaluate import published
+from engine.operations.evaluate.fit_columns import with_fit
 from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
 from engine.operations.runs.listing import CIRCULAR
 from engine.store.data_warnings import is_circular, run_caveats
@@ -59,6 +61,14 @@ class Comparison:
         if kind.needs and not getattr(self.settings, kind.needs):
             raise SettingError("File needed", f"{kind.title} is scored on your copy of its data. Set “{kind.needs}”.")
         columns, rows, notes = resolve_name(f"engine.operations.evaluate.tables.{kind.function}")(self)
+        table = Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes], kind.chart)
+        if kind.shows_fit:
+            table = with_fit(self, table)
+        columns, rows, notes = (
+            table.columns,
+            table.rows,
+            table.notes + [f"Follows {kind.citation}."] * bool(kind.citation),
+        )
         if circular := [item.name for item in self.items if is_circular(self.workspace.everything(), item)]:
             # As a column, so that the mark survives in CSV and JSON.
             columns = [*columns, CIRCULAR]
@@ -68,7 +78,7 @@ class Comparison:
                 [*rows, *published.ROWS[key]],
                 [*notes, " ".join([published.NOTE, *published.REMARKS.get(key, [])])],
             )
-        return Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes], kind.chart)
+        return replace(table, columns=columns, rows=rows, notes=notes)
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given."""

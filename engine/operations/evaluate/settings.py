@@ -10,21 +10,32 @@ from engine.core.tables import Chart
 
 class TableKind(NamedTuple):
     title: str
-    # A function of a `Comparison`, in `engine.evaluation.tables`.
+    # A function of a `Comparison`, in the package `tables`.
     function: str
     # Which table or figure of Balogh et al. it is.
     source: str = ""
     # The setting without which it cannot be made.
     needs: str = ""
     chart: Chart | None = None
+    # Whether its rows score runs, so that sparsity and fit must stand beside them.
+    shows_fit: bool = False
+    # Whose method it is, if not Balogh et al.'s.
+    authors: str = ""
 
     @property
     def number(self) -> str:
         return self.source.removeprefix("Table ") if self.source.startswith("Table") else ""
 
+    @property
+    def citation(self) -> str:
+        return f"{self.source} of Balogh et al. (2019)" if self.source else self.authors
+
+
+SCORES = {"heldout_map": "Held-out MAP", "map": "MAP", "tab": "TAB", "tac": "TAC"}
+
 
 TABLES = {
-    "scores": TableKind("Label scores", "labels:scores", "Table 2"),
+    "scores": TableKind("Label scores", "labels:scores", "Table 2", shows_fit=True),
     "sparsity": TableKind("Sparsity and error", "fit:sparsity", "Table 1"),
     "coherence": TableKind("Coherence", "coherence:comparisons", "Table 3"),
     "coherent": TableKind("Most coherent bases", "coherence:most_coherent", "Table 4"),
@@ -45,11 +56,14 @@ TABLES = {
         "Figures 3, 4",
         chart=Chart("lines", "rank", ["map", "tab"], "run", cross="nppmi"),
     ),
-    "baselines": TableKind("Baselines", "baselines:baselines"),
-    "splits": TableKind("Spread over splits", "baselines:splits"),
+    "seeds": TableKind(
+        "Which is best", "seeds:seeds", chart=Chart("points", "nonzeros", ["score"], "series", low="low", high="high")
+    ),
+    "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True),
+    "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
     "stability": TableKind("Stability", "stability:stability"),
-    "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec"),
-    "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat"),
+    "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec", shows_fit=True, authors="Tsvetkov et al. (2015, 2016)"),
+    "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat", shows_fit=True, authors="Şenel et al. (2018)"),
 }
 
 
@@ -60,6 +74,7 @@ class ComparisonSettings(Settings):
     qvec: str | None = setting("QVEC's oracle, such as semcor_noun_verb.supersenses.en.", None, is_path=True)
     semcat: str | None = setting("SEMCAT's folder of categories, or its .tar.gz or .zip.", None, is_path=True)
     splits: int = setting("How many train and test splits give the spread.", 5, low=2, high=100, advanced=True)
+    score: str = setting("What the table “seeds” ranks by.", "heldout_map", choices=SCORES, advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)

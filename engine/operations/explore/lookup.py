@@ -35,9 +35,12 @@ class Lookup(Run):
     def row(self, word: str) -> int:
         """The row of a word that the user typed, or else an error that suggests others."""
         if (row := self.finder.row(word)) < 0:
-            known = self.spellings(self.knowledge.suggest(word, self.language, 50))
-            raise NotFoundError("No such word", f"“{word}” has no vector in “{self.item.name}”.{did_you_mean(known)}")
+            raise self.unknown(word)
         return row
+
+    def unknown(self, word: str) -> NotFoundError:
+        known = self.spellings(self.knowledge.suggest(word, self.language, 50))
+        return NotFoundError("No such word", f"“{word}” has no vector in “{self.item.name}”.{did_you_mean(known)}")
 
     def spellings(self, words: Iterable[str]) -> list[str]:
         """The rows that these words find, each once and as the vectors spell it."""

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -25,6 +26,9 @@ from engine.store.run import SHOWN_ROWS_FILE, Run, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet, save_words
 
+if TYPE_CHECKING:
+    from engine.coding.fitting import Fitted
+
 # A small graph knows too few words to learn a dictionary from, or to show what a base holds.
 MIN_SHOWN_WORDS = 10_000
 
@@ -35,15 +39,17 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
         _choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
         # Each step opens the run afresh, so that what the one before held is freed.
-        _make_codes(Run(workspace, draft), source, settings, progress)
+        _make_codes(Run(workspace, draft), settings, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
 
 
-def _make_codes(run: Run, source: VectorItem, settings: BuildSettings, progress: Progress) -> None:
+def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> "Fitted":
+    """Learn a dictionary on the run's rows, or load one. Nothing is stored."""
     from engine.coding.fitting import make_coder  # Loads numba, which relabelling does without.
 
-    draft, occurrences = run.item, run.occurrences
+    source, occurrences = run.workspace.input_of(run.item, VectorItem), run.occurrences
+    assert source is not None
     training = np.arange(len(run.words)) if settings.learn_on == "all" else run.shown_rows
     # Someone else's decoder was made for the rows as they are.
     is_normalised = bool(occurrences) and not (settings.dictionary or "").endswith(".safetensors")
@@ -53,8 +59,11 @@ def _make_codes(run: Run, source: VectorItem, settings: BuildSettings, progress:
     if occurrences:
         training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
         coding = for_occurrences(coding, len(training), source.facts.dimensions)
-    fitted = make_coder(run.rows, training, coding, progress)
+    return make_coder(run.rows, training, coding, progress)
 
+
+def _make_codes(run: Run, settings: BuildSettings, progress: Progress) -> None:
+    draft, occurrences, fitted = run.item, run.occurrences, fit_coder(run, settings, progress)
     save_coder(draft, fitted.coder)
     if occurrences:
         save_occurrence_codes(run, fitted.coder.encode_blocks(run.rows), progress)
@@ -62,7 +71,8 @@ def _make_codes(run: Run, source: VectorItem, settings: BuildSettings, progress:
         progress.stage("Encoding words", len(run.rows))
         _save_codes(draft, fitted.coder.encode(run.rows, progress))
     draft.facts.method = "file" if settings.dictionary else settings.method
-    draft.facts.centred = centre or settings.whiten
+    draft.facts.centred = fitted.coder.transform.mean is not None
+    draft.facts.explained_variance = run.measure_fit()
     draft.facts.notes += fitted.notes
     if settings.dictionary:
         _record_source(draft, settings.dictionary)

@@ -1,8 +1,9 @@
 """Queues of jobs. Each leaves out what the workspace already has, so running one again resumes it."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from engine.core.settings import Settings
 from engine.files.output import check_free
@@ -71,23 +72,33 @@ def _exactly(number: float) -> str:
     return short if float(short := f"{number:g}") == number else repr(number)
 
 
+def _builds(settings: StudySettings) -> Iterator[BuildSettings]:
+    """One for each combination of what is swept, named after it."""
+    seeds = range(settings.seed, settings.seed + settings.seeds) if settings.seeds > 1 else ()
+    sweeps: list[dict[str, dict[str, Any]]] = [
+        {f"-{method}": {"method": method} for method in settings.methods},
+        {f"-l{_exactly(penalty)}": {"penalty": penalty, "nonzeros": None} for penalty in settings.lambdas},
+        {f"-n{nonzeros}": {"penalty": None, "nonzeros": nonzeros} for nonzeros in settings.sparsities},
+        {f"-k{size}": {"bases": size} for size in settings.sizes},
+        {f"-s{seed}": {"seed": seed} for seed in seeds},
+    ]
+    for combination in product(*(sweep.items() for sweep in sweeps if sweep)):
+        changes = {key: value for _, values in combination for key, value in values.items()}
+        name = settings.name + "".join(ending for ending, _ in combination)
+        yield BuildSettings.from_values({**settings.record(), **changes, "name": name})
+
+
 def study(workspace: Workspace, settings: StudySettings) -> list[Step]:
     for kind, name in settings.named_items():
         workspace.item(ITEM_TYPES[kind], name)
     if settings.report:
         check_free(Path(settings.report), settings.overwrite)
-    builds = {}
-    for method, penalty, size in product(settings.methods, settings.lambdas or [None], settings.sizes or [None]):
-        build = replace(BuildSettings.from_values(settings.record()), method=method, name=f"{settings.name}-{method}")
-        if penalty is not None:
-            build = replace(build, penalty=penalty, nonzeros=None, name=f"{build.name}-l{_exactly(penalty)}")
-        if size is not None:
-            build = replace(build, bases=size, name=f"{build.name}-k{size}")
-        builds[build.name] = build
+    builds = {build.name: build for build in _builds(settings)}
     runs = tuple(builds)
     steps = _still_to_do(workspace, [Step("build", build) for build in builds.values()])
-    if settings.coherence:
-        steps += [Step("coherence", CoherenceSettings(run=run, seed=settings.seed)) for run in runs]
+    if settings.coherence or (settings.coherence is None and settings.seeds == 1):
+        steps += [Step("coherence", CoherenceSettings(run=run, seed=builds[run].seed)) for run in runs]
     if settings.report:
         steps.append(Step("report", ReportSettings(runs=runs, file=settings.report, overwrite=settings.overwrite)))
-    return [*steps, Step("evaluate", EvaluateSettings(runs=runs, table="paper", published=settings.preset == "paper"))]
+    table = "seeds" if settings.seeds > 1 else "paper"
+    return [*steps, Step("evaluate", EvaluateSettings(runs=runs, table=table, published=settings.preset == "paper"))]

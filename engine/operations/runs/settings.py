@@ -58,9 +58,11 @@ class StudySettings(BuildSettings, Writing):
 
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
     methods: tuple[str, ...] = setting("A run for each of these.", ("dlsc", "kmeans", "gmpo"), choices=METHODS)
-    lambdas: tuple[float, ...] = setting("Sweep over these values of λ.", ())
+    seeds: int = setting("Dictionaries for each setting. From 2 up, the result says who wins.", 1, low=1, high=100)
+    sparsities: tuple[int, ...] = setting("Sweep over these numbers of nonzeros.", (), low=1)
+    lambdas: tuple[float, ...] = setting("Sweep over these values of λ.", (), advanced=True)
     sizes: tuple[int, ...] = setting("Sweep over these numbers of bases.", (), low=1, high=MAX_BASES)
-    coherence: bool = setting("Also measure each run's coherence.", True)
+    coherence: bool | None = setting("Also measure coherence. Automatic does so with one seed.", None, advanced=True)
     report: str | None = setting("Also write the HTML report to this file.", None, is_path=True, is_output=True)
     overwrite: bool = setting("Replace the report if it is already there.", False, advanced=True)
 
@@ -68,6 +70,8 @@ class StudySettings(BuildSettings, Writing):
         super().check()
         if not self.methods:
             raise SettingError("Bad setting", "“methods” needs at least one method.")
+        if self.sparsities and self.lambdas:
+            raise SettingError("Bad setting", "“sparsities” and “lambdas” both set the sparsity. Give one.")
 
 
 @dataclass(frozen=True, kw_only=True)

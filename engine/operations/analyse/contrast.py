@@ -1,0 +1,107 @@
+"""The `contrast` and `profile` operations."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.core.errors import SettingError
+from engine.core.progress import Progress
+from engine.core.tables import Chart, Column, Table
+from engine.core.text import counted, listed
+from engine.evaluation import contrast as permutation_test
+from engine.operations.analyse.settings import ContrastSettings, ProfileSettings
+from engine.operations.analyse.texts import Listed, look_up
+from engine.operations.explore.lookup import Lookup, base_columns, open_run
+from engine.operations.explore.stored_detail import WORD
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+from engine.vectors.neighbours import highest
+
+LEVEL = 0.05
+# Bases are listed down to this rank, and further while they are significant.
+LISTED_BASES = 20
+PROFILE_BASES = 6
+MAX_PROFILE_BASES = 200
+
+_COLUMNS = base_columns(
+    Column("difference", "Difference", "bar", "Mean coefficient in “words” less that in “against”.", "+.2f"),
+    Column(
+        "p",
+        "p",
+        "float",
+        "Chance that any base at all parts the sets so cleanly, were the words dealt into them at random.",
+        ".2g",
+        lower_is_better=True,
+    ),
+    Column("used_by", "Used by", help="How many of “words”, and how many of “against”, the base is active in."),
+    Column("significant", "significant", "bool", hidden=True),
+    *(Column(key, key, "float", hidden=True) for key in ("words_mean", "against_mean")),
+)
+
+
+def two_sets(
+    run: Lookup, words: Sequence[str], against: Sequence[str], fewest: int, progress: Progress
+) -> tuple[Listed, Listed]:
+    first, second = look_up(run, "words", words, fewest, progress), look_up(run, "against", against, fewest, progress)
+    if both := sorted(set(first.names) & set(second.names)):
+        raise SettingError("The sets overlap", f"These are in both “words” and “against”: {listed(both)}.")
+    return first, second
+
+
+def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progress) -> list[Table]:
+    run = open_run(workspace, workspace.item(RunItem, settings.run))
+    first, second = two_sets(run, settings.words, settings.against, 1, progress)
+    found = permutation_test.contrast(first.parts.codes, second.parts.codes, settings.permutations, settings.seed)
+    difference, significant = found.first_mean - found.second_mean, found.p <= LEVEL
+    users = [np.bincount(each.parts.codes.indices, minlength=run.item.facts.bases) for each in (first, second)]
+    order, bases = np.lexsort((-np.abs(difference), ~significant)), run.bases()
+    rows = [
+        {
+            **bases[(base := found.bases[place])],
+            "difference": float(difference[place]),
+            "p": float(found.p[place]),
+            "significant": bool(significant[place]),
+            "used_by": f"{users[0][base]} : {users[1][base]}",
+            "words_mean": float(found.first_mean[place]),
+            "against_mean": float(found.second_mean[place]),
+        }
+        for place in order[: max(LISTED_BASES, significant.sum())]
+    ]
+    chosen = [row["base"] for row in rows if row["significant"]]
+    if chosen:
+        verdict = f"Significant at {LEVEL:.0%}: {','.join(map(str, chosen))}."
+    elif found.least_p > LEVEL:
+        verdict = f"With so few words no p can be under {found.least_p:.2g}. Give at least four in each set."
+    else:
+        verdict = "No base parts the two sets better than chance."
+    deals = f"all {found.deals:,}" if found.is_exact else f"{found.deals:,} random"
+    method = f"p comes from {deals} deals of the words, and allows for all {len(found.bases):,} bases that they use."
+    title = f"Bases of {run.item.name} that part {counted(len(first.names), 'word')} from {len(second.names):,}"
+    tables = [Table("contrast", title, _COLUMNS, rows, [verdict, method, *first.notes, *second.notes])]
+    if settings.show:
+        shown = look_up(run, "show", settings.show, 1, progress)
+        tables.append(_profile(run, shown, (chosen or [row["base"] for row in rows])[:PROFILE_BASES]))
+    return tables
+
+
+def profile(workspace: Workspace, settings: ProfileSettings, progress: Progress) -> list[Table]:
+    run = open_run(workspace, workspace.item(RunItem, settings.run))
+    if len(settings.bases) > MAX_PROFILE_BASES:
+        raise SettingError("Too many bases", f"A table has room for {MAX_PROFILE_BASES}. “export” writes them all.")
+    words = look_up(run, "words", settings.words, 1, progress)
+    bases = list(dict.fromkeys(settings.bases)) or highest(words.parts.codes.sum(axis=0), PROFILE_BASES)
+    return [_profile(run, words, [int(base) for base in bases])]
+
+
+def _profile(run: Lookup, words: Listed, bases: list[int]) -> Table:
+    labelled = run.bases()
+    labels = {base: labelled[base]["shown_label"] for base in bases}
+    columns = [
+        Column(f"base_{base}", f"{base} {label.partition(' · ')[0]}", "float", f"Coefficient on {label}.", ".2f")
+        for base, label in labels.items()
+    ]
+    keys, values = [column.key for column in columns], words.parts.codes[:, bases].toarray().tolist()
+    rows = [{"word": name, **dict(zip(keys, row, strict=True))} for name, row in zip(words.names, values, strict=True)]
+    notes = ["Each value is the mean over the word's occurrences."] if run.item.facts.unit in ("word", "piece") else []
+    title = f"Words across bases of {run.item.name}"
+    return Table("profile", title, [WORD, *columns], rows, notes + words.notes, Chart("grid", "word", keys))

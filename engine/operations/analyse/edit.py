@@ -1,0 +1,77 @@
+"""The `edit` operation: vectors with some bases removed or scaled, and what that did."""
+
+import shutil
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+from engine.core.tables import Column, Table
+from engine.core.threads import blocks
+from engine.files.array_files import check_room, growing_array
+from engine.operations.analyse.edit_effects import effects_table, measures_for
+from engine.operations.analyse.settings import EditSettings
+from engine.operations.analyse.texts import directions_of, of_rows, of_words
+from engine.operations.explore.lookup import base_columns, open_run
+from engine.store.items import RunItem, VectorFacts, VectorItem
+from engine.store.run import Run
+from engine.store.vector_writing import save_batches
+from engine.store.workspace import Workspace
+from engine.vectors.batches import Batch, rows_per_batch
+from engine.vectors.occurrences import CONTEXT_FILES, ROWS_FILE
+
+
+def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> list[Table]:
+    run = open_run(workspace, workspace.item(RunItem, settings.run))
+    source = workspace.input_of(run.item, VectorItem)
+    if source is None or run.dictionary is None:
+        raise InputError("No vectors to edit", f"“{run.item.name}” was imported as finished codes.")
+    labelled, wanted = run.bases(), settings.factors()
+    edited = [{**labelled[base], "factor": factor} for base, factor in wanted.items()]
+    bases, factors = np.array(list(wanted)), np.array(list(wanted.values()))
+
+    with workspace.create(VectorItem, settings.name, "edit", settings, {"vectors": source, "run": run.item}) as draft:
+        measures, notes = measures_for(run, settings, progress)
+        _inherit(draft.facts, source.facts)
+        draft.facts.source, draft.facts.format = f"{source.name} edited through {run.item.name}", "edited"
+        if run.occurrences:
+            _save_occurrences(draft, run, bases, factors, progress)
+        progress.stage("Editing the words", len(run.words))
+        save_batches(draft, _edited_words(run, bases, factors, progress))
+        effects = effects_table(run, measures, bases, factors, settings, progress)
+    changed = len(np.unique(run.codes[:, bases[factors != 1]].nonzero()[0]))
+    saved = f"Saved the vectors “{settings.name}”. {changed:,} of {len(run.words):,} words use the edited bases."
+    factor = Column("factor", "Factor", "float", "What its coefficients were multiplied by.", "g")
+    return [
+        replace(effects, notes=[saved, *effects.notes, *notes]),
+        Table("edited", "Edited bases", base_columns(factor), edited),
+    ]
+
+
+def _inherit(facts: VectorFacts, source: VectorFacts) -> None:
+    """The model is not among these, since it would give rows that are not edited."""
+    for name in ("token_table", "from_conceptnet", "rows", "sentences", "unit"):
+        setattr(facts, name, getattr(source, name))
+
+
+def _edited_words(run: Run, bases: Ints, factors: Floats, progress: Progress) -> Iterator[Batch]:
+    directions = directions_of(run, bases)
+    for block in blocks(len(run.words), rows_per_batch(directions.shape[1])):
+        yield Batch(run.words[block], of_words(run, np.r_[block]).edited(bases, factors, directions))
+        progress.advance(block.stop - block.start)
+
+
+def _save_occurrences(draft: VectorItem, run: Run, bases: Ints, factors: Floats, progress: Progress) -> None:
+    assert run.occurrences is not None
+    check_room(draft.folder, 4 * run.rows.size, "Free some.")
+    for name in CONTEXT_FILES:
+        shutil.copyfile(run.occurrences.folder / name, draft.folder / name)
+    (count, dimensions), directions = run.rows.shape, directions_of(run, bases)
+    progress.stage("Editing the occurrences", count)
+    with growing_array(draft.folder / ROWS_FILE, np.float32, dimensions) as append:
+        for block in blocks(count, rows_per_batch(dimensions)):
+            append(of_rows(run, block).edited(bases, factors, directions))
+            progress.advance(block.stop - block.start)

@@ -1,0 +1,53 @@
+"""Sparsity and fit, which stand beside every score, since a dictionary can raise its score by giving them up."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from engine.core.tables import Chart, Column, Row, Table
+from engine.store.items import RunItem
+from engine.store.seeds import recipe
+
+if TYPE_CHECKING:
+    from engine.operations.evaluate.comparison import Comparison
+
+NONZEROS = Column("nonzeros", "Nonzeros", "float", "Active bases a row, on average.", ".1f")
+EXPLAINED = Column(
+    "explained_variance", "Fit", "float", "Share of the vectors' variance that the codes rebuild.", ".0%"
+)
+SERIES = Column("series", "series", hidden=True)
+
+
+def fit_of(comparison: "Comparison", item: RunItem) -> Row:
+    explained = item.facts.explained_variance
+    if explained is None and item.facts.has_dictionary:
+        # The run was built before its fit was kept with it.
+        explained = comparison.workspace.result(item, "explained", 1)
+        if explained is None and comparison.may_compute:
+            explained = comparison.stored(item, "explained", 1, "Measuring the fit", lambda run: run.measure_fit())
+    return {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: explained}
+
+
+def series_names(items: list[RunItem]) -> dict[RunItem, str]:
+    """The curve that each run lies on in a plot against sparsity: its method, and what else tells the runs apart."""
+    traits = [
+        {item: f"{item.facts.bases:,} bases" for item in items},
+        {item: str(item.settings.get("vectors", item.name)) for item in items},
+    ]
+    telling = [trait for trait in traits if len(set(trait.values())) > 1]
+    return {item: ", ".join([item.facts.method, *(trait[item] for trait in telling)]) for item in items}
+
+
+def with_fit(comparison: "Comparison", table: Table) -> Table:
+    """Add both to the rows that score a run's own codes. The scores of a sweep become a plot against sparsity."""
+    series = series_names(comparison.items)
+    added = {item.name: {**fit_of(comparison, item), SERIES.key: series[item]} for item in comparison.items}
+    blank = dict.fromkeys([NONZEROS.key, EXPLAINED.key, SERIES.key])
+    rows = [row | (added[row["run"]] if row.get("codes", "sparse") == "sparse" else blank) for row in table.rows]
+    settings = Counter(name for name, _ in {(series[item], recipe(item)) for item in comparison.items})
+    is_sweep = table.key == "scores" and max(settings.values()) > 1
+    chart = Chart("points", NONZEROS.key, ["heldout_map", EXPLAINED.key], SERIES.key) if is_sweep else table.chart
+    # Straight after the first score, so that a narrow screen shows them.
+    place = next(number for number, column in enumerate(table.columns) if column.is_numeric) + 2
+    columns = [*table.columns[:place], NONZEROS, EXPLAINED, *table.columns[place:], SERIES]
+    return replace(table, columns=columns, rows=rows, chart=chart)
