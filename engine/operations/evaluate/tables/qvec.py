@@ -32,9 +32,22 @@ def qvec(comparison: Comparison) -> Content:
     columns = [
         RUN,
         CODES,
-        Column("qvec", "QVEC", "float", "Sum over dimensions of the best correlation with a supersense.", ".2f"),
-        Column("qvec_mean", "A dimension", "float", "QVEC divided by the number of dimensions."),
-        Column("qvec_cca", "QVEC-CCA", "float", "Mean canonical correlation of the vectors with the supersenses."),
+        Column(
+            "qvec",
+            "QVEC",
+            "float",
+            "Sum over dimensions of the best correlation with a supersense.",
+            ".2f",
+            is_score=True,
+        ),
+        Column("qvec_mean", "A dimension", "float", "QVEC divided by the number of dimensions.", is_score=True),
+        Column(
+            "qvec_cca",
+            "QVEC-CCA",
+            "float",
+            "Mean canonical correlation of the vectors with the supersenses.",
+            is_score=True,
+        ),
         Column("words", "Words", "int", "Words in both the oracle and the run."),
     ]
     rows = annotation_rows(comparison, "QVEC", read_oracle(comparison.settings.qvec or ""), _score)

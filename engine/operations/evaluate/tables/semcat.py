@@ -34,7 +34,14 @@ def semcat(comparison: Comparison) -> Content:
     columns = [
         RUN,
         CODES,
-        Column("score", "Score", "float", "Best percentage of a category among a dimension's top words.", ".1f"),
+        Column(
+            "score",
+            "Score",
+            "float",
+            "Best percentage of a category among a dimension's top words.",
+            ".1f",
+            is_score=True,
+        ),
         Column("categories", "Categories", "int", "Categories with words in the run's vocabulary."),
         Column("words", "Words", "int", "Category words in the run's vocabulary."),
     ]
