@@ -9,6 +9,10 @@ from typing import Any
 _LAST = chr(0x10FFFF)
 
 
+def format_version(connection: Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
 def relations(connection: Connection) -> list[str]:
     return [name for (name,) in connection.execute("SELECT name FROM relations ORDER BY id")]
 
@@ -21,6 +25,12 @@ def term_ids(connection: Connection, uris: Sequence[str]) -> list[int]:
     """The id of each URI, or -1."""
     # One JSON value each way: a Python row for every term would cost more than finding it.
     query = "SELECT json_group_array(coalesce((SELECT id FROM terms WHERE uri = value), -1)) FROM json_each(?)"
+    return list(json.loads(connection.execute(query, (json.dumps(uris),)).fetchone()[0]))
+
+
+def aliased_ids(connection: Connection, uris: Sequence[str]) -> list[int]:
+    """The id of the term that each URI is an alias of, or -1."""
+    query = "SELECT json_group_array(coalesce((SELECT term FROM aliases WHERE uri = value), -1)) FROM json_each(?)"
     return list(json.loads(connection.execute(query, (json.dumps(uris),)).fetchone()[0]))
 
 
@@ -41,4 +51,4 @@ def all_edges(connection: Connection) -> Iterator[Any]:
     """Start, end, relation and weight of every edge, in that order."""
     cursor = connection.cursor()
     cursor.row_factory = None
-    return cursor.execute("SELECT start, end, relation, weight FROM edges ORDER BY start, end, relation")
+    return cursor.execute("SELECT start, end, relation, weight FROM edges WHERE weight ORDER BY start, end, relation")

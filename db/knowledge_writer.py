@@ -1,17 +1,19 @@
 """The schema of a knowledge base, which is written once and then only read."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
 from db.connection import connect
 
-FORMAT_VERSION = 1
+# Version 1 had no aliases, and kept edges of weight 0.
+FORMAT_VERSION = 2
 
 _SCHEMA = """
     CREATE TABLE relations (id INTEGER PRIMARY KEY, name TEXT NOT NULL);
     CREATE TABLE terms (id INTEGER PRIMARY KEY, uri TEXT NOT NULL);
+    CREATE TABLE aliases (uri TEXT PRIMARY KEY, term INTEGER NOT NULL) WITHOUT ROWID;
     CREATE TABLE edges (
         start INTEGER, end INTEGER, relation INTEGER, weight REAL NOT NULL, PRIMARY KEY (start, end, relation)
     ) WITHOUT ROWID;
@@ -53,8 +55,9 @@ def append(connection: Connection, table: str, *columns: Sequence[Any]) -> None:
     connection.execute(f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * height)}", values)
 
 
-def finish(connection: Connection) -> None:
+def finish(connection: Connection, aliases: Mapping[str, int]) -> None:
     """Index what was added, which is far quicker afterwards than row by row, and commit."""
+    connection.executemany("INSERT INTO aliases VALUES (?, ?)", aliases.items())
     connection.execute("CREATE UNIQUE INDEX terms_by_uri ON terms (uri)")
     connection.execute("CREATE INDEX edges_by_end ON edges (end)")
     connection.execute("COMMIT")

@@ -16,7 +16,7 @@ from engine.core.errors import InputError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.edges import Edges
 from engine.knowledge.spelling import closest, one_edit_away
-from engine.knowledge.terms import candidate_uris, language_prefix, short_form, split_uri, uri_of
+from engine.knowledge.terms import candidate_uris, language_prefix, short_form, split_uri, synonymous_uri, uri_of
 
 DATABASE_FILE = "knowledge.sqlite"
 
@@ -61,11 +61,16 @@ class KnowledgeBase:
         return self._ask(queries.term_count)
 
     @cached_property
+    def _is_first_format(self) -> bool:
+        return self._ask(queries.format_version) == 1
+
+    @cached_property
     def adjacency(self) -> Adjacency:
         """The mapped arrays. Missing or damaged ones are made again, in memory where nothing is writable."""
         with self._rebuilding:
             with suppress(InputError):
-                return Adjacency.load(self.folder)
+                loaded = Adjacency.load(self.folder)
+                return loaded.without_weightless() if self._is_first_format else loaded
             records = self._ask(lambda connection: np.fromiter(queries.all_edges(connection), _EDGE_RECORD))
             edges = Edges(records["start"], records["end"], records["relation"], records["weight"])
             adjacency = Adjacency.build(edges, self.term_count)
@@ -85,6 +90,9 @@ class KnowledgeBase:
         for attempt in range(max(map(len, choices), default=0)):
             unmet = [place for place in np.flatnonzero(ids < 0).tolist() if attempt < len(choices[place])]
             ids[unmet] = self.find(choices[place][attempt] for place in unmet)
+        if not self._is_first_format:
+            unmet = [place for place in np.flatnonzero(ids < 0).tolist() if choices[place]]
+            ids[unmet] = self._ask(queries.aliased_ids, [synonymous_uri(words[place], language) for place in unmet])
         return ids
 
     def uris(self, ids: Ints | Sequence[int]) -> list[str]:
@@ -127,7 +135,7 @@ class KnowledgeBase:
         prefix = uri_of(text, language)
         if prefix is None:
             return []
-        uris = self.uris(self._best_connected(prefix + ("_" if text.endswith(" ") else ""), limit))
+        uris = self.uris(self.best_connected(prefix + ("_" if text.endswith(" ") else ""), limit))
         return _as_typed(uris, text, language)
 
     def suggest(self, text: str, language: str, limit: int) -> list[str]:
@@ -138,12 +146,13 @@ class KnowledgeBase:
         own_language, term = split_uri(uri)
         prefix = language_prefix(own_language)
         near = self.find(prefix + variant for variant in one_edit_away(term))
-        alike = [self._best_connected(prefix + term[:length], _SPELLING_POOL) for length in (1, 2, 4)]
+        alike = [self.best_connected(prefix + term[:length], _SPELLING_POOL) for length in (1, 2, 4)]
         ids = np.unique(np.concatenate([near[near >= 0], *alike]))
         degrees = dict(zip((split_uri(each)[1] for each in self.uris(ids)), self.degrees(ids).tolist(), strict=True))
         return _as_typed([prefix + each for each in closest(term, degrees, limit)], text, language)
 
-    def _best_connected(self, prefix: str, limit: int) -> Ints:
+    def best_connected(self, prefix: str, limit: int) -> Ints:
+        """The ids of the terms of highest degree among those whose URI starts so."""
         terms = self._ask(queries.terms_starting, prefix)
         # Degree in the high half and id in the low half, so that ties keep alphabetical order.
         keys = np.arange(terms.start, terms.stop) - (self.adjacency.degrees_in(terms).astype(np.int64) << 32)

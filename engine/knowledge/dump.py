@@ -1,8 +1,6 @@
 """ConceptNet's assertions dump: five tab-separated fields with no quoting, the last of them JSON."""
 
-import math
-from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import IO, Any
 
 import numpy as np
@@ -14,7 +12,7 @@ from engine.files.delimited import line_too_long, not_utf8
 from engine.files.source import MAX_LINE_BYTES
 from engine.knowledge import dump_scanner as fields
 from engine.knowledge.assertions import NOT_A_TERM, OTHER_LANGUAGE, Assertions
-from engine.knowledge.checks import MAX_NAME_BYTES, bad_weight, check_size, name_too_long, parse_weight
+from engine.knowledge.checks import MAX_NAME_BYTES, bad_weight, name_too_long, parse_weight
 from engine.knowledge.edges import Edges
 from engine.knowledge.interner import Interner
 from engine.knowledge.relations import relation_of
@@ -22,12 +20,12 @@ from engine.knowledge.relations import relation_of
 BLOCK_BYTES = 4 << 20
 
 
-def read_dump(stream: IO[bytes], languages: Collection[str]) -> Assertions:
-    """Read the edges between terms of the given languages, or of any if none is given."""
-    reader = _Reader(languages)
+def read_dump(stream: IO[bytes], languages: Collection[str], graph: Assertions) -> None:
+    """Add the edges between terms of the given languages, or of any if none is given."""
+    reader = _Reader(languages, graph)
     for block, scanned in parallel_map(lambda block: (block, fields.scan(block)), _whole_lines(stream)):
         reader.add(block, *scanned)
-    return reader.finish()
+    graph.dump_terms = len(graph.terms)
 
 
 def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
@@ -40,12 +38,10 @@ def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
 class _Reader:
     """Gathers scanned blocks in order."""
 
-    def __init__(self, languages: Collection[str]) -> None:
-        self._picked = {f"/c/{language}" for language in languages}
-        self._terms, self._relations = Interner(), Interner()
-        self._columns: tuple[list[Any], ...] = ([], [], [], [])
-        self._dropped = Counter[str]()
-        self._lines = self._edges = 0
+    def __init__(self, languages: Collection[str], graph: Assertions) -> None:
+        self._picked = {f"/c/{language.lower()}" for language in languages}
+        self._graph = graph
+        self._lines = 0
 
     def add(self, block: bytes, spans: Ints, lines: int, fault: int) -> None:
         if fault >= 0:
@@ -58,35 +54,32 @@ class _Reader:
             raise InputError("Malformed row", f"Line {line:,} has no relation, such as /r/IsA, in its second field.")
         spans = self._keep(spans, (lengths[:, fields.START] > 0) & (lengths[:, fields.END] > 0), NOT_A_TERM)
         if self._picked:
-            starts, ends = (self._is_picked(block, spans[:, at]) for at in (fields.START_LANGUAGE, fields.END_LANGUAGE))
+            starts, ends = (
+                self._convert(block, spans[:, at], self._picked.__contains__, bool)
+                for at in (fields.START_LANGUAGE, fields.END_LANGUAGE)
+            )
             spans = self._keep(spans, starts & ends, OTHER_LANGUAGE)
-        columns = (
-            self._number(self._terms, block, spans[:, fields.START]),
-            self._number(self._terms, block, spans[:, fields.END]),
-            self._number(self._relations, block, spans[:, fields.RELATION]).astype(np.int16),
-            self._weights(block, spans[:, fields.WEIGHT]),
+        graph = self._graph
+        start, end = (self._number(graph.terms, block, spans[:, at]) for at in (fields.START, fields.END))
+        relations = self._convert(
+            block, spans[:, fields.RELATION], lambda name: graph.number_relation(relation_of(name)), np.int16
         )
-        for parts, column in zip(self._columns, columns, strict=True):
-            parts.append(column)
+        weights = self._convert(block, spans[:, fields.WEIGHT], parse_weight, np.float64)
+        for first, stop in spans[np.isnan(weights), fields.WEIGHT]:
+            raise bad_weight(self._line_at(block, first), block[first:stop].decode().strip())
+        graph.add(Edges(start, end, relations, weights))
         self._lines += lines
-        self._edges += len(spans)
-        check_size(self._edges, len(self._terms), len(self._relations))
-
-    def finish(self) -> Assertions:
-        relations = [relation_of(name) for name in self._relations.texts().to_pylist()]
-        edges = Edges(*(np.concatenate(parts) for parts in self._columns))
-        return Assertions(self._terms.texts(), relations, edges, self._dropped)
 
     def _keep(self, spans: Ints, kept: Any, reason: str) -> Ints:
-        self._dropped[reason] += len(kept) - int(kept.sum())
+        self._graph.dropped[reason] += len(kept) - int(kept.sum())
         return np.compress(kept, spans, axis=0)
 
     def _number(self, interner: Interner, block: bytes, spans: Ints) -> Ints:
         known = len(interner)
         numbers = interner.add(block, spans)
         try:
-            interner.texts(known).validate(full=True)
-        except ValueError:
+            interner.check_text(known)
+        except UnicodeDecodeError:
             try:
                 block.decode()
             except UnicodeDecodeError as error:
@@ -94,21 +87,11 @@ class _Reader:
             raise
         return numbers
 
-    def _is_picked(self, block: bytes, spans: Ints) -> Any:
-        languages = Interner()
-        numbers = self._number(languages, block, spans)
-        return np.array([language in self._picked for language in languages.texts().to_pylist()], bool)[numbers]
-
-    def _weights(self, block: bytes, spans: Ints) -> Any:
-        """Parse each of the block's few distinct weights once."""
+    def _convert(self, block: bytes, spans: Ints, convert: Callable[[str], object], kind: type) -> Any:
+        """Convert each of the few distinct texts of a field once."""
         distinct = Interner()
         numbers = self._number(distinct, block, spans)
-        texts = distinct.texts().to_pylist()
-        weights = [parse_weight(text) for text in texts]
-        for number, weight in enumerate(weights):
-            if math.isnan(weight):
-                raise bad_weight(self._line_at(block, spans[numbers == number][0, 0]), texts[number].strip())
-        return np.array(weights, np.float64)[numbers]
+        return np.array([convert(text) for text in distinct.texts()], kind)[numbers]
 
     def _line_at(self, block: bytes, position: int) -> int:
         return self._lines + block.count(b"\n", 0, position) + 1

@@ -1,9 +1,6 @@
 """Numbers distinct texts as they stream past. A `dict` of ConceptNet's terms would take 2 GB and hold the GIL."""
 
-from typing import Any
-
 import numpy as np
-import pyarrow as pa
 
 from engine.core.arrays import Ints
 from engine.core.kernels import kernel
@@ -33,10 +30,32 @@ class Interner:
         self._count = _add(text, spans, hashes, numbers, self._slots, self._offsets, self._bytes, self._count)
         return numbers
 
-    def texts(self, first: int = 0) -> Any:
-        """The texts from number `first` on, as an Arrow array that has not been checked for UTF-8."""
-        buffers = (pa.py_buffer(self._offsets), pa.py_buffer(self._bytes))
-        return pa.LargeStringArray.from_buffers(self._count - first, *buffers, offset=first)
+    def add_texts(self, texts: list[str]) -> Ints:
+        """As `add`, for texts that hold no NUL."""
+        block = "\0".join([*texts, ""]).encode()
+        stops = np.flatnonzero(np.frombuffer(block, np.uint8) == 0)
+        return self.add(block, np.stack([np.append(0, stops + 1)[:-1], stops], axis=1).astype(np.int32))
+
+    def texts(self, numbers: Ints | None = None) -> list[str]:
+        """The texts with these numbers, or all."""
+        numbers = np.arange(self._count, dtype=np.int32) if numbers is None else numbers
+        joined = np.zeros(int((self._offsets[numbers + 1] - self._offsets[numbers]).sum()) + len(numbers), np.uint8)
+        _gather(numbers, self._offsets, self._bytes, joined)
+        return joined.tobytes().decode().split("\0")[:-1]
+
+    def check_text(self, first: int) -> None:
+        """Raise `UnicodeDecodeError` unless the texts from number `first` on are UTF-8."""
+        offsets = self._offsets[first : self._count + 1]
+        self._bytes[offsets[0] : offsets[-1]].tobytes().decode()
+        # Two broken texts could make one whole character between them.
+        starts = offsets[:-1][offsets[:-1] < offsets[-1]]
+        self._bytes[starts[self._bytes[starts] >> 6 == 2]].tobytes().decode()
+
+    def alphabetical(self, numbers: Ints) -> Ints:
+        """Sort numbers by their texts, in place. No text can be added afterwards, as the hash table is freed."""
+        self._slots = self._slots[:0].copy()
+        _sort(numbers, self._offsets, self._bytes, np.empty(len(numbers), np.uint64))
+        return numbers
 
     def _reserve(self, count: int, size: int) -> None:
         self._offsets, self._bytes = _grown(self._offsets, count + 1), _grown(self._bytes, size)
@@ -87,6 +106,37 @@ def _add(
             slots[slot] = hashes[row] << 32 | count
         numbers[row] = (slots[slot] & _LOW_HALF) - 1
     return count
+
+
+@kernel()
+def _gather(numbers: Ints, offsets: Ints, store: Ints, joined: Ints) -> None:
+    place = 0
+    for number in numbers:
+        for position in range(offsets[number], offsets[number + 1]):
+            joined[place] = store[position]
+            place += 1
+        place += 1
+
+
+@kernel()
+def _sort(numbers: Ints, offsets: Ints, store: Ints, keys: Ints) -> None:
+    """Sort by eight bytes at a time, as whole numbers, and then each run of ties by the next eight."""
+    runs = [(0, len(numbers), 0)]
+    while runs:
+        first, stop, depth = runs.pop()
+        for place in range(first, stop):
+            start, end, key = offsets[numbers[place]] + depth, offsets[numbers[place] + 1], np.uint64(0)
+            for position in range(start, start + 8):
+                key = key << np.uint64(8) | np.uint64(store[position] if position < end else 0)
+            keys[place] = key
+        order, unsorted = np.argsort(keys[first:stop], kind="mergesort"), numbers[first:stop].copy()
+        tied = 0
+        for place in range(len(order)):
+            numbers[first + place] = unsorted[order[place]]
+            if place + 1 == len(order) or keys[first + order[place + 1]] != keys[first + order[place]]:
+                if place > tied:
+                    runs.append((first + tied, first + place + 1, depth + 8))
+                tied = place + 1
 
 
 @kernel()

@@ -1,100 +1,104 @@
-"""A user's own graph, as a plain table of relation, start, end and optional weight."""
+"""Turns the rows of a table into edges."""
 
 import json
 import math
 import re
 from array import array
-from collections import Counter
-from collections.abc import Collection
+from collections.abc import Iterable, Mapping
 from functools import cache
-from itertools import chain, islice
-from typing import IO
 
 import numpy as np
-import pyarrow as pa
 
 from engine.core.errors import InputError
-from engine.files.delimited import read_rows
-from engine.knowledge.assertions import NOT_A_TERM, OTHER_LANGUAGE, Assertions
+from engine.knowledge.assertions import HEADING, NOT_A_TERM, OTHER_LANGUAGE, Assertions
 from engine.knowledge.checks import MAX_NAME_BYTES, bad_weight, check_size, name_too_long, parse_weight
 from engine.knowledge.edges import Edges
+from engine.knowledge.headings import END, RELATION, START, WEIGHT
 from engine.knowledge.relations import relation_of
-from engine.knowledge.table_layout import Layout, find_layout
+from engine.knowledge.row_formats import NO_WORD, name_in
+from engine.knowledge.settings import GraphSettings
+from engine.knowledge.table_layout import Layout, NumberedRow
 from engine.knowledge.terms import split_uri, uri_of
 
-HEADING = "a title or header is not an edge"
+DEFAULT_RELATION = "RelatedTo"
+SYNSET = re.compile(r"(.+)\.[nvasr]\.\d\d")
 
-_SAMPLE_ROWS = 30
-_OUTSIDE_TERMS = re.compile(r"\w+://|/[a-z]/")
+_ADDRESS = re.compile(r"<?\w+://")
 # 1,500 could be a thousand and a half, so it is left to be refused.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 # Stand in for the ids of ends that are dropped.
 _NO_TERM, _NOT_PICKED = -2, -1
 
 
-def read_table(stream: IO[bytes], language: str, languages: Collection[str]) -> Assertions:
-    """Read the edges between terms of `languages`, or of any if it is empty. Bare words are in `language`."""
-    rows = read_rows(stream)
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    reader = _Reader(find_layout(sample), language, languages)
-    for line, cells in chain(sample, rows):
-        reader.add(line, cells)
-    return reader.finish()
+def read_table(
+    rows: Iterable[NumberedRow], layout: Layout, settings: GraphSettings, names: Mapping[str, str], graph: Assertions
+) -> None:
+    """Add the rows' edges to `graph`. `names` gives some cells another name, and may grow while the rows are read."""
+    reader = _Reader(layout, settings, graph)
+    reader.read(rows)
+    renamed = {uri_of(cell, settings.language): uri_of(name, settings.language) for cell, name in names.items()}
+    terms = graph.number_spellings([renamed.get(uri) or uri for uri in reader.terms])
+    start, end, relation = np.frombuffer(reader.ids, np.int32).reshape(-1, 3).T
+    graph.add(Edges(terms[start], terms[end], relation.astype(np.int16), np.array(reader.weights)))
 
 
 class _Reader:
-    def __init__(self, layout: Layout, language: str, languages: Collection[str]) -> None:
-        self._layout, self._language, self._languages = layout, language, languages
-        self._needed = layout.width if layout.has_json else max(layout.relation, layout.start, layout.end) + 1
-        self._terms: dict[str, int] = {}
-        self._relations: dict[str, int] = {}
-        self._ids, self._weights = array("i"), array("d")
-        self._dropped = Counter[str]()
+    def __init__(self, layout: Layout, settings: GraphSettings, graph: Assertions) -> None:
+        self._layout, self._settings, self._graph = layout, settings, graph
+        self._languages = {language.lower() for language in settings.languages}
         self._line = 0
+        # In a graph of words an address is a link elsewhere. In one that starts from addresses it is a node.
+        self._has_addresses: bool | None = None
+        self.terms: dict[str, int] = {}
+        self.ids, self.weights = array("i"), array("d")
+
+    def read(self, rows: Iterable[NumberedRow]) -> None:
+        layout, dropped, width = self._layout, self._graph.dropped, len(self._layout.roles)
+        start_at, end_at = layout.roles.index(START), layout.roles.index(END)
+        relation_at, weight_at = layout.column(RELATION), layout.column(WEIGHT)
+        needed = max(start_at, end_at, relation_at or 0) + 1
         # Cells recur, so each is worked out once.
-        self._term, self._relation = cache(self._number_term), cache(self._number_relation)
-        self._weight = self._parse_json if layout.has_json else cache(self._parse_weight)
-
-    def add(self, line: int, cells: list[str]) -> None:
-        layout, self._line = self._layout, line
-        # Files that were joined end to end repeat their header.
-        if line <= layout.last_heading_line or cells == layout.header:
-            self._dropped[HEADING] += 1
-            return
-        if len(cells) < self._needed or any(cells[layout.width :]):
-            raise self._ragged(
-                f"has {len(cells)} fields, which is too {'few' if len(cells) < self._needed else 'many'}"
-            )
-        start, end = self._term(cells[layout.start]), self._term(cells[layout.end])
-        if start < 0 or end < 0:
-            self._dropped[NOT_A_TERM if _NO_TERM in (start, end) else OTHER_LANGUAGE] += 1
-            return
-        self._ids.extend((start, end, self._relation(cells[layout.relation])))
-        has_weight = layout.weight is not None and layout.weight < len(cells)
-        self._weights.append(self._weight(cells[layout.weight or 0]) if has_weight else 1)
-        if len(self._weights) % 65536 == 0:
-            check_size(len(self._weights), len(self._terms), len(self._relations))
-
-    def finish(self) -> Assertions:
-        start, end, relation = np.array(self._ids, np.int32).reshape(-1, 3).T
-        edges = Edges(start, end, relation, np.array(self._weights))
-        return Assertions(pa.array(self._terms, pa.large_string()), list(self._relations), edges, self._dropped)
+        term, relation, weight = cache(self._number_term), cache(self._number_relation), cache(self._parse_weight)
+        for self._line, cells in rows:
+            # Files that were joined end to end repeat their header.
+            if self._line < layout.first_line or cells == layout.header:
+                dropped[HEADING] += self._line > 0
+                continue
+            if len(cells) < needed or (len(cells) > width and any(cells[width:])):
+                raise self._malformed(
+                    f"has {len(cells)} fields, which is too {'few' if len(cells) < needed else 'many'}"
+                )
+            start, end = term(cells[start_at]), term(cells[end_at])
+            if start < 0 or end < 0:
+                dropped[NOT_A_TERM if _NO_TERM in (start, end) else OTHER_LANGUAGE] += 1
+                continue
+            self.ids.extend((start, end, relation("" if relation_at is None else cells[relation_at])))
+            cell = cells[weight_at] if weight_at is not None and weight_at < len(cells) else ""
+            self.weights.append(weight(self._weight_in_json(cell) if cell[:1] == "{" else cell))
+            if len(self.weights) % 65536 == 0:
+                check_size(len(self.weights), len(self.terms), 0)
 
     def _number_term(self, cell: str) -> int:
         self._check_name(cell, "start or end")
-        uri = uri_of(cell, self._language)
-        if uri is None or (_OUTSIDE_TERMS.match(cell) and not cell.startswith("/c/")):
+        is_address = bool(_ADDRESS.match(cell))
+        if self._has_addresses is None:
+            self._has_addresses = is_address
+        if cell == NO_WORD or is_address > self._has_addresses:
+            return _NO_TERM
+        cell = name_in(cell) if is_address else cell
+        if self._settings.merge_senses and (synset := SYNSET.fullmatch(cell)):
+            cell = synset[1]
+        if (uri := uri_of(cell, self._settings.language)) is None:
             return _NO_TERM
         if self._languages and split_uri(uri)[0] not in self._languages:
             return _NOT_PICKED
-        return self._terms.setdefault(uri, len(self._terms))
+        return self.terms.setdefault(uri, len(self.terms))
 
     def _number_relation(self, cell: str) -> int:
-        name = relation_of(cell)
-        self._check_name(name, "relation")
-        number = self._relations.setdefault(name, len(self._relations))
-        check_size(0, 0, len(self._relations))
-        return number
+        usual = self._settings.relation or ("" if RELATION in self._layout.roles else DEFAULT_RELATION)
+        name = relation_of((name_in(cell) if _ADDRESS.match(cell) else cell) or usual)
+        self._check_name(name, "relation. Give --relation NAME for such rows")
+        return self._graph.number_relation(name.encode(errors="replace").decode())
 
     def _parse_weight(self, cell: str) -> float:
         weight = parse_weight(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
@@ -102,18 +106,19 @@ class _Reader:
             raise bad_weight(self._line, cell)
         return weight
 
-    def _parse_json(self, cell: str) -> float:
+    def _weight_in_json(self, cell: str) -> str:
         try:
-            return self._parse_weight(str(json.loads(cell).get("weight", 1)))
-        except (ValueError, AttributeError, RecursionError):
-            raise self._ragged("does not end in a whole JSON object") from None
+            return str(json.loads(cell).get("weight", 1))
+        except (ValueError, RecursionError):
+            raise self._malformed("does not end in a whole JSON object") from None
 
     def _check_name(self, name: str, role: str) -> None:
         if not name:
-            raise self._ragged(f"has no {role}")
-        if len(name.encode()) > MAX_NAME_BYTES:
+            raise InputError("Malformed row", f"Line {self._line:,} has no {role}.")
+        if len(name.encode(errors="replace")) > MAX_NAME_BYTES:
             raise name_too_long(self._line)
 
-    def _ragged(self, fault: str) -> InputError:
-        advice = "Each row needs a relation, a start and an end. Put quotes round a term that holds the separator."
-        return InputError("Malformed row", f"Line {self._line:,} {fault}. {advice}")
+    def _malformed(self, fault: str) -> InputError:
+        advice = "Put quotes round a term that holds the separator, or give --lexicon for a word and its neighbours."
+        columns = ",".join(self._layout.roles)
+        return InputError("Malformed row", f"Line {self._line:,} {fault}. The columns are {columns}. {advice}")

@@ -23,8 +23,8 @@ _ELISION = regex.compile(r"(?<=(?<![\w'])\w\w?)'(?=[aeiouyháéíóúàèìòù�
 _ABJAD_MARKS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}ـ])[\p{Mn}ـ]+")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}--\p{Greek}--\p{Cyrillic}--\p{Common}]", _FLAGS)
 _ARTICLES = frozenset({"the", "a", "an"})
-# Words with nothing but joining punctuation, unlike `c++`, `#nlp`, `-ing` and `vitamin a`.
-_ORDINARY = regex.compile(r"\w++(?:(?:[-'’./]|[.,]?_)\w++)*+[.!?]?(?<![_-]a)")
+# Words with nothing but joining punctuation, unlike `c++`, `#nlp`, `-ing`, `a-bomb` and `vitamin a`.
+_ORDINARY = regex.compile(r"(?!(?:an?|the|to)[-'’.])\w++(?:(?:[-'’.]|[.,]_)\w++)*+[.!?]?(?<![_-]a)")
 
 
 def split_uri(uri: str) -> tuple[str, str]:
@@ -79,7 +79,14 @@ def term_of(text: str, language: str) -> str:
 def synonymous_term(text: str, language: str) -> str:
     """`term_of` where that loses nothing that tells two words apart, and otherwise the lowered text."""
     plain = lowered(text, language)
+    if plain.isascii() and plain.isalnum():
+        return plain
     return (_ORDINARY.fullmatch(plain) and term_of(plain, language)) or plain
+
+
+def synonymous_uri(word: str, language: str) -> str:
+    language, text = language_and_text(word, language)
+    return f"/c/{language}/{synonymous_term(text, language)}"
 
 
 def candidate_uris(word: str, language: str) -> list[str]:
@@ -99,10 +106,11 @@ def _composed(text: str) -> str:
 
 
 def _joined(text: str) -> str:
-    return "_".join(text.replace("/", " ").split())
+    return "_".join(text.replace("/", " ").replace("\0", " ").split())
 
 
 def uri_of(word: str, language: str) -> str | None:
     """The URI that a table's word is stored under, or None for a blank one."""
     language, text = language_and_text(word, language)
-    return f"/c/{language}/{term}" if language and (term := lowered(text, language)) else None
+    code, term = lowered(language, ""), lowered(text, language)
+    return f"/c/{code}/{term}" if code and term else None

@@ -9,7 +9,6 @@ from typing import Self
 import numpy as np
 
 from engine.core.arrays import Ints, damaged
-from engine.core.errors import InputError
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import language_and_text, lowered, split_uri
 
@@ -46,7 +45,7 @@ class Vocabulary:
 def meet_terms(words: Sequence[str], knowledge: KnowledgeBase, language: str) -> Vocabulary:
     """Every term of the language that a word meets, with one row: the closest spelling, and then the earliest."""
     ids, own = knowledge.find_words(words, language), knowledge.terms_in(language)
-    rows = np.flatnonzero((ids >= own.start) & (ids < own.stop))
+    rows = np.flatnonzero((ids >= own.start) & (ids < own.stop) & (knowledge.degrees(ids) > 0))
     terms = [split_uri(uri)[1] for uri in knowledge.uris(ids[rows])]
     distances = [_distance(words[row], term, language) for row, term in zip(rows.tolist(), terms, strict=True)]
     order = np.argsort(distances, kind="stable")
@@ -64,15 +63,4 @@ def _distance(word: str, term: str, language: str) -> int:
 def choose_vocabulary(words: Sequence[str], knowledge: KnowledgeBase, language: str, size: int) -> Vocabulary:
     """The `size` words of highest degree. The earlier word wins a tie."""
     met = meet_terms(words, knowledge, language)
-    if not len(met):
-        raise _nothing_shared(words, knowledge, language)
     return met.only(np.sort(np.argsort(-knowledge.degrees(met.ids), kind="stable")[:size]))
-
-
-def _nothing_shared(words: Sequence[str], knowledge: KnowledgeBase, language: str) -> InputError:
-    if knowledge.terms_in(language):
-        cause = f"None of the words ({', '.join(words[:3])}, …) is a term of the knowledge base in “{language}”."
-    else:
-        cause = f"The knowledge base has no terms in the language “{language}”."
-    advice = "Set “language” to that of the words, or use a knowledge base that covers them."
-    return InputError("No words shared with the knowledge base", f"{cause} {advice}")

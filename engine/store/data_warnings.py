@@ -9,10 +9,14 @@ def is_circular(items: list[Item], run: Item) -> bool:
     knowledge, vectors = run.input_among(items, KnowledgeItem), run.input_among(items, VectorItem)
     while knowledge and vectors:
         teacher = vectors.input_among(items, KnowledgeItem)
-        if vectors.facts.from_conceptnet or (teacher and teacher.facts.sha256 == knowledge.facts.sha256):
+        if vectors.facts.from_conceptnet or (teacher and _sources(teacher) & _sources(knowledge)):
             return True
         vectors = vectors.input_among(items, VectorItem)
     return False
+
+
+def _sources(knowledge: KnowledgeItem) -> set[str | None]:
+    return {knowledge.facts.sha256, *knowledge.facts.source_hashes}
 
 
 def run_caveats(workspace: Workspace, *runs: Item) -> list[str]:

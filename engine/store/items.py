@@ -33,6 +33,8 @@ class Facts:
 @dataclass(kw_only=True, slots=True)
 class KnowledgeFacts(Facts):
     starter: bool = False
+    # The SHA-256 of each source. Where there are several, `sha256` is made from these.
+    source_hashes: list[str] = field(default_factory=list)
     terms: int = 0
     edges: int = 0
     # Terms in each language.

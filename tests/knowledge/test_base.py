@@ -7,6 +7,7 @@ import pytest
 from engine.core.errors import InputError
 from engine.knowledge import adjacency
 from engine.knowledge.base import DATABASE_FILE, KnowledgeBase, Link
+from engine.knowledge.overlap import check_overlap
 from engine.knowledge.vocabulary import Vocabulary, choose_vocabulary
 from tests.knowledge.helpers import dump_line, import_edges, import_text, stored_edges
 
@@ -112,7 +113,25 @@ def test_vocabulary_takes_the_highest_degrees_in_row_order(knowledge, tmp_path):
     assert choose_vocabulary(["e-mail", "e_mail"], knowledge, "en", 9).rows.tolist() == [1]
 
 
-@pytest.mark.parametrize(("language", "complaint"), [("en", "None of the words"), ("de", "no terms in the language")])
-def test_no_shared_words(knowledge, language, complaint):
+@pytest.mark.parametrize(
+    ("language", "words", "complaint"),
+    [
+        ("en", ["dog_NOUN", "en_pet"], "Only 0 of the 2 words .* like dog_NOUN, en_pet; the terms look like dog, "),
+        ("de", ["hund"], "no terms in the language “de”. The words look like hund; the terms look like /c/en/"),
+        ("fr", ["chien"], "1 words are terms in “fr”, but only 0 have an edge"),
+    ],
+)
+def test_words_that_miss_the_graph_are_shown_beside_its_terms(knowledge, language, words, complaint):
     with pytest.raises(InputError, match=complaint):
-        choose_vocabulary(["hund", "katze"], knowledge, language, 9)
+        check_overlap(words, knowledge, language, [language])
+
+
+def test_few_is_a_share_of_the_smaller_side(workspace, knowledge):
+    assert check_overlap(["chien"], knowledge, "fr", ["fr", "en"]) == []
+    large = KnowledgeBase(import_edges(workspace, [("IsA", f"w{number}", "thing") for number in range(100)]).folder)
+    tagged = [f"w{number}_NOUN" for number in range(1000)]
+    assert check_overlap([*tagged, *(f"w{number}" for number in range(60))], large, "en", ["en"]) == []
+    assert "Only 9 of" in check_overlap([*tagged, *(f"w{number}" for number in range(9))], large, "en", ["en"])[0]
+    with pytest.raises(InputError, match="set “vocabulary” to 2"):
+        check_overlap([*tagged, "w1", "w2"], large, "en", ["en"], 500)
+    assert check_overlap([*tagged, "w1", "w2"], large, "en", ["en"], 2) == []

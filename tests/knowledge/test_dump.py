@@ -57,7 +57,7 @@ def test_facts_account_for_every_row(workspace):
     item = import_text(workspace, DUMP)
     assert stored_edges(item) == EDGES
     assert item.facts.dropped == {NOT_A_TERM: 1, LOOP: 1, REPEAT: 1}
-    assert "dropped 3 rows" in item.facts.notes[0]
+    assert "dropped 3 rows" in item.facts.notes[1]
     assert (item.facts.terms, item.facts.edges, item.facts.starter) == (7, 4, False)
     assert item.facts.languages == {"en": 5, "fr": 1, "ja": 1}
     assert item.facts.relations == ["IsA", "RelatedTo", "Synonym", "dbpedia/genre"]
@@ -142,7 +142,7 @@ terms = st.builds(
     st.sampled_from(["", "/", "/n", "/v/wikt/en_1"]),
 )
 rows = st.tuples(
-    st.sampled_from(["IsA", "dbpedia/genre"]), terms, terms | st.just("http://a/c/en/b"), st.floats(0, 100)
+    st.sampled_from(["IsA", "dbpedia/genre"]), terms, terms | st.just("http://a/c/en/b"), st.floats(0.01, 100)
 )
 
 

@@ -13,6 +13,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.files.source import file_sha256
 from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.overlap import check_overlap
 from engine.knowledge.vocabulary import choose_vocabulary
 from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
@@ -132,7 +133,9 @@ def _choose_words(
 ) -> Ints:
     """Save the vocabulary, and save and return the rows that top words come from."""
     progress.stage("Choosing the vocabulary")
-    vocabulary = choose_vocabulary(words, KnowledgeBase(knowledge.folder), settings.language, settings.vocabulary)
+    graph, language = KnowledgeBase(knowledge.folder), settings.language
+    draft.facts.notes += check_overlap(words, graph, language, [language], settings.vocabulary)
+    vocabulary = choose_vocabulary(words, graph, language, settings.vocabulary)
     vocabulary.save(draft.folder)
     missing = max(0, max(MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows))
     others = np.setdiff1d(np.arange(min(len(words), missing + len(vocabulary.rows))), vocabulary.rows)

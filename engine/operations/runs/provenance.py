@@ -25,7 +25,7 @@ def _command_line(command: str, values: Mapping[str, Any]) -> str:
     for option in OPERATIONS[command].settings.options():
         value = values.get(option.name)
         if option.hints.positional:
-            words.append(str(value))
+            words += map(str, value or ()) if option.is_list else [str(value)]
         elif option.type is bool:
             words += [f"--{'' if value else 'no-'}{option.flag}"] if value not in (None, option.default) else []
         elif (text := option.text(value)) and option.name != "preset":
