@@ -57,7 +57,7 @@ class Operation:
 _SECTIONS = {
     "Start": [
         Operation("quickstart", "Build the starter run if need be, then open or print it.", "", "queue",
-                  "runs.plans:quickstart", "Settings"),
+                  "runs.plans:quickstart", "QuickstartSettings"),
         Operation("paper-data", "Download and import ConceptNet 5.6 and GloVe 6B (1.3 GB).", "", "queue",
                   "runs.plans:paper_data", "Settings"),
     ],

@@ -24,7 +24,7 @@ def starting_values(session: Session, command: str) -> dict[str, Any]:
     runs = list(dict.fromkeys(filter(None, [session.run, *session.siblings, *reversed(session.of_kind(RunItem))])))
     values: dict[str, Any] = {}
     for option in OPERATIONS[command].settings.options():
-        if not (kind := option.hints.item) or not (option.is_required or option.name == "run"):
+        if not (kind := option.hints.item) or not (option.is_required or option.name == "run" or command == "study"):
             continue
         if kind == "run" and option.is_list:
             values[option.name] = [run.name for run in session.siblings]

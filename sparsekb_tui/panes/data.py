@@ -9,7 +9,8 @@ from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Row, Table
 from engine.files.official_downloads import DOWNLOADS
-from engine.operations.runs.plans import QUICKSTART_RUN
+from engine.operations.runs.plans import CONTEXT_RUN, QUICKSTART_RUN
+from engine.operations.runs.settings import QuickstartSettings
 from engine.operations.workspace.inventory import items_table
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from sparsekb_tui.dialogs.dialog import Chooser
@@ -34,6 +35,11 @@ _WELCOME = Table(
             "detail": "Your vectors (v), then your graph (c)",
             "action": "ask('vectors import')",
         },
+        {
+            "choice": "Quick start in context",
+            "detail": "Words in sentences; about three minutes",
+            "action": "quickstart(True)",
+        },
     ],
 )
 _ABOUT = (
@@ -53,8 +59,12 @@ class Data(ItemPane):
         Binding("c", "ask('kb import')", "Graph", tooltip="Import ConceptNet or your own graph"),
         Binding("d", "download", "Download", tooltip="Download known vectors or ConceptNet"),
         Binding("t", "ask('vectors train')", "Train", tooltip="Train Word2Vec on your text"),
+        Binding(
+            "a", "ask('vectors extract')", "Activations", tooltip="Run a model over your text, for words in context"
+        ),
         Binding("w", "write", "Write these vectors to a file", show=False),
         Binding("Q", "quickstart", "Quick start", show=False),
+        Binding("C", "quickstart(True)", "Quick start in context", show=False),
     ]
 
     def compose(self) -> ComposeResult:
@@ -100,14 +110,14 @@ class Data(ItemPane):
     def action_paper_data(self) -> None:
         ask(self.session, "paper-data")
 
-    def action_quickstart(self) -> None:
+    def action_quickstart(self, context: bool = False) -> None:
         def open_bases(_: list[Table]) -> None:
-            if run := self.session.named(RunItem, QUICKSTART_RUN):
+            if run := self.session.named(RunItem, CONTEXT_RUN if context else QUICKSTART_RUN):
                 self.session.choose("run", run)
                 if self.display and self.screen.is_current:
                     self.post_message(Visit("Bases"))
 
-        ask(self.session, "quickstart", done=open_bases)
+        self.session.perform("quickstart", QuickstartSettings(context=context), open_bases)
 
     def action_download(self) -> None:
         rows = [

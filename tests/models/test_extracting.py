@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 
 from engine.core.errors import InputError, UserError
+from engine.core.plots import plots
 from engine.files import array_files
 from engine.models import extra
+from engine.operations.registry import OPERATIONS
+from engine.operations.runs.settings import StudySettings
 from engine.operations.vectors import extracting
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
@@ -105,3 +108,24 @@ def test_reading_a_sentence_of_the_text_gives_its_stored_codes(extract, filled, 
         codes[row["position"], row["base"]] = row["activation"]
     np.testing.assert_allclose(codes, run.row_codes[: len(codes)].toarray(), atol=2e-3)
     assert rows == sorted(rows, key=lambda row: (row["position"], -row["activation"]))
+
+
+def test_a_study_of_layers_reads_the_text_once_and_resumes(filled, tmp_path, tiny_model):
+    (tmp_path / "text.txt").write_text("\n".join(map(" ".join, contexts.invent()[0][1:60])), encoding="utf-8")
+    values = {"kb": "graph", "name": "s", "methods": "kmeans", "bases": 6, "penalty": 0.1}
+
+    def study(**others):
+        steps = OPERATIONS["study"].steps(filled, StudySettings.from_values(values | others))
+        return [step.command for step in steps], [
+            perform(filled, each.command, **each.settings.record()) for each in steps
+        ]
+
+    commands, results = study(text=str(tmp_path / "text.txt"), model=str(tiny_model("bert")), layers="0,2")
+    assert commands == ["vectors extract", "build", "build", "evaluate"]
+    commands, results = study(vectors="s-layer0", layers="0-2")
+    assert commands == ["vectors extract", "build", "evaluate"]
+    assert [row["name"] for row in results[0][0].rows] == ["s-layer1"]
+    table = results[-1][0]
+    assert [(row["layer"], row["run"]) for row in table.rows] == [(n, f"s-layer{n}-kmeans") for n in range(3)]
+    assert len({row["series"] for row in table.rows}) == 1
+    assert len(plots(table)) == 4

@@ -99,3 +99,18 @@ def test_bad_activations_are_refused(workspace, tmp_path, rows, message):
     with pytest.raises(InputError, match=message):
         import_rows(workspace, tmp_path, rows, [["a", "b"]])
     assert not workspace.everything(drafts=True)
+
+
+def test_a_base_of_one_frequent_word_is_counted_as_such(in_context):
+    run = open_run(in_context)
+    the = run.codes[[0]].toarray().argmax()
+    assert np.flatnonzero(Examples.load(run.item.folder).stands_for_a_word(run.occurrences)).tolist() == [the]
+
+
+def test_scores_paths_and_the_report_work_on_occurrences(in_context, tmp_path):
+    assert perform(in_context, "coherence", run="senses")[0].rows
+    tables = {table.key: table for table in perform(in_context, "evaluate", runs="senses", table="all")}
+    assert tables["sparsity"].rows[0]["nonzeros"] == pytest.approx(open_run(in_context).row_codes.nnz / len(ROWS))
+    assert tables["scores"].rows[0]["heldout_map"] > 2 * tables["scores"].rows[0]["chance_heldout_map"]
+    perform(in_context, "report", runs="senses", file=str(tmp_path / "report.html"))
+    assert "fruit" in (tmp_path / "report.html").read_text("utf-8")

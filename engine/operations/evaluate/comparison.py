@@ -81,8 +81,9 @@ class Comparison:
         return replace(table, columns=columns, rows=rows, notes=notes)
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
-        """Those of the tables whose files were given."""
-        return [self.table(key) for key in keys if not TABLES[key].needs or getattr(self.settings, TABLES[key].needs)]
+        """Those of the tables whose files were given, and that apply to these runs."""
+        given = (key for key in keys if not TABLES[key].needs or getattr(self.settings, TABLES[key].needs))
+        return [table for table in map(self.table, given) if table.rows or table.key != "layers"]
 
 
 def stored_table(workspace: Workspace, settings: EvaluateSettings) -> Table | None:

@@ -59,6 +59,11 @@ TABLES = {
     "seeds": TableKind(
         "Which is best", "seeds:seeds", chart=Chart("points", "nonzeros", ["score"], "series", low="low", high="high")
     ),
+    "layers": TableKind(
+        "By layer",
+        "layers:layers",
+        chart=Chart("points", "layer", ["strong", "heldout_map", "spelling", "one_word"], "series"),
+    ),
     "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True),
     "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
     "stability": TableKind("Stability", "stability:stability"),

@@ -1,25 +1,40 @@
 """Queues of jobs. Each leaves out what the workspace already has, so running one again resumes it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from typing import Any
 
+from engine.core.errors import SettingError
 from engine.core.settings import Settings
 from engine.files.output import check_free
 from engine.jobs.records import Step
+from engine.models.extra import require_models
 from engine.operations.evaluate.settings import EvaluateSettings, ReportSettings
 from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.operations.paths.settings import CoherenceSettings
-from engine.operations.runs.settings import BuildSettings, RelabelSettings, RunSettings, StudySettings
-from engine.operations.vectors.settings import VectorImportSettings
+from engine.operations.runs.settings import (
+    BuildSettings,
+    QuickstartSettings,
+    RelabelSettings,
+    RunSettings,
+    StudySettings,
+)
+from engine.operations.vectors.settings import STARTER_TEXT, ExtractSettings, VectorImportSettings
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
 
-QUICKSTART_RUN = "quickstart"
+QUICKSTART_RUN, CONTEXT_RUN = "quickstart", "context"
+STUDIED_METHODS = ("dlsc", "kmeans", "gmpo")
 QUICKSTART_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v2"
 
-_KINDS: dict[str, type[Item]] = {"kb import": KnowledgeItem, "vectors import": VectorItem, "build": RunItem}
+_KINDS: dict[str, type[Item]] = {
+    "kb import": KnowledgeItem,
+    "vectors import": VectorItem,
+    "vectors extract": VectorItem,
+    "build": RunItem,
+}
 
 
 def _is_done(workspace: Workspace, step: Step) -> bool:
@@ -47,14 +62,20 @@ def _still_to_do(workspace: Workspace, steps: list[Step]) -> list[Step]:
     return remaining
 
 
-def quickstart(workspace: Workspace, settings: Settings) -> list[Step]:
-    show = Step("bases", RunSettings(run=QUICKSTART_RUN))
-    if any(run.name == QUICKSTART_RUN for run in workspace.items(RunItem)):
+def quickstart(workspace: Workspace, settings: QuickstartSettings) -> list[Step]:
+    name = CONTEXT_RUN if settings.context else QUICKSTART_RUN
+    show = Step("bases", RunSettings(run=name))
+    if any(run.name == name for run in workspace.items(RunItem)):
         return [show]
+    vectors = Step("vectors import", VectorImportSettings(source=QUICKSTART_MODEL, name="minilm"))
+    if settings.context:
+        require_models()
+        extract = ExtractSettings(text=STARTER_TEXT, model=QUICKSTART_MODEL, layers="4-6", name="minilm-context")
+        vectors = Step("vectors extract", extract)
     steps = [
-        Step("vectors import", VectorImportSettings(source=QUICKSTART_MODEL, name="minilm")),
+        vectors,
         Step("kb import", KnowledgeImportSettings(source="starter", name="starter")),
-        Step("build", BuildSettings(vectors="minilm", kb="starter", name=QUICKSTART_RUN)),
+        Step("build", BuildSettings(vectors=vectors.settings.record()["name"], kb="starter", name=name)),
     ]
     return [*_still_to_do(workspace, steps), show]
 
@@ -72,11 +93,33 @@ def _exactly(number: float) -> str:
     return short if float(short := f"{number:g}") == number else repr(number)
 
 
-def _builds(settings: StudySettings) -> Iterator[BuildSettings]:
+def _layers(workspace: Workspace, settings: StudySettings) -> tuple[list[Step], list[ExtractSettings]]:
+    """One job that reads the text once for the layers that are still missing, and each layer's vector set."""
+    if not settings.layers:
+        return [], []
+    source = {"text": settings.text, "model": settings.model}
+    if settings.vectors and not settings.text:
+        if (item := workspace.item(VectorItem, settings.vectors)).operation != "vectors extract":
+            message = (
+                f"“layers” needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."
+            )
+            raise SettingError("Bad setting", message)
+        source = {**item.settings, "hook": None}
+    whole = ExtractSettings.from_values({**source, "name": settings.name, "layers": settings.layers, "each": True})
+    missing = _still_to_do(workspace, [Step("vectors extract", each) for each in whole.for_each_set()])
+    if not missing:
+        return [], whole.for_each_set()
+    require_models()
+    layers = ",".join(step.settings.record()["layers"] for step in missing)
+    return [Step("vectors extract", replace(whole, layers=layers))], whole.for_each_set()
+
+
+def _builds(settings: StudySettings, layers: list[ExtractSettings]) -> Iterator[BuildSettings]:
     """One for each combination of what is swept, named after it."""
     seeds = range(settings.seed, settings.seed + settings.seeds) if settings.seeds > 1 else ()
     sweeps: list[dict[str, dict[str, Any]]] = [
-        {f"-{method}": {"method": method} for method in settings.methods},
+        {f"-layer{each.layers}": {"vectors": each.name} for each in layers},
+        {f"-{method}": {"method": method} for method in settings.methods or (() if layers else STUDIED_METHODS)},
         {f"-l{_exactly(penalty)}": {"penalty": penalty, "nonzeros": None} for penalty in settings.lambdas},
         {f"-n{nonzeros}": {"penalty": None, "nonzeros": nonzeros} for nonzeros in settings.sparsities},
         {f"-k{size}": {"bases": size} for size in settings.sizes},
@@ -93,12 +136,13 @@ def study(workspace: Workspace, settings: StudySettings) -> list[Step]:
         workspace.item(ITEM_TYPES[kind], name)
     if settings.report:
         check_free(Path(settings.report), settings.overwrite)
-    builds = {build.name: build for build in _builds(settings)}
+    steps, layers = _layers(workspace, settings)
+    builds = {build.name: build for build in _builds(settings, layers)}
     runs = tuple(builds)
-    steps = _still_to_do(workspace, [Step("build", build) for build in builds.values()])
-    if settings.coherence or (settings.coherence is None and settings.seeds == 1):
+    steps += _still_to_do(workspace, [Step("build", build) for build in builds.values()])
+    if settings.coherence or (settings.coherence is None and settings.seeds == 1 and not layers):
         steps += [Step("coherence", CoherenceSettings(run=run, seed=builds[run].seed)) for run in runs]
     if settings.report:
         steps.append(Step("report", ReportSettings(runs=runs, file=settings.report, overwrite=settings.overwrite)))
-    table = "seeds" if settings.seeds > 1 else "paper"
+    table = "layers" if layers else "seeds" if settings.seeds > 1 else "paper"
     return [*steps, Step("evaluate", EvaluateSettings(runs=runs, table=table, published=settings.preset == "paper"))]

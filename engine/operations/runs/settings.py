@@ -16,6 +16,11 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
+class QuickstartSettings(Settings):
+    context: bool = setting("Read words in their sentences. This needs the extra “models”.", False)
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunSettings(Settings):
     run: str = setting("The run's name.", positional=True, item="run")
 
@@ -56,8 +61,14 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
 class StudySettings(BuildSettings, Writing):
     fixed: ClassVar = ("method", "dictionary")
 
+    vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")  # type: ignore[assignment]
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
-    methods: tuple[str, ...] = setting("A run for each of these.", ("dlsc", "kmeans", "gmpo"), choices=METHODS)
+    methods: tuple[str, ...] = setting("A run for each. Automatic is dlsc, kmeans and gmpo.", (), choices=METHODS)
+    layers: str | None = setting(
+        "Compare these layers, such as 0,4,8,12, with the default method.", None, advanced=True
+    )
+    text: str | None = setting("With layers, in place of vectors: the text to read.", None, is_path=True, advanced=True)
+    model: str | None = setting("With text: hf:ORG/MODEL, or a model's folder.", None, is_path=True, advanced=True)
     seeds: int = setting("Dictionaries for each setting. From 2 up, the result says who wins.", 1, low=1, high=100)
     sparsities: tuple[int, ...] = setting("Sweep over these numbers of nonzeros.", (), low=1)
     lambdas: tuple[float, ...] = setting("Sweep over these values of λ.", (), advanced=True)
@@ -68,8 +79,10 @@ class StudySettings(BuildSettings, Writing):
 
     def check(self) -> None:
         super().check()
-        if not self.methods:
-            raise SettingError("Bad setting", "“methods” needs at least one method.")
+        if (self.text or self.model) and not (self.text and self.model and self.layers):
+            raise SettingError("Bad setting", "“text”, “model” and “layers” go together.")
+        if not (self.vectors or self.text):
+            raise SettingError("Bad setting", "“vectors” needs a value, unless you give “text”, “model” and “layers”.")
         if self.sparsities and self.lambdas:
             raise SettingError("Bad setting", "“sparsities” and “lambdas” both set the sparsity. Give one.")
 
