@@ -35,12 +35,20 @@ def replace_rows(connection: Connection, table: LabelTable, run: str, records: I
         connection.executemany(f"INSERT INTO {table} (run, {', '.join(first)}) VALUES (?{', ?' * len(first)})", rows)
 
 
-def rows(connection: Connection, table: LabelTable | Literal["notes"], run: str, base: int | None = None) -> list[Any]:
-    """A run's records in order, or those of one base."""
+def rows(
+    connection: Connection,
+    table: LabelTable | Literal["notes"],
+    run: str,
+    base: int | None = None,
+    depth: int | None = None,
+) -> list[Any]:
+    """A run's records in order, or those of one base. `depth` keeps only so many of each base."""
     cursor = connection.cursor()
     cursor.row_factory = None
     order = "base" if table in ("bases", "notes") else "base, rank"
     condition, values = ("run = ?", [run]) if base is None else ("run = ? AND base = ?", [run, base])
+    if depth is not None:
+        condition, values = f"{condition} AND rank < ?", [*values, depth]
     found = cursor.execute(f"SELECT * FROM {table} WHERE {condition} ORDER BY {order}", values).fetchall()
     columns = {
         name: _decode(name, cells)

@@ -14,6 +14,8 @@ from engine.core.text import printable
 from engine.files.output import new_file
 
 _LONG_CELL = 36
+# Highlights have no shades in print, so the weaker ones go.
+_BOLD_MARK = 0.5
 _LATEX_ESCAPES = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -61,6 +63,10 @@ def styled_cell(column: Column, row: Row, escape: Callable[[str], str], bold: st
     value = row.get(column.key)
     if column.bold and value:
         return ", ".join(bold % escape(member) if member in row[column.bold] else escape(member) for member in value)
+    if column.marks:
+        return "".join(
+            bold % escape(text) if level >= _BOLD_MARK else escape(text) for text, level in column.stretches(row)
+        )
     shown = column.show(value)
     return bold % escape(shown) if shown == best and not row.get("is_reference") else escape(shown)
 

@@ -57,6 +57,10 @@ class StoredLabels:
             del cast("dict[str, Any]", record)["base"]
         return detail
 
+    def top_words(self, depth: int) -> list[dict[str, Any]]:
+        """The first words of every base, as `WordRecord`s that also have their `base`."""
+        return label_rows.rows(self.workspace.connection, "top_words", self.run.id, depth=depth)
+
     def matching(self, text: str, **columns: Sequence[str]) -> list[int]:
         """The bases with this text in the given columns, such as `bases=["label"], notes=["note"]`."""
         return label_rows.bases_matching(self.workspace.connection, self.run.id, text, columns)

@@ -3,7 +3,6 @@
 import json
 import math
 import tarfile
-from html.parser import HTMLParser
 from itertools import combinations, permutations
 from statistics import correlation, mean, stdev
 
@@ -18,7 +17,7 @@ from engine.evaluation.semcat import interpretability, read_categories
 from engine.labels.fitting import Scorer
 from engine.labels.settings import LabelSettings
 from engine.operations.evaluate.tables.baselines import ends_of_dimensions
-from engine.store.items import RunItem, VectorItem
+from engine.store.items import RunItem
 from engine.store.run import Run
 from tests.samples import TOPICS, perform, topic_words
 
@@ -193,17 +192,3 @@ def test_the_distributed_yardsticks_are_read_whole(real_data):
     assert len(read_categories(str(real_data / "benchmarks/semcat.tar.gz"))) == 110
     oracle = read_oracle(str(real_data / "benchmarks/semcor_noun_verb.supersenses.en"))
     assert (len(oracle), len({name for features in oracle.values() for name in features})) == (4199, 41)
-
-
-def test_the_report_is_self_contained_and_keeps_words_as_text(filled, tmp_path):
-    perform(filled, "rename", kind="run", name="clusters", new_name="<img src=x> $^$")
-    perform(filled, "report", runs=["greedy", "<img src=x> $^$"], file=str(tmp_path / "page.html"))
-    tags, texts, parser = [], [], HTMLParser()
-    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
-    parser.handle_data = texts.append
-    parser.feed((tmp_path / "page.html").read_text("utf-8"))
-    assert not {"script", "link", "iframe"} & {tag for tag, _ in tags}
-    assert [attributes["src"][:5] for tag, attributes in tags if tag == "img"] == ["data:"] * 7
-    text = "".join(texts)
-    assert all(part in text for part in ("<script>", "--seed 0", filled.item(VectorItem, "words").facts.sha256))
-    assert "\x1b" not in text

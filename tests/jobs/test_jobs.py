@@ -18,8 +18,8 @@ from engine.core.settings import Settings
 from engine.jobs.queue import Jobs
 from engine.jobs.records import Step
 from engine.operations import performing
-from engine.operations.evaluate.settings import ReportSettings
 from engine.operations.registry import OPERATIONS
+from engine.operations.report.settings import ReportSettings
 from engine.store.items import RunItem, VectorItem
 from engine.store.workspace import Workspace
 from tests.samples import DIMENSIONS, command_line, json_of, perform, run_command, wait_until

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from engine.core.settings import InLanguage, ItemKind, Seeded, Settings, Writing, setting
+from engine.core.settings import InLanguage, ItemKind, Seeded, Settings, setting
 from engine.core.tables import Chart
 
 
@@ -93,12 +93,6 @@ class EvaluateSettings(ComparisonSettings):
         numbered = {kind.number: key for key, kind in TABLES.items()}
         table = values.get("table") or cls.table
         return super().from_values({**values, "table": numbered.get(table, table)})
-
-
-@dataclass(frozen=True, kw_only=True)
-class ReportSettings(Writing, ComparisonSettings):
-    file: str = setting("The HTML file to write.", positional=True, is_path=True, is_output=True)
-    baselines: bool = setting("Include baselines, spread over splits and stability.", True)
 
 
 @dataclass(frozen=True, kw_only=True)

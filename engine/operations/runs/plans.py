@@ -11,9 +11,10 @@ from engine.core.settings import Settings
 from engine.files.output import check_free
 from engine.jobs.records import Step
 from engine.models.extra import require_models
-from engine.operations.evaluate.settings import EvaluateSettings, ReportSettings
+from engine.operations.evaluate.settings import EvaluateSettings
 from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.operations.paths.settings import CoherenceSettings
+from engine.operations.report.settings import ReportSettings
 from engine.operations.runs.settings import (
     BuildSettings,
     QuickstartSettings,

@@ -22,5 +22,7 @@ def export_vectors(workspace: Workspace, settings: VectorExportSettings, progres
     item = workspace.item(VectorItem, settings.vectors)
     vectors = VectorSet(item.folder)
     name, notes = write_vectors(Path(settings.file), vectors.words, vectors.matrix, settings.overwrite, progress)
+    if item.facts.rows:
+        notes.append(f"Each word's row is the mean of its occurrences, of which there are {item.facts.rows:,} in all.")
     row = {"file": settings.file, "words": item.facts.words, "dimensions": item.facts.dimensions, "format": name}
     return [Table("export", "Exported vectors", _COLUMNS, [row], [*item.facts.notes, *notes])]

@@ -17,7 +17,9 @@ class VectorImportSettings(Settings):
     source: str = setting("A file, a model's folder, a known download or hf:ORG/MODEL.", positional=True, is_path=True)
     name: str = setting("What to call the vectors.")
     member: str | None = setting("The file to read, where a zip holds several.", None)
-    words: str | None = setting("For .npy: a text file with each row's word on a line.", None, is_path=True)
+    words: str | None = setting(
+        "For a matrix without words: a file with each row's word on a line.", None, is_path=True
+    )
     contexts: str | None = setting("For .npy activations: a file with each row's sentence.", None, is_path=True)
     limit: int | None = setting("Read only this many words from the top.", None, low=1)
     allow_pickle: bool = setting("Load gensim's own files, which can run any code.", False, advanced=True)
@@ -75,7 +77,10 @@ class ExtractSettings(Seeded):
 class VectorExportSettings(Writing):
     vectors: str = setting("The vectors to export.", positional=True, item="vectors")
     file: str = setting(
-        "Where to write word2vec text; .gz compresses it.", positional=True, is_path=True, is_output=True
+        "End it in .txt .bin .csv .tsv .npy or .parquet; .gz packs the first four.",
+        positional=True,
+        is_path=True,
+        is_output=True,
     )
 
 

@@ -1,0 +1,113 @@
+"""What the report's script needs of one run. The more bases there are, the less each gets, so the file stays small."""
+
+from itertools import groupby, pairwise
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from engine.coding.examples import Examples
+from engine.core.arrays import Ints
+from engine.core.tables import Column, Row, Table
+from engine.core.text import printable
+from engine.core.threads import blocks
+from engine.operations.explore.sentences import SENTENCE, excerpt
+from engine.store.labels import StoredLabels
+from engine.store.run import Run
+
+BASES_PER_WORD = 8
+# Each is shared out over the whole report, and comes with the least and the most that one share may be.
+_WORDS = (60_000, 10_000, 60_000)
+_TOP_WORDS = (320_000, 10, 30)
+_SENTENCES = (48_000, 1, 8)
+_GRADES = {"strong": 2, "weak": 1}
+_ROWS_BESIDE = 20
+
+
+def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
+    """Words are places in `words`. Every list of lists has an entry for each base, or for each word."""
+    shares = runs * run.item.facts.bases
+    places = {word: row for row, word in enumerate(run.words)}
+    top_words = StoredLabels(run.workspace, run.item).top_words(_share(_TOP_WORDS, shares))
+    # The words that labels know come first, since not every file is in order of frequency.
+    wanted = dict.fromkeys([*run.shown_rows.tolist(), *range(min(len(places), _WORDS[0]))])
+    words = {run.words[row]: place for place, row in enumerate(list(wanted)[: _share(_WORDS, runs)])}
+    links: dict[str, int] = {"": 0}
+    tops: list[list[float]] = [[] for _ in listing.rows]
+    for base, records in groupby(top_words, itemgetter("base")):
+        for each in records:
+            link = f"{each['relation']} {each['concept']}" if each["concept"] else ""
+            word, link_place = words.setdefault(each["word"], len(words)), links.setdefault(link, len(links))
+            tops[base] += word, float(f"{each['coefficient']:.3g}"), link_place
+    order = sorted(listing.rows, key=lambda row: (-_GRADES.get(row.get("grade", ""), 0), -(row["score"] or 0)))
+    return {
+        "name": run.item.name,
+        "columns": [_column(column, listing.rows) for column in listing.visible_columns],
+        "order": [row["base"] for row in order],
+        "notes": {str(row["base"]): row["note"] for row in listing.rows if row["note"]},
+        "words": list(map(printable, words)),
+        "allWords": len(run.words),
+        "links": list(map(printable, links)),
+        "tops": tops,
+        "codes": _strongest_bases(run, np.array([places.get(word, -1) for word in words])),
+        "sentences": _sentences(run, _share(_SENTENCES, shares)) if run.occurrences else None,
+    }
+
+
+def _share(budget: tuple[int, int, int], parts: int) -> int:
+    total, least, most = budget
+    return min(max(total // parts, least), most)
+
+
+def _column(column: Column, rows: list[Row]) -> dict[str, Any]:
+    """Cells as shown, and what to sort by where that is not their text. The script lists the top words itself."""
+    values = [row.get(column.key) for row in rows]
+    ranks = None
+    if column.is_numeric:
+        ranks = [None if value is None else float(f"{value:.6g}") for value in values]
+    elif column.key == "grade":
+        ranks = [_GRADES.get(str(value), 0) for value in values]
+    return {
+        "key": column.key,
+        "title": column.title,
+        "help": column.help,
+        "isNumeric": column.is_numeric,
+        "risesFirst": column.lower_is_better or ranks is None or bool(column.link),
+        "cells": None if column.key == "words" else [printable(column.show(value)) for value in values],
+        "ranks": ranks,
+    }
+
+
+def _strongest_bases(run: Run, rows: Ints) -> list[Ints]:
+    """For each word: its number of active bases, then the strongest, each with its thousandths of the word's sum."""
+    found = []
+    for block in blocks(len(rows), 8192):
+        codes = run.codes[rows[block]]
+        for row, (start, end) in zip(rows[block], pairwise(codes.indptr.tolist()), strict=True):
+            values = codes.data[start : end if row >= 0 else start]
+            best = np.argsort(-values, kind="stable")[:BASES_PER_WORD]
+            entry = np.full(1 + 2 * len(best), len(values))
+            entry[1::2], entry[2::2] = codes.indices[start + best], 1000 * values[best] / values.sum() + 0.5
+            found.append(entry)
+    return found
+
+
+def _sentences(run: Run, count: int) -> list[list[list[Any]]]:
+    """For each base, its strongest sentences, as text and its highlight in percent by turns."""
+    occurrences, examples = run.occurrences, Examples.load(run.item.folder)
+    assert occurrences
+    chosen = [
+        (base, row, occurrences.rows_beside(row, _ROWS_BESIDE))
+        for base, rows in enumerate(examples.top_rows[:, :count].tolist())
+        for row in rows
+        if row >= 0
+    ]
+    found: list[list[list[Any]]] = [[] for _ in examples.top_rows]
+    for block in blocks(len(chosen), 2048):
+        bases = np.repeat([base for base, _, _ in chosen[block]], [len(beside) for _, _, beside in chosen[block]])
+        rows = np.concatenate([beside for _, _, beside in chosen[block]])
+        strengths = iter((run.row_codes[rows, bases] / examples.top_values[bases, 0]).tolist())
+        for base, row, beside in chosen[block]:
+            stretches = SENTENCE.stretches(excerpt(occurrences, row, dict(zip(beside, strengths, strict=False))))
+            found[base].append([part for text, level in stretches for part in (printable(text), round(100 * level))])
+    return found

@@ -1,0 +1,137 @@
+import os
+import shutil
+from html.parser import HTMLParser
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from engine.core.text import printable
+from engine.store.items import VectorItem
+from engine.store.workspace import Workspace
+from tests.samples import perform
+
+AWKWARD_NAME = "<img src=x> #$^$%"
+NOTE = "</script><b>doubtful"
+
+
+@pytest.fixture(scope="module")
+def reported(tmp_path_factory, in_context_folder):
+    folder = tmp_path_factory.mktemp("report")
+    workspace = Workspace(shutil.copytree(in_context_folder, folder / "workspace"))
+    perform(workspace, "rename", kind="run", name="clusters", new_name=AWKWARD_NAME)
+    perform(workspace, "note", run="greedy", base=5, note=NOTE)
+    perform(workspace, "report", runs=["greedy", AWKWARD_NAME, "senses"], file=str(folder / "page.html"))
+    return workspace, folder / "page.html"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    if not (driver := shutil.which("chromedriver")):
+        pytest.skip("needs Chromium and its chromedriver")
+    options = webdriver.ChromeOptions()
+    flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
+    flags += ["disable-sync", "no-first-run", "window-size=1300,800", "host-resolver-rules=MAP * ~NOTFOUND"]
+    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
+        yield chromium
+
+
+class Page:
+    def __init__(self, browser):
+        self.browser = browser
+
+    def one(self, selector):
+        return self.browser.find_element("css selector", selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.textContent)"
+        return self.browser.execute_script(script, selector)
+
+    def shows(self, heading):
+        WebDriverWait(self.browser, 60, 0.02).until(lambda _: self.texts("#detail h2")[0].startswith(heading))
+
+    def listed(self):
+        return [int(text) for text in self.texts("#list td:first-child")]
+
+
+@pytest.fixture
+def page(browser, reported):
+    browser.get("about:blank")
+    browser.get(reported[1].as_uri())
+    yield Page(browser)
+    # A broken script, and anything that the page tried to load, would be logged.
+    assert browser.get_log("browser") == []
+
+
+def test_the_file_is_self_contained_and_keeps_words_as_text(reported):
+    workspace, path = reported
+    tags, texts, parser = [], [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append((tag, dict(attributes)))
+    parser.handle_data = texts.append
+    parser.feed(path.read_text("utf-8"))
+    assert {values[key][:5] for _, values in tags for key in ("src",) if key in values} == {"data:"}
+    assert all(values["href"].startswith("#") for _, values in tags if "href" in values)
+    assert [tag for tag, _ in tags].count("script") == 4
+    text = "".join(texts)
+    assert all(part in text for part in ("<script>", "--seed 0", workspace.item(VectorItem, "words").facts.sha256))
+    assert "\x1b" not in text
+
+
+def test_it_opens_on_the_bases_which_can_be_sorted_and_searched(page, reported):
+    bases = perform(reported[0], "bases", run="greedy")[0].rows
+    assert sorted(page.listed()) == list(range(8))
+    assert not page.one("#evaluation").is_displayed()
+    heading = page.browser.find_element("xpath", "//*[@id='list']//th[.='Active']")
+    for falls in (True, False):
+        heading.click()
+        values = [bases[base]["active"] for base in page.listed()]
+        assert values == sorted(values, reverse=falls)
+    page.one("body").send_keys("/", "DOUBTFUL")
+    assert (page.listed(), page.one("#count").text) == ([5], "1 of 8 bases")
+    page.one("#search").send_keys(Keys.DOWN)
+    page.shows("Base 5:")
+    assert page.texts("#detail .note") == [NOTE]
+    stored = perform(reported[0], "base", run="greedy", base=5)[0].rows
+    shown = list(map(float, page.texts("#detail td.n")))
+    assert shown == pytest.approx([row["coefficient"] for row in stored], abs=0.01)
+
+
+def test_a_word_shows_its_bases_and_every_view_has_an_address(page, reported):
+    Select(page.one("#run")).select_by_index(1)
+    page.shows(f"Bases of {AWKWARD_NAME}")
+    page.one("#search").send_keys("<script>")
+    page.shows("Bases of “<script>”")
+    expected = perform(reported[0], "word", run=AWKWARD_NAME, word="<script>")[0].rows
+    assert page.texts("#detail td:first-child") == [str(row["base"]) for row in expected]
+    assert page.texts("#detail td:nth-child(3)") == [f"{row['share']:.0%}" for row in expected]
+    page.one("#detail td a").click()
+    page.shows(heading := f"Base {expected[0]['base']}:")
+    address = page.browser.current_url
+    page.browser.get("about:blank")
+    page.browser.get(address)
+    page.shows(heading)
+    assert Select(page.one("#run")).first_selected_option.text == AWKWARD_NAME
+
+
+def test_sentences_are_highlighted_as_in_the_app(page, reported):
+    page.browser.get(f"{reported[1].as_uri()}#base/senses/2")
+    page.shows("Base 2:")
+    table = next(table for table in perform(reported[0], "base", run="senses", base=2) if table.key == "sentences")
+    column = next(column for column in table.columns if column.marks)
+    stretches = [column.stretches(row) for row in table.rows[:8]]
+    assert page.texts(".sentence") == [printable(row["sentence"]) for row in table.rows[:8]]
+    assert page.texts("mark") == [printable(text) for each in stretches for text, strength in each if strength]
+
+
+def test_the_scores_have_a_page_of_their_own_with_figures_that_load(page):
+    page.one("header a[href='#evaluation']").click()
+    WebDriverWait(page.browser, 60, 0.02).until(lambda _: page.one("#scores").is_displayed())
+    widths = page.browser.execute_script("return [...document.images].map((image) => image.naturalWidth)")
+    assert len(widths) >= 3
+    assert all(widths)
+    page.one("#evaluation th").click()
+    assert page.texts("#evaluation .scroll:first-of-type td:first-child") == [AWKWARD_NAME, "greedy", "senses"]
