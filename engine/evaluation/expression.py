@@ -20,8 +20,8 @@ LEVEL = 0.05
 ONLY_BELOW, SHARED_FROM = 0.7, 0.8
 # A model that keeps less than this of a usual base is no yardstick: it lacks most of them.
 LEAST_USUAL = 0.6
-# With less than this share of its top words' weight in the other model, a base is not measured there.
-LEAST_PRESENT = 1 / 3
+# If the top words that the other model has weigh less than this share of the true ones, they are not the same topic.
+LEAST_PRESENT = 0.4
 _SAMPLE_ROWS = 10_000
 _SKETCH_DIMENSIONS = 512
 
@@ -61,7 +61,7 @@ def express(codes: Sparse, words: Ints, own: Space, other: Space, lacking_counts
     places, weights = (all_places, all_weights) if present.all() else _top_rows(by_base, words, present)
     counts, all_counts = np.count_nonzero(weights, axis=1), np.count_nonzero(all_weights, axis=1)
     found = present[all_places] & (all_weights > 0)
-    lacks = (all_weights * found).sum(axis=1) < LEAST_PRESENT * all_weights.sum(axis=1)
+    lacks = weights.sum(axis=1) < LEAST_PRESENT * all_weights.sum(axis=1)
     measured = (counts >= FEWEST_WORDS) & ~lacks
 
     sample = np.sort(np.random.default_rng(0).permutation(np.flatnonzero(present))[:_SAMPLE_ROWS])

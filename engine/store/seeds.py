@@ -31,4 +31,4 @@ def share_a_seed(first: RunItem, second: RunItem) -> bool:
 def same_seed_warnings(pairs: Iterable[tuple[RunItem, RunItem]]) -> list[str]:
     names = [f"{first.name} and {second.name}" for first, second in pairs if share_a_seed(first, second)]
     listed = "; ".join(names[:_LISTED_PAIRS]) + ("; …" if names[_LISTED_PAIRS:] else "")
-    return [f"Runs that share a seed match better than their vectors alone would make them: {listed}."] if names else []
+    return [f"Runs that share a seed can match better than their vectors warrant: {listed}."] if names else []

@@ -9,6 +9,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Chart, Column, Table
 from engine.core.text import counted, listed
 from engine.evaluation import contrast as permutation_test
+from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import ContrastSettings, ProfileSettings
 from engine.operations.analyse.texts import Listed, look_up
 from engine.operations.explore.lookup import Lookup, base_columns, open_run
@@ -18,8 +19,6 @@ from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
 
 LEVEL = 0.05
-# Bases are listed down to this rank, and further while they are significant.
-LISTED_BASES = 20
 PROFILE_BASES = 6
 MAX_PROFILE_BASES = 200
 
@@ -57,7 +56,7 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
     order, bases = np.lexsort((-np.abs(difference), ~significant)), run.bases()
     rows = [
         {
-            **bases[(base := found.bases[place])],
+            **briefly(bases[(base := found.bases[place])]),
             "difference": float(difference[place]),
             "p": float(found.p[place]),
             "significant": bool(significant[place]),
@@ -65,7 +64,7 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
             "words_mean": float(found.first_mean[place]),
             "against_mean": float(found.second_mean[place]),
         }
-        for place in order[: max(LISTED_BASES, significant.sum())]
+        for place in order[: max(settings.top, significant.sum())]
     ]
     chosen = [row["base"] for row in rows if row["significant"]]
     if chosen:

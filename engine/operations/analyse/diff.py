@@ -5,6 +5,7 @@ from statistics import median
 
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
+from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import DiffSettings
 from engine.operations.analyse.verdicts import VERDICTS, stored_verdicts
 from engine.operations.runs.listing import BASE, LABEL, LINKED, TOP_WORDS, BaseRows
@@ -49,7 +50,7 @@ def diff(workspace: Workspace, settings: DiffSettings, progress: Progress) -> li
         for base, judged in zip(labels[ours], found["bases"], strict=True):
             match = judged["match"]
             beside = None if match is None else f"{match} {labels[theirs][match]['shown_label']}"
-            rows.append({**base, **judged, "run": ours.name, "other": theirs.name, "match_label": beside})
+            rows.append({**briefly(base), **judged, "run": ours.name, "other": theirs.name, "match_label": beside})
         summary.append(_summary(ours, found["bases"], found["usual"]))
         notes += found["notes"]
     rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), row["run"] != first.name, _strength(row)))

@@ -24,6 +24,7 @@ class ContrastSettings(Seeded, RunSettings):
     words: tuple[str, ...] = setting("One set of words, such as she,her,woman, or a file of them.")
     against: tuple[str, ...] = setting("The other set, or a file.")
     show: tuple[str, ...] = setting("More words, or a file, to show across the bases that are found.", ())
+    top: int = setting("How many bases to list. All significant ones are.", 12, low=1, advanced=True)
     permutations: int = setting(
         "How often the words are dealt into the two sets at random.", 20_000, low=100, high=1_000_000, advanced=True
     )
@@ -77,4 +78,4 @@ class EditSettings(Seeded, RunSettings):
 class WhySettings(RunSettings):
     first: str = setting("A word, or a sentence in quotes.", positional=True)
     second: str = setting("Another.", positional=True)
-    top: int = setting("How many bases to list. The others join the remainder.", 20, low=1)
+    top: int = setting("How many bases to list. The others join the remainder.", 12, low=1)

@@ -8,6 +8,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.evaluation.decomposition import split_cosine
+from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import WhySettings
 from engine.operations.analyse.texts import directions_of, of_text
 from engine.operations.explore.lookup import base_columns, open_run
@@ -44,7 +45,7 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     for place in shown[np.argsort(-split.by_base[shown], kind="stable")]:
         ours, theirs = codes[:, bases[place]].tolist()
         use = {"first": ours, "second": theirs, "used_by": "both" if ours and theirs else "1st" if ours else "2nd"}
-        rows.append({**labelled[bases[place]], **use, "contribution": float(split.by_base[place])})
+        rows.append({**briefly(labelled[bases[place]]), **use, "contribution": float(split.by_base[place])})
     rest = largest[settings.top :]
     remainder = {
         counted(len(rest), "smaller base"): float(split.by_base[rest].sum()),
