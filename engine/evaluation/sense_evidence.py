@@ -5,6 +5,7 @@ Most synsets are rare or absent in any tagged corpus, so their relatives, catego
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
 import numpy as np
 from scipy import optimize, sparse
@@ -19,6 +20,7 @@ FITTED_PARTS, MOST_FITTED = 6, 20_000
 RUN_LENGTH = 600
 SCATTER_ROWS = 30_000
 SHRINKAGE = 0.1
+GLOSSED_RELATIVES = 10
 # WordNet ordered its senses by SemCor, so a weight fitted on SemCor would trust that order far too much.
 RANK_WEIGHT = 0.25
 # What the weights of the first two kinds of evidence are drawn to, and come to where there is too little to fit on.
@@ -72,15 +74,16 @@ class _Evidence:
 
         own = self._mean_centre([[number] for number in candidates.synsets])
         relatives = self._mean_centre([synset.relatives for synset in synsets])
-        glosses = unit_rows(self._gloss_words([synset.text for synset in synsets]) @ self._word_vectors)
+        glosses = self._text_directions(synset.text for synset in synsets)
+        related_glosses = self._text_directions(
+            " ".join(self._synsets[other].text for other in synset.relatives[:GLOSSED_RELATIVES]) for synset in synsets
+        )
         kinds = np.array([synset.category for synset in self._synsets])
         categories = membership(kinds[self._seen], np.arange(len(self._seen)), (kinds.max() + 1, len(self._seen)))
-        indirect = [
-            candidates.products(centres, rows)
-            for centres in (relatives, glosses, unit_rows(categories @ self._centres)[kinds[candidates.synsets]])
-        ]
+        category = unit_rows(categories @ self._centres)[kinds[candidates.synsets]]
+        indirect = [candidates.products(centres, rows) for centres in (relatives, glosses, related_glosses, category)]
         direct = [sparse_scores(self._train, candidates), candidates.products(own, rows)]
-        nearby = [candidates.products(centres, surroundings) for centres in (own, relatives, glosses)]
+        nearby = [candidates.products(centres, surroundings) for centres in (own, relatives, glosses, related_glosses)]
         count = self._counts[candidates.synsets][candidates.places]
         key_count = np.array([self._key_counts[key] for key in candidates.keys])
         return np.column_stack(
@@ -99,9 +102,9 @@ class _Evidence:
         """For each group of synsets, the direction of those that were seen, or 0."""
         return unit_rows(_rows_of(groups, len(self._synsets))[:, self._seen] @ self._centres)
 
-    def _gloss_words(self, texts: list[str]) -> Sparse:
+    def _text_directions(self, texts: Iterable[str]) -> Floats:
         words = ({self._words.get(word, -1) for word in re.findall(r"\w+", text.lower())} - {-1} for text in texts)
-        return _rows_of(list(map(sorted, words)), len(self._words))
+        return unit_rows(_rows_of(list(map(sorted, words)), len(self._words)) @ self._word_vectors)
 
 
 def _rows_of(groups: list[list[int]], width: int) -> Sparse:
