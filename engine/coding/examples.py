@@ -1,19 +1,16 @@
 """For each base, the rows where it is strongest, and a few at random from each band of strength."""
 
-from collections import Counter
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints, map_array
-from engine.vectors.occurrences import Occurrences
+from engine.core.arrays import Floats, Ints, map_array
 
 TOP_ROWS = 20
 BANDS = 5
 ROWS_PER_BAND = 3
-NARROW_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -27,15 +24,6 @@ class Examples:
     band_rows: Ints
     # Bases × BANDS: how many rows each band has in all.
     band_counts: Ints
-
-    def stands_for_a_word(self, occurrences: Occurrences) -> Bools:
-        """For each base, whether one or two words have most of its top rows."""
-
-        def is_narrow(rows: list[int]) -> bool:
-            counts = Counter(occurrences[row].spelling.casefold() for row in rows if row >= 0)
-            return bool(counts) and sum(count for _, count in counts.most_common(2)) >= NARROW_SHARE * counts.total()
-
-        return np.array(list(map(is_narrow, self.top_rows.tolist())))
 
     def save(self, folder: Path) -> None:
         for name, array in vars(self).items():

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.coding.blockwise import stack
-from engine.core.arrays import Ints, Sparse
+from engine.core.arrays import Bools, Ints, Sparse
 from engine.vectors.occurrences import Occurrences
 
 BLOCK_ROWS = 16_384
@@ -22,12 +22,31 @@ def pooled_codes(
 
     Where rows are whole sentences it is the mean, since the highest would be the same for all of a sentence's words.
     """
+    return _by_word(occurrences, words, codes_of, per_word, _mean if by_sentence else _highest)
+
+
+def one_word_bases(occurrences: Occurrences, codes: Sparse, per_word: int | None) -> Bools:
+    """For each base, whether two words hold over half of its squared activation, on the rows that are pooled."""
+    words = np.arange(len(occurrences.counts))
+    by_base = _by_word(occurrences, words, lambda rows: codes[rows].power(2), per_word, _total).tocsc()
+    columns = np.split(by_base.data, by_base.indptr[1:-1])
+    return np.array([2 * np.sort(column)[-2:].sum() > column.sum() for column in columns])
+
+
+def _by_word(
+    occurrences: Occurrences,
+    words: Ints,
+    codes_of: Callable[[Ints], Sparse],
+    per_word: int | None,
+    combine: Callable[[Sparse, Ints], Sparse],
+) -> Sparse:
+    """`combine` gets a row for each word that holds the entries of all its rows, and how many rows each had."""
 
     def pool(part: Ints) -> Sparse:
         rows, bounds = occurrences.rows_of(part, per_word)
         codes = codes_of(rows)
         repeated = sparse.csr_array((codes.data, codes.indices, codes.indptr[bounds]), (len(part), codes.shape[1]))
-        return _mean(repeated, np.diff(bounds)) if by_sentence else _highest(repeated)
+        return combine(repeated, np.diff(bounds))
 
     totals = np.cumsum(np.minimum(occurrences.counts[words], per_word or len(occurrences)))
     parts = map(pool, np.split(words, np.flatnonzero(np.diff(totals // BLOCK_ROWS)) + 1))
@@ -35,7 +54,7 @@ def pooled_codes(
     return stack(chain([first], parts), first.shape[1])
 
 
-def _highest(repeated: Sparse) -> Sparse:
+def _highest(repeated: Sparse, _: Ints) -> Sparse:
     """Keep the largest of the entries that share a place."""
     repeated.sort_indices()
     is_first = np.ones(repeated.nnz + 1, bool)
@@ -44,6 +63,11 @@ def _highest(repeated: Sparse) -> Sparse:
     firsts = np.flatnonzero(is_first[:-1])
     parts = np.maximum.reduceat(repeated.data, firsts), repeated.indices[firsts], firsts.searchsorted(repeated.indptr)
     return sparse.csr_array(parts, shape=repeated.shape)
+
+
+def _total(repeated: Sparse, _: Ints) -> Sparse:
+    repeated.sum_duplicates()
+    return repeated
 
 
 def _mean(repeated: Sparse, counts: Ints) -> Sparse:

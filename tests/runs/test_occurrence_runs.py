@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from engine.coding.examples import BANDS, TOP_ROWS, Examples
+from engine.coding.pooling import one_word_bases
 from engine.core.errors import InputError
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
@@ -104,7 +105,7 @@ def test_bad_activations_are_refused(workspace, tmp_path, rows, message):
 def test_a_base_of_one_frequent_word_is_counted_as_such(in_context):
     run = open_run(in_context)
     the = run.codes[[0]].toarray().argmax()
-    assert np.flatnonzero(Examples.load(run.item.folder).stands_for_a_word(run.occurrences)).tolist() == [the]
+    assert np.flatnonzero(one_word_bases(run.occurrences, run.row_codes, None)).tolist() == [the]
 
 
 def test_scores_paths_and_the_report_work_on_occurrences(in_context, tmp_path):

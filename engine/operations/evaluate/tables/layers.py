@@ -18,7 +18,7 @@ _COLUMNS = [
     Column("strong", "Strong", "float", "Share of the bases with a strong label.", ".1%", is_score=True),
     Column("heldout_map", "Held-out", "float", "MAP without the words that fitted the label.", is_score=True),
     Column("spelling", "Spelling", "float", "Share of the bases whose top words share a spelling.", ".1%"),
-    Column("one_word", "One-word", "float", "Share of the bases with 16 of their 20 top rows on two words.", ".1%"),
+    Column("one_word", "One-word", "float", "Share of the bases whose activation is mostly on two words.", ".1%"),
     RUN,
     Column("series", "series", hidden=True),
 ]
@@ -51,7 +51,7 @@ def layers(comparison: Comparison) -> Content:
 
 
 def _one_word_share(run: "Run") -> float:
-    from engine.coding.examples import Examples
+    from engine.coding.pooling import one_word_bases
 
     assert run.occurrences
-    return float(Examples.load(run.item.folder).stands_for_a_word(run.occurrences).mean())
+    return float(one_word_bases(run.occurrences, run.row_codes, run.item.facts.per_word).mean())
