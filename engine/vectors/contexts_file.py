@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, islice, pairwise
+from contextlib import suppress
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import IO, Any, Literal
 
@@ -116,10 +117,12 @@ def _table_records(stream: IO[bytes]) -> Iterator[tuple[str, Record]]:
     if names is None:
         raise InputError("Header needed", f"No header of the contexts could be read. {_FORMS}")
     for number, cells in rows:
-        if any(cells[len(names) :]) or not dict(zip(names, cells, strict=False)).get("sentence"):
+        record = dict(zip(names, cells, strict=False))
+        if not record.get("sentence"):
+            raise InputError("Bad contexts", f"Line {number:,} has no sentence.")
+        if any(cells[len(names) :]):
             message = f"Line {number:,} does not match the header. Quote a sentence that holds the separator."
             raise InputError("Bad contexts", message)
-        record = dict(zip(names, chain(cells, [""] * len(names)), strict=False))
         yield f"Line {number:,}", {name: cell for name, cell in record.items() if cell or name == "word"}
 
 
@@ -152,7 +155,7 @@ def _context(record: Record, before: Context) -> Context:
     if not isinstance(sentence, str):
         raise TypeError
     if "spans" in record:
-        return Context(sentence, [_inside(sentence, int(start), int(end)) for start, end in record["spans"]])
+        return Context(sentence, [_inside(sentence, _number(start), _number(end)) for start, end in record["spans"]])
     tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
     return Context(sentence, [_span(record, Context(sentence, tokens), before)])
 
@@ -161,10 +164,10 @@ def _span(record: Record, tokens: Context, before: Context) -> Span:
     sentence = tokens.sentence
     word: Any = record.get("word")
     if "start" in record:
-        start = int(record["start"])
-        start, end = _inside(sentence, start, int(record["end"]) if "end" in record else start + len(word))
+        start = _number(record["start"])
+        start, end = _inside(sentence, start, _number(record["end"]) if "end" in record else start + len(word))
     elif "position" in record:
-        if not 0 <= (position := int(record["position"])) < len(tokens.spans):
+        if not 0 <= (position := _number(record["position"])) < len(tokens.spans):
             raise LookupError(f"the sentence has positions 0 to {len(tokens.spans) - 1}, not {position}.")
         start, end = tokens.spans[position]
         if word and (inner := sentence.find(word, start, end)) >= 0:
@@ -176,6 +179,13 @@ def _span(record: Record, tokens: Context, before: Context) -> Span:
     if word and sentence[start:end].strip().casefold() not in (word.strip().casefold(), _unmarked(word).casefold()):
         raise LookupError(f"the sentence has {excerpt(sentence[start:end])} there, not {excerpt(word)}. Count from 0.")
     return start, end
+
+
+def _number(value: Any) -> int:
+    with suppress(ValueError):
+        if float(value).is_integer():
+            return int(float(value))
+    raise LookupError(f"{excerpt(str(value))} is not a whole number.")
 
 
 def _inside(sentence: str, start: int, end: int) -> Span:
