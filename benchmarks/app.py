@@ -1,12 +1,14 @@
 """Time the real app in a pseudo-terminal: its first screen, its answer to keys, and what it does when idle.
 
-    python -m benchmarks.app WORKSPACE [--size 160x50] [--busy]
+    python -m benchmarks.app WORKSPACE [--size 160x50] [--busy] [--only sort,filter]
 
 The workspace needs a run and enriched vectors. --busy builds a dictionary meanwhile, and cancels it at the end.
-A key is timed to its first byte on the line, and to the last byte of all that it sets off.
+A key is timed to its first byte on the line, and to the last byte of all that it sets off. On Linux the CPU time
+that it costs is given too, which other work on the machine hardly changes.
 """
 
 import argparse
+import math
 import os
 import pty
 import select
@@ -20,7 +22,7 @@ from pathlib import Path
 
 import psutil
 
-from engine.store.items import RunItem
+from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
 
 PROGRAM = [sys.executable, "-m", "sparsekb_tui"]
@@ -30,15 +32,20 @@ ESCAPE, ENTER, PAGE_DOWN, PAGE_UP, RUBOUT = "\x1b", "\r", "\x1b[6~", "\x1b[5~", 
 # The keys that prepare each exercise, and the keys that are timed.
 EXERCISES = {
     "move": ("3g", [*"j" * 40]),
-    "page": ("g", [PAGE_DOWN, PAGE_DOWN, PAGE_UP] * 10),
-    "sort": ("l", [*"s" * 24]),
-    "filter": ("h/", [*"water", *[RUBOUT] * 5] * 3),
-    "open a base": ([ESCAPE, ENTER], [*"r" * 20]),
+    "page": ("3g", [PAGE_DOWN, PAGE_DOWN, PAGE_UP] * 10),
+    "sort": ("3l", [*"s" * 24]),
+    "filter": ("3h/", [*"water", *[RUBOUT] * 5] * 3),
+    "star": ([ESCAPE, "3"], [*"*" * 20]),
+    "open a base": ([*"3", ENTER, ESCAPE], [ENTER, ESCAPE, "j"] * 10),
+    "random base": ("r", [*"r" * 20]),
     "find": ("fc", [*"ourt", *[RUBOUT] * 4] * 3),
-    "complete": ([ESCAPE, *"5nv"], [*"iolin", *[RUBOUT] * 5] * 3),
+    "palette": ([ESCAPE, ":", ESCAPE], [*":remove", ESCAPE] * 3),
+    "open a form": ([*"2n", ESCAPE], ["n", ESCAPE] * 10),
+    "next table": ("6][", [*"][" * 10]),
+    "complete": ("5nv", [*"iolin", *[RUBOUT] * 5] * 3),
     "path": ([*"iolin", ENTER, *"storm", ENTER, "H"], [ENTER, "H"] * 10),
     "turn in 3-D": ("7t", [*"l" * 30]),
-    "switch pane": ("1263", [*"1234567" * 4]),
+    "switch pane": ("123456789", [*"123456789" * 3]),
 }
 
 
@@ -53,13 +60,25 @@ class Terminal:
     def read(self, patience: float) -> bytes:
         return os.read(self.line, 1 << 20) if select.select([self.line], [], [], patience)[0] else b""
 
-    def press(self, key: str, quiet: float = QUIET_SECONDS) -> list[float]:
-        """The times at which output came."""
-        started, times = time.perf_counter(), []
+    def cpu_seconds(self) -> float:
+        """Of all the app's threads. Linux numbers a process's clock by its id."""
+        return time.clock_gettime(~self.process.pid << 3 | 2) if sys.platform == "linux" else math.nan
+
+    def is_working(self) -> bool:
+        before = self.cpu_seconds()
+        time.sleep(0.02)
+        return self.cpu_seconds() - before > 0.001
+
+    def press(self, key: str, quiet: float = QUIET_SECONDS) -> tuple[float, float, float] | None:
+        """The seconds to the first and the last output, and of CPU time."""
+        started, cpu, times = time.perf_counter(), self.cpu_seconds(), []
         os.write(self.line, key.encode())
-        while self.read(quiet if times else 1) and time.perf_counter() - started < 2:
-            times.append(time.perf_counter() - started)
-        return times
+        while time.perf_counter() - started < 30:
+            if self.read(quiet if times else 1):
+                times.append(time.perf_counter() - started)
+            elif not self.is_working():
+                break
+        return (times[0], times[-1], self.cpu_seconds() - cpu) if times else None
 
 
 def main() -> None:
@@ -67,33 +86,33 @@ def main() -> None:
     parser.add_argument("workspace")
     parser.add_argument("--size", default="80x24")
     parser.add_argument("--busy", action="store_true")
+    parser.add_argument("--only", default=",".join(EXERCISES))
     arguments = parser.parse_args()
     workspace = Workspace(Path(arguments.workspace))
     workspace.save_preference("app", {"pane": "Bases"})
 
     started, screen = time.perf_counter(), b""
     terminal = Terminal(arguments.workspace, *map(int, arguments.size.split("x")))
-    while b"labelled" not in screen:
+    while b"Top words" not in screen:
         screen += terminal.read(10)
-    print(f"First screen with bases: {time.perf_counter() - started:.2f} s")
+    print(f"First screen with bases: {time.perf_counter() - started:.2f} s ({terminal.cpu_seconds():.2f} of CPU)")
     if arguments.busy:
         run = workspace.items(RunItem)[-1]
-        inputs = [part for role in ("vectors", "kb") for part in (f"--{role}", workspace.input_of(run, role).name)]
+        inputs = [f"--{role.kind}={workspace.input_of(run, role).name}" for role in (VectorItem, KnowledgeItem)]
         sweep = ["--methods", "dlsc", "--sizes", ",".join(map(str, range(4_000, 4_008))), "--no-coherence"]
         job = subprocess.Popen(
             [*PROGRAM, "study", *inputs, *sweep, "--name", "busy", "--workspace", arguments.workspace]
         )
         time.sleep(4)
 
-    print("95th percentile, ms   first byte   last byte")
-    for name, (preparation, keys) in EXERCISES.items():
+    print("95th percentile, ms   first byte   last byte         CPU")
+    for name in arguments.only.split(","):
+        preparation, keys = EXERCISES[name]
         for key in preparation:
             terminal.press(key, quiet=0.6)
         timed = [times for key in keys if (times := terminal.press(key))]
-        first, last = (
-            1000 * statistics.quantiles([each[end] for each in timed], n=20, method="inclusive")[-1] for end in (0, -1)
-        )
-        print(f"{name:20} {first:11.0f} {last:11.0f}", flush=True)
+        slow = (statistics.quantiles(each, n=20, method="inclusive")[-1] for each in zip(*timed, strict=True))
+        print(f"{name:20}", *(f"{1000 * seconds:11.0f}" for seconds in slow), flush=True)
 
     if arguments.busy:
         job.send_signal(signal.SIGINT)
@@ -101,10 +120,12 @@ def main() -> None:
     else:
         terminal.press("3", quiet=1)
         before = sum(terminal.process.cpu_times()[:2])
-        sent = terminal.read(20)
-        print(f"Idle for 20 s: {len(sent)} bytes, {sum(terminal.process.cpu_times()[:2]) - before:.2f} s of CPU")
+        sent = terminal.read(10)
+        print(f"Idle for 10 s: {len(sent)} bytes, {sum(terminal.process.cpu_times()[:2]) - before:.2f} s of CPU")
     print(f"Resident: {terminal.process.memory_info().rss / 1e6:,.0f} MB")
-    terminal.press("q")
+    os.write(terminal.line, b"q")
+    while terminal.process.poll() is None:
+        terminal.read(0.1)
 
 
 if __name__ == "__main__":
