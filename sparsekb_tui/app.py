@@ -9,7 +9,6 @@ from typing import ClassVar
 from textual import events, on
 from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 from textual.notifications import SeverityLevel
 from textual.reactive import var
 
@@ -23,11 +22,12 @@ from sparsekb_tui.dialogs.jobs import JobList, confirm_cancel
 from sparsekb_tui.dialogs.operation import export_table
 from sparsekb_tui.dialogs.palette import Action, Palette
 from sparsekb_tui.dialogs.search import Search
-from sparsekb_tui.key_queue import KeyQueue
+from sparsekb_tui.key_queue import KeyQueue, OneFrameScreen
 from sparsekb_tui.keys import help_tables, palette_actions
 from sparsekb_tui.panes.layout import PANES
 from sparsekb_tui.panes.pane import Pane, Place, Visit
 from sparsekb_tui.session import Session
+from sparsekb_tui.widgets.drawn import Box, Inks
 from sparsekb_tui.widgets.notice import Foot, Notice
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
@@ -68,10 +68,13 @@ class SparseKBApp(App[None]):
         self.panes: dict[str, Pane] = {}
         self.keys = KeyQueue(self)
         self._had_jobs = False
-        self._strip, self._body = PaneStrip(), Container(id="body")
+        self._strip, self._body = PaneStrip(), Box(id="body")
+
+    def get_default_screen(self) -> OneFrameScreen[None]:
+        return OneFrameScreen(id="_default")
 
     def compose(self) -> ComposeResult:
-        yield from (self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
+        yield from (Inks(), self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
 
     async def on_mount(self) -> None:
         session = self.session

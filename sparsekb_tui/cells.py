@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from rich.cells import cell_len
 from rich.style import Style
-from rich.text import Text
+from rich.text import Span, Text
 
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
@@ -14,6 +14,7 @@ from engine.jobs.records import Snapshot
 
 BAR_WIDTH = 8
 _STRENGTHS = ("", "underline", "bold underline dark_orange", "bold reverse dark_orange")
+_BOLD = Style(bold=True)
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -47,7 +48,7 @@ def cell(column: Column, row: Row, scales: dict[str, float], bar_style: str | St
     if column.marks:
         return Text().join(plain(text, strength_style(strength)) for text, strength in column.stretches(row))
     if column.bold and value:
-        return Text(", ").join(plain(member, "bold" if member in row[column.bold] else "") for member in value)
+        return _with_bold(value, row[column.bold])
     return plain(column.show(value))
 
 
@@ -67,6 +68,15 @@ def keeping_mark_in_view(text: Text, column: Column, row: Row, width: int) -> Te
         if spare > 0 and kept < len(before):
             return Text("…") + text[len(before) - kept :]
     return text
+
+
+def _with_bold(members: list[str], bold: list[str]) -> Text:
+    shown, spans, start = [printable(member) for member in members], [], 0
+    for member, text in zip(members, shown, strict=True):
+        if member in bold:
+            spans.append(Span(start, start + len(text), _BOLD))
+        start += len(text) + 2
+    return Text(", ".join(shown), spans=spans)
 
 
 def duration(seconds: float) -> str:

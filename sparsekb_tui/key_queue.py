@@ -1,19 +1,38 @@
 """Keys one at a time, each after the last has had its effect.
 
 Textual routes a key to the focused widget on arrival. When several come in one burst, as they do over a slow link,
-those after `/` would miss the field that it opens and fire as shortcuts.
+those after `/` would miss the field that it opens and fire as shortcuts. Nothing is painted until a key has had its
+effect, so that it costs one frame.
 """
 
 import asyncio
+import time
 from contextlib import suppress
+from typing import TypeVar
 
 from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
+from textual.screen import Screen
 
 # A widget that is closing may never answer.
 _PATIENCE_SECONDS = 0.25
 _MAX_PASSES = 5
+# How long a key's frame waits for the look-ups that the key started.
+_LOOK_UP_SECONDS = 0.02
+
+Answer = TypeVar("Answer")
+
+
+class OneFrameScreen(Screen[Answer]):
+    BLANK = True
+
+    def _compositor_refresh(self) -> None:
+        """While painting is held back, Textual would still render a new screen, and throw the frame away."""
+        if self.app._batch_count:
+            self.refresh()
+        else:
+            super()._compositor_refresh()
 
 
 class KeyQueue:
@@ -32,14 +51,23 @@ class KeyQueue:
     async def release(self) -> None:
         while True:
             self._released = await self.waiting.get()
-            self.app.post_message(self._released)
-            before = None
-            for _ in range(_MAX_PASSES):
-                await self._flush()
-                if before == (now := (self.app.screen, self.app.focused)):
-                    break
-                before = now
+            with self.app.batch_update():
+                earlier = set(self.app.workers)
+                self.app.post_message(self._released)
+                await self._settle()
+                deadline = time.monotonic() + _LOOK_UP_SECONDS
+                while self.waiting.empty() and set(self.app.workers) - earlier and time.monotonic() < deadline:
+                    await asyncio.sleep(0.002)
+            self.app.screen.check_idle()
             self.waiting.task_done()
+
+    async def _settle(self) -> None:
+        before = None
+        for _ in range(_MAX_PASSES):
+            await self._flush()
+            if before == (now := (self.app.screen, self.app.focused)):
+                break
+            before = now
 
     async def _flush(self) -> None:
         """Follow a message's path down to the focus and back up."""

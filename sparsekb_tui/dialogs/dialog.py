@@ -6,21 +6,25 @@ from typing import ClassVar, TypeVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
 from textual.screen import ModalScreen
 from textual.widgets import Static
 
 from engine.core.tables import Row, Table
 from sparsekb_tui.cells import plain
+from sparsekb_tui.key_queue import OneFrameScreen
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.notice import Foot
 from sparsekb_tui.widgets.sheet import ChoiceSheet, Sheet
 
 Answer = TypeVar("Answer")
 
 
-class Dialog(ModalScreen[Answer]):
+class Dialog(OneFrameScreen[Answer], ModalScreen[Answer]):
     """Escape closes it with no answer."""
 
+    # A class for the width would have every widget styled twice.
+    HORIZONTAL_BREAKPOINTS = []  # noqa: RUF012
+    BLANK = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Close"),
         Binding("question_mark", "app.help", "Help", show=False),
@@ -31,7 +35,7 @@ class Dialog(ModalScreen[Answer]):
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
-        with Vertical(classes="dialog"):
+        with Box(classes="dialog"):
             yield from self.content()
         yield Foot()
 

@@ -11,7 +11,6 @@ from textual.suggester import Suggester
 from engine.core.settings import user_path
 from engine.core.tables import Column, Row, Table
 from sparsekb_tui.dialogs.dialog import Chooser
-from sparsekb_tui.widgets.field import Field
 
 _COLUMNS = [Column("name", "Name"), Column("megabytes", "MB", "float", format=",.1f")]
 
@@ -82,15 +81,3 @@ class PathSuggester(Suggester):
             if entry.name.startswith(start) and entry.name.isprintable():
                 return value + entry.name.removeprefix(start) + os.sep * entry.is_dir()
         return None
-
-
-class PathField(Field):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "complete", "Complete")]
-
-    def action_complete(self) -> None:
-        """Accept the suggestion, or move on if there is none."""
-        typed = self.value
-        self.action_end()
-        self.action_cursor_right()
-        if self.value == typed:
-            self.screen.focus_next()

@@ -4,7 +4,6 @@ from functools import partial
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from engine.core.tables import Row, Table
 from engine.operations.explore.stored_detail import stored_tables
@@ -12,6 +11,7 @@ from engine.operations.runs.listing import bases_table
 from engine.store.items import RunItem
 from sparsekb_tui.panes.base_actions import BasePane
 from sparsekb_tui.session import Session
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.sheet import Sheet
 
 
@@ -26,7 +26,7 @@ class Bases(BasePane):
 
     def compose(self) -> ComposeResult:
         yield self.listing
-        yield Container(self.words, self.concepts, id="detail")
+        yield Box(self.words, self.concepts, id="detail")
 
     def arrive(self, request: object) -> None:
         """A request is the key of a column to sort by."""

@@ -42,7 +42,7 @@ class ItemPane(Pane):
     def on_resize(self) -> None:
         """Where the details lie below the list, they get the room that it does not need."""
         is_stacked = not self.is_wide or self.has_class("empty")
-        self.listing.styles.max_height = max(2, len(self.listing.view.row_lines)) + 4 if is_stacked else None
+        self.listing.styles.max_height = max(2, self.listing.view.row_count) + 4 if is_stacked else None
 
     @on(Sheet.Moved, "#listing")
     def _describe(self) -> None:

@@ -5,7 +5,6 @@ from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
 
 from engine.core.errors import UserError
 from engine.core.settings import Settings
@@ -14,10 +13,11 @@ from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.layout import QUESTIONS
 from sparsekb_tui.session import Session
 from sparsekb_tui.task import Task
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.result_view import ResultView
 
 
-class Page(Container):
+class Page(Box):
     """A subclass adds `BINDINGS`, or overrides `show`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("n", "ask", "Ask again", tooltip="Change the question")]

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from textual.containers import Container
 from textual.message import Message
 
 from engine.store.items import VectorItem
 from sparsekb_tui.session import Session
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.sheet import Sheet
 
 
@@ -46,7 +46,7 @@ class Asking(NamedTuple):
     values: Mapping[str, Any] | None = None
 
 
-class Pane(Container):
+class Pane(Box):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session

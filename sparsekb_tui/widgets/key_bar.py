@@ -1,43 +1,44 @@
 """The footer: the keys that apply now, as many as fit, with help and quit always last."""
 
-from typing import ClassVar
-
 from rich.text import Text
 from textual.binding import ActiveBinding
-from textual.widget import Widget
+from textual.strip import Strip
+
+from sparsekb_tui.widgets.drawn import Drawn
 
 # Actions that give way when the line is full, the highest first.
 _LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7, "palette": 8}
 _LATER |= dict.fromkeys(("options", "published", "report", "history"), 6)
 
 
-class KeyBar(Widget):
+class KeyBar(Drawn):
     """Unlike Textual's footer it is a single widget, so a change of focus repaints one line and mounts nothing."""
 
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"key"}
-
     def on_mount(self) -> None:
-        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.refresh())
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.repaint())
 
-    def _entry(self, key: str, description: str) -> Text:
-        return Text.assemble(" ", (key, self.get_component_rich_style("key", partial=True)), f" {description} ")
-
-    def render(self) -> Text:
+    def draw(self, width: int, height: int) -> list[Strip]:
         bindings = self.screen.active_bindings
-        ending = Text().join(
-            self._entry(shown, title)
+        ending = [
+            (shown, title)
             for key, shown, title in (("question_mark", "?", "Help"), ("q", "q", "Quit"))
             if key in bindings and bindings[key].binding.description
-        )
-        line, seen = Text(), set()
-        for active in sorted(bindings.values(), key=_importance):
-            binding = active.binding
-            entry = self._entry(self.app.get_key_display(binding), binding.description)
-            if binding.show and binding.action not in seen and len(line) + len(entry) + len(ending) <= self.size.width:
-                seen.add(binding.action)
-                line += entry
-        line.truncate(self.size.width - len(ending), pad=True)
-        return line + ending
+        ]
+        entries: dict[str, tuple[str, str]] = {}
+        spare = width - sum(map(_width, ending))
+        for active in sorted((each for each in bindings.values() if each.binding.show), key=_importance):
+            entry = self.app.get_key_display(active.binding), active.binding.description
+            if active.binding.action not in entries and _width(entry) <= spare:
+                entries[active.binding.action] = entry
+                spare -= _width(entry)
+        line, key_style = Text(), self.inks.pen("key")
+        for number, (key, description) in enumerate([*entries.values(), *ending]):
+            line.append(" " * (1 + spare * (number == len(entries)))).append(key, key_style).append(f" {description} ")
+        return [self.line(line, width, "strip")]
+
+
+def _width(entry: tuple[str, str]) -> int:
+    return len(entry[0]) + len(entry[1]) + 3
 
 
 def _importance(active: ActiveBinding) -> int:

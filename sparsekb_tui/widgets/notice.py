@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from textual.app import ComposeResult
-from textual.containers import Vertical
 from textual.widgets import Static
 
 from sparsekb_tui.cells import plain
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.key_bar import KeyBar
 
 
@@ -15,7 +15,7 @@ class Notice(NamedTuple):
     is_error: bool
 
 
-class Foot(Vertical):
+class Foot(Box):
     def __init__(self) -> None:
         super().__init__()
         self._line = Static(id="notice")

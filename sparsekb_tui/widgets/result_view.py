@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from textual.app import ComposeResult
-from textual.containers import Container, Grid
+from textual.containers import Grid
 from textual.widgets import Static
 
 from engine.core.plots import Plot, plots
@@ -11,11 +11,12 @@ from engine.core.tables import Table
 from sparsekb_tui.cells import meter
 from sparsekb_tui.session import BUSY_POLL_SECONDS, Session
 from sparsekb_tui.task import Task
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.plot import PlotView, legend
 from sparsekb_tui.widgets.sheet import Sheet
 
 
-class ResultView(Container):
+class ResultView(Box):
     def __init__(self, session: Session) -> None:
         super().__init__(id="detail")
         self.session = session

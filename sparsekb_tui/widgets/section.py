@@ -1,6 +1,7 @@
 """One table as a view holds it: sorted, filtered and fitted to a width."""
 
-from dataclasses import replace
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
@@ -8,6 +9,7 @@ from rich.cells import cell_len
 
 from engine.core.tables import Column, Row, Table
 from sparsekb_tui.cells import bar_scales, cell
+from sparsekb_tui.widgets.rows import ListedRows, LongTable, Rows
 
 GAP = 2
 # How narrow a column of each kind may get before others scroll out of view instead.
@@ -19,7 +21,12 @@ _MEASURED_ROWS = 60
 
 class Section:
     def __init__(self, table: Table) -> None:
-        self.table, self.rows = table, table.rows
+        self.table = table
+        self.source: Rows = table.source if isinstance(table, LongTable) else ListedRows(table)
+        # The rows on show, by their index in the source.
+        self.order: Sequence[int] = range(len(self.source))
+        self._sorted: dict[tuple[str, bool], list[int]] = {}
+        self._fitted: tuple[object, dict[int, int]] = None, {}
         self.columns = table.visible_columns
         self.has_header = any(column.title for column in self.columns)
         self.scales = bar_scales(table)
@@ -29,21 +36,39 @@ class Section:
         # The first column is pinned; this is the first of the others on show.
         self._first_scrolled = 1
 
+    def row(self, place: int) -> Row:
+        return self.source[self.order[place]]
+
+    def find(self, key: str, value: object) -> int | None:
+        """The place of the first row on show with this value."""
+        values = self.source.values(key)
+        with suppress(ValueError):
+            return [values[index] for index in self.order].index(value)
+        return None
+
     @property
     def shown_table(self) -> Table:
-        return replace(self.table, rows=self.rows)
+        table = self.table
+        rows = [self.source[index] for index in self.order]
+        return Table(table.key, table.title, table.columns, rows, table.notes, table.chart)
 
     def arrange(self, text: str) -> None:
-        """Keep the rows that hold every word of the text, in the chosen order. Empty cells come last."""
-        self.rows = self.table.rows
-        if words := text.lower().replace("_", " ").split():
-            pairs = zip(self.rows, self._searchable, strict=True)
-            self.rows = [row for row, content in pairs if all(map(content.__contains__, words))]
-        if self.sorted_by:
-            key = self.sorted_by.key
-            filled = [row for row in self.rows if row.get(key) is not None]
-            filled.sort(key=lambda row: row[key], reverse=self.is_descending)
-            self.rows = filled + [row for row in self.rows if row.get(key) is None]
+        """Keep the rows that hold every word of the text, in the chosen order."""
+        self.order = self._sort(self.sorted_by.key) if self.sorted_by else range(len(self.source))
+        for word in text.lower().replace("_", " ").split():
+            texts = self.source.texts
+            self.order = [index for index in self.order if word in texts[index]]
+
+    def _sort(self, key: str) -> list[int]:
+        """Empty cells come last."""
+        if (key, self.is_descending) not in self._sorted:
+            values = self.source.values(key)
+            filled = [index for index, value in enumerate(values) if value is not None]
+            filled.sort(key=values.__getitem__, reverse=self.is_descending)
+            if len(filled) < len(values):
+                filled += [index for index, value in enumerate(values) if value is None]
+            self._sorted[key, self.is_descending] = filled
+        return self._sorted[key, self.is_descending]
 
     def cycle_sort(self) -> None:
         """By the current column one way, then the other, then as the table came."""
@@ -61,6 +86,11 @@ class Section:
 
     def fit(self, width: int) -> dict[int, int]:
         """The width of each column on show, by index. The current column is always among them."""
+        if self._fitted[0] != (state := (width, self.column, self.sorted_by)):
+            self._fitted = state, self._fit(width)
+        return self._fitted[1]
+
+    def _fit(self, width: int) -> dict[int, int]:
         pairs = list(zip(self._natural, self.columns, strict=True))
         wanted = [max(natural, cell_len(self.heading(column))) for natural, column in pairs]
         least = [
@@ -92,7 +122,7 @@ class Section:
     @cached_property
     def _natural(self) -> list[int]:
         rows = self.table.rows
-        sample = rows[:_MEASURED_ROWS] + rows[:: max(1, len(rows) // _MEASURED_ROWS)]
+        sample = rows[:_MEASURED_ROWS] + rows[_MEASURED_ROWS :: max(1, len(rows) // _MEASURED_ROWS)]
         return [
             max((cell(column, row, self.scales).cell_len for row in self._widest(column) or sample), default=0)
             for column in self.columns
@@ -103,12 +133,5 @@ class Section:
         if not column.is_numeric:
             return []
         values: list[Any] = [value for row in self.table.rows if (value := row.get(column.key)) is not None]
-        return [{column.key: value} for value in (min(values), max(values), *values[:_MEASURED_ROWS])] if values else []
-
-    @cached_property
-    def _searchable(self) -> list[str]:
-        columns = [column for column in self.columns if not column.is_numeric or column.link]
-        return [
-            " ".join([column.show(row.get(column.key)) for column in columns]).lower().replace("_", " ")
-            for row in self.table.rows
-        ]
+        others = values[:_MEASURED_ROWS] if column.format.endswith("g") else []
+        return [{column.key: value} for value in (min(values), max(values), *others)] if values else []

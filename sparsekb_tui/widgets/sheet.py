@@ -4,22 +4,21 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
-from rich.cells import cell_len
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import Input
 
 from engine.core.tables import Column, Row, Table
 from engine.files.table_formats import FORMATS
 from sparsekb_tui.cells import plain
+from sparsekb_tui.widgets.drawn import Box
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.table_view import TableView
 
 
-class Sheet(Vertical):
+class Sheet(Box):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "open", "Open"),
         Binding("slash", "filter", "Filter"),
@@ -60,23 +59,27 @@ class Sheet(Vertical):
         self, id: str | None = None, *, opens_rows: bool = False, shows_notes: bool = True, shows_legend: bool = False
     ) -> None:
         super().__init__(id=id)
-        self.opens_rows, self.heading = opens_rows, ""
+        self.opens_rows = opens_rows
         # The name of the run that its bases and words belong to, if not the current one.
         self.run: str | None = None
         self.view = TableView(shows_notes=shows_notes, shows_legend=shows_legend)
-        self._filter = Field(placeholder="Type to filter. Enter keeps it, Escape clears it.", classes="filter")
-        self._filter.can_focus = False
+        # Made when it is first wanted, since every widget slows the opening of its screen.
+        self._filter: Field | None = None
         self._abilities: tuple[object, ...] = ()
 
     def compose(self) -> ComposeResult:
-        yield from (self.view, self._filter)
+        yield self.view
+
+    @property
+    def heading(self) -> str:
+        return self.view.heading
 
     def show(self, tables: Sequence[Table], title: str | None = None, *, keep_place: bool = False) -> None:
         title = tables[0].title if title is None and len(tables) == 1 else title or ""
-        if title != self.heading:  # Setting it repaints the whole frame.
-            self.heading, self.border_title = title, plain(title)
+        self.view.heading = title
+        self.view.repaint()
         if not keep_place:
-            self._set_filter("")
+            self._close_filter()
         elif list(tables) == [section.table for section in self.view.sections]:
             return
         self.view.show(tables, keep_place=keep_place)
@@ -86,7 +89,7 @@ class Sheet(Vertical):
         self.show([Table("message", title, [], [], list(lines))])
 
     def take_focus(self) -> None:
-        self.view.focus()
+        self.view.focus(scroll_visible=False)
 
     def _link(self) -> Column | None:
         section, row = self.view.section, self.view.row
@@ -95,36 +98,15 @@ class Sheet(Vertical):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "clear":
-            return self._filter.has_class("open")
+            return self._filter is not None
         if action == "open":
             return self.view.row is not None and (self.opens_rows or self._link() is not None)
         return any(section.table.rows for section in self.view.sections)
-
-    def _hint(self) -> str:
-        """The current cell if it is cut short, or else what its column means."""
-        section, row, column = self.view.section, self.view.row, self.view.column
-        if not (section and row and column):
-            return ""
-        whole, width = column.show(row.get(column.key)), self.view.widths(section).get(section.column, 0)
-        if not column.is_numeric and cell_len(whole) > width:
-            return whole
-        return column.help or (column.title if cell_len(column.title) > width else "")
 
     @on(TableView.Moved)
     def _moved(self, event: TableView.Moved) -> None:
         event.stop()
         view, row = self.view, self.view.row
-        count = len(view.row_lines)
-        place = (
-            f"{view.cursor + 1:,}/{count:,}"
-            if count
-            else "no rows; Escape clears the filter"
-            if view.filter_text
-            else ""
-        )
-        hint = plain(self._hint() if view.has_focus else "")
-        hint.truncate(max(1, self.size.width - len(place) - 7), overflow="ellipsis")
-        self.border_subtitle = hint + f" · {place}" if hint else place
         if self._abilities != (abilities := (self._link() is None, row is None, len(view.sections))):
             self._abilities = abilities
             self.refresh_bindings()
@@ -134,41 +116,49 @@ class Sheet(Vertical):
         if self.view.row and self.view.column:
             self.post_message(self.Opened(self, self.view.row, self.view.column, self._link()))
 
-    def action_filter(self) -> None:
-        self._filter.can_focus = True
-        self._filter.add_class("open").focus()
+    async def action_filter(self) -> None:
+        if not (field := self._filter):
+            field = self._filter = Field(
+                placeholder="Type to filter. Enter keeps it, Escape clears it.", classes="filter"
+            )
+            await self.mount(field)
+        field.focus(scroll_visible=False)
 
     def action_clear(self) -> None:
         row = self.view.row
-        self._set_filter("")
+        self._close_filter()
         self.view.rearrange()
         if row and self.view.section:
             key = self.view.section.columns[0].key
             self.view.go_to(key, row.get(key))
-        self.view.focus()
         self.refresh_bindings()
 
-    def _set_filter(self, text: str) -> None:
-        self.view.filter_text = self._filter.value = text
-        self._filter.remove_class("open")
+    def _close_filter(self) -> None:
+        self.view.filter_text = ""
+        if self._filter:
+            if self._filter.has_focus:
+                self.screen.set_focus(self.view, scroll_visible=False)
+            self._filter.remove()
+            self._filter = None
 
     @on(Input.Changed)
     def _filter_changed(self, event: Input.Changed) -> None:
         event.stop()
-        if self._filter.value != self.view.filter_text:
+        if self._filter and self._filter.value != self.view.filter_text:
             self.view.filter_text, self.view.cursor = self._filter.value, 0
             self.view.rearrange()
 
     @on(Input.Submitted)
     def _filter_kept(self, event: Input.Submitted) -> None:
         event.stop()
-        self._filter.set_class(bool(event.value), "open")
-        self.view.focus()
+        self.take_focus()
+        if not event.value:
+            self._close_filter()
 
     def action_sort(self) -> None:
         if section := self.view.section:
             section.cycle_sort()
-            self.view.cursor = sum(len(each.rows) for each in self.view.sections[: self.view.sections.index(section)])
+            self.view.cursor = self.view.first_row_of(section)
             self.view.rearrange()
 
     def action_export(self) -> None:

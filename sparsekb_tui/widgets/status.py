@@ -1,6 +1,7 @@
 """The lines that are always on show: the panes, the current run and any running job."""
 
 from rich.text import Text
+from textual.strip import Strip
 from textual.widgets import Static
 
 from engine.store.data_warnings import is_circular
@@ -8,22 +9,23 @@ from engine.store.items import KnowledgeItem, VectorItem
 from sparsekb_tui.cells import meter, plain
 from sparsekb_tui.panes.layout import GROUPS
 from sparsekb_tui.session import Session
+from sparsekb_tui.widgets.drawn import Drawn
 
 NEWS_SECONDS = 10
 ROOMY_WIDTH = 100
 
 
-class PaneStrip(Static):
+class PaneStrip(Drawn):
     """The panes under the names of their groups."""
 
     current = ""
 
     def point_at(self, title: str) -> None:
         self.current = title
-        self.refresh()
+        self.repaint()
 
-    def render(self) -> Text:
-        padding = " " * (self.size.width >= ROOMY_WIDTH)
+    def draw(self, width: int, height: int) -> list[Strip]:
+        padding = " " * (width >= ROOMY_WIDTH)
         captions, tabs = Text(" "), Text(" ")
         for group, entries in GROUPS.items():
             part = Text(" ").join(
@@ -34,11 +36,9 @@ class PaneStrip(Static):
                 )
                 for entry in entries
             )
-            captions += Text(f"{padding}{group} ".ljust(len(part), "─")[: len(part)] + "  ", "dim")
+            captions += Text(f"{padding}{group} ".ljust(len(part), "─")[: len(part)] + "  ", self.inks.pen("faint"))
             tabs += part + "  "
-        captions.rstrip()
-        tabs.truncate(len(captions))
-        return captions + "\n" + tabs
+        return [self.line(captions, width, "strip"), self.line(tabs, width, "strip")]
 
 
 class RunLine(Static):

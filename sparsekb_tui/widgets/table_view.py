@@ -1,35 +1,30 @@
-"""Tables one under another, with one cursor. Only the visible lines are drawn."""
+"""Tables one under another in a frame, with one cursor. Only the visible lines are drawn."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import ClassVar
 
-from rich.style import Style
+from rich.cells import cell_len
+from rich.segment import Segment
 from rich.text import Text
-from textual import events, on
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.cache import LRUCache
 from textual.message import Message
 from textual.strip import Strip
-from textual.widget import Widget
 
 from engine.core.tables import Column, Row, Table
 from sparsekb_tui.cells import cell, keeping_mark_in_view, plain
+from sparsekb_tui.widgets.drawn import Drawn, clipped
 from sparsekb_tui.widgets.section import GAP, Section
+from sparsekb_tui.widgets.table_lines import Line, TableLines
 
 # Notes would be lost under a table longer than this, so they go above it.
 _SHORT_TABLE = 15
+_FAR = 10**9
 
 
-class Line(NamedTuple):
-    kind: Literal["text", "header", "row"]
-    section: Section
-    content: Text | Row | None = None
-
-
-class TableView(Widget, can_focus=True):
-    COMPONENT_CLASSES: ClassVar[set[str]] = {"title", "header", "cursor", "bar", "note", "legend"}
+class TableView(Drawn, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "Next row", show=False),
         Binding("up,k", "move(-1)", "Previous row", show=False),
@@ -37,8 +32,8 @@ class TableView(Widget, can_focus=True):
         Binding("left,h", "step(-1)", "Previous column", show=False),
         Binding("pagedown", "page(1)", "Next page", show=False),
         Binding("pageup", "page(-1)", "Previous page", show=False),
-        Binding("home,g", "move(-1000000000)", "First row", show=False),
-        Binding("end,G", "move(1000000000)", "Last row", show=False),
+        Binding("home,g", f"move(-{_FAR})", "First row", show=False),
+        Binding("end,G", f"move({_FAR})", "Last row", show=False),
         Binding("right_square_bracket", "jump(1)", "Next table"),
         Binding("left_square_bracket", "jump(-1)", "Previous table", show=False),
     ]
@@ -51,31 +46,39 @@ class TableView(Widget, can_focus=True):
         super().__init__()
         self.shows_notes, self.shows_legend = shows_notes, shows_legend
         self.shows_titles = False
+        self.heading = self.filter_text = ""
         self.sections: list[Section] = []
-        self.filter_text = ""
         # The cursor counts rows through all sections.
-        self.cursor = 0
-        self.row_lines: list[int] = []
-        self._lines: list[Line] = []
+        self.cursor = self.row_count = 0
         self._top = 0
-        self._widths: dict[Section, dict[int, int]] = {}
-        self._strips: LRUCache[int, Strip] = LRUCache(500)
+        self._follows_cursor = True
+        self._laid_out: TableLines | None = None
+        self._strips: LRUCache[tuple[Line | None, bool], Strip] = LRUCache(300)
+
+    def _at_cursor(self) -> tuple[Section | None, int]:
+        place = self.cursor
+        for section in self.sections:
+            if place < len(section.order):
+                return section, place
+            place -= len(section.order)
+        return self.sections[0] if self.sections else None, 0
 
     @property
     def section(self) -> Section | None:
-        if self.row_lines:
-            return self._lines[self.row_lines[self.cursor]].section
-        return self.sections[0] if self.sections else None
+        return self._at_cursor()[0]
 
     @property
     def row(self) -> Row | None:
-        content = self._lines[self.row_lines[self.cursor]].content if self.row_lines else None
-        return content if isinstance(content, dict) else None
+        section, place = self._at_cursor()
+        return section.row(place) if section and section.order else None
 
     @property
     def column(self) -> Column | None:
         section = self.section
         return section.columns[section.column] if section and section.columns else None
+
+    def first_row_of(self, section: Section) -> int:
+        return sum(len(each.order) for each in self.sections[: self.sections.index(section)])
 
     def show(self, tables: Sequence[Table], *, keep_place: bool) -> None:
         earlier = {section.table.key: section for section in self.sections} if keep_place else {}
@@ -90,12 +93,16 @@ class TableView(Widget, can_focus=True):
     def rearrange(self) -> None:
         for section in self.sections:
             section.arrange(self.filter_text)
-        self._lay_out()
+        self.row_count = sum(len(section.order) for section in self.sections)
+        self.forget_drawing()
+        self._place(self.cursor)
 
     def go_to(self, key: str, value: object) -> None:
         """Put the cursor on the first row with this value, if there is one."""
-        rows = (row for section in self.sections for row in section.rows)
-        self._place(next((index for index, row in enumerate(rows) if row.get(key) == value), self.cursor))
+        for section in self.sections:
+            if (place := section.find(key, value)) is not None:
+                return self._place(self.first_row_of(section) + place)
+        return self._place(self.cursor)
 
     def sort_by(self, key: object) -> bool:
         """Sort the first table by a column of numbers, best first, if it has one with this key."""
@@ -108,81 +115,44 @@ class TableView(Widget, can_focus=True):
                 return True
         return False
 
-    def on_resize(self) -> None:
-        self._lay_out()
-
-    @on(events.Focus)
-    @on(events.Blur)
-    def _refocused(self) -> None:
-        self.call_later(self.action_move, 0)
-
-    def _forget_drawing(self) -> None:
-        self._widths.clear()
-        self._strips.clear()
-
-    def _lay_out(self) -> None:
-        self._forget_drawing()
-        self._lines = []
-        for section in self.sections:
-            table, is_short = section.table, len(section.rows) <= _SHORT_TABLE
-            notes = self._wrapped(
-                section, [plain(note) for note in table.notes if self.shows_notes or not table.columns], "note"
-            )
-            if len(self.sections) > 1 or self.shows_titles:
-                self._lines += [Line("text", section, Text())] if self._lines else []
-                self._lines += self._wrapped(section, [plain(table.title)], "title")
-            self._lines += [] if is_short else notes
-            if section.rows and section.has_header:
-                self._lines.append(Line("header", section))
-            self._lines += [Line("row", section, row) for row in section.rows]
-            self._lines += notes if is_short else []
-            if self.shows_legend and section.rows and is_short:
-                explained = [plain(f"{each.title}: {each.help}") for each in section.columns if each.help]
-                self._lines += self._wrapped(section, [Text(), *explained], "legend")
-        self.row_lines = [index for index, line in enumerate(self._lines) if line.kind == "row"]
+    def watch_has_focus(self, _: bool) -> None:
+        """No style depends on the focus, so Textual need not work them all out again."""
         self._place(self.cursor)
 
-    def _wrapped(self, section: Section, texts: list[Text], component: str) -> list[Line]:
-        lines = [line for text in texts for line in text.wrap(self.app.console, max(10, self.size.width - 1))]
-        return [Line("text", section, Text(line.plain, component)) for line in lines]
-
     def _place(self, cursor: int) -> None:
-        self.cursor = max(0, min(cursor, len(self.row_lines) - 1))
-        height = max(1, self.size.height)
-        if self.row_lines:
-            # Bring into view what lies between this row and its neighbours: headers above and notes below.
-            line = self.row_lines[self.cursor]
-            first = min(self.row_lines[self.cursor - 1] + 2, line - 1) if self.cursor else 0
-            last = self.row_lines[self.cursor + 1] if self.cursor + 1 < len(self.row_lines) else len(self._lines) - 1
-            top = min(max(self._top, last - height + 1), first) if last - first < height else line - 2
-            self._top = max(top, line - height + 1)
-        self._top = max(0, min(self._top, len(self._lines) - height))
-        self.refresh()
+        self.cursor, self._follows_cursor = max(0, min(cursor, self.row_count - 1)), True
+        self.repaint()
         self.post_message(self.Moved(self))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "jump" or len(self.sections) > 1
+        return action != "jump" or sum(bool(section.order) for section in self.sections) > 1
 
     def action_move(self, rows: int) -> None:
-        self._place(self.cursor + rows)
+        if rows and self.cursor == max(0, min(self.cursor + rows, self.row_count - 1)):
+            # Past the last row there may be notes to read.
+            self._top, self._follows_cursor = self._top + rows, False
+            self.repaint()
+        else:
+            self._place(self.cursor + rows)
 
     def action_page(self, pages: int) -> None:
-        lines = pages * max(1, self.size.height - 2)
+        lines = pages * max(1, self.outer_size.height - 4)
+        rows = self._layout.row_from(self._layout.line_of(self.cursor) + lines) - self.cursor
         self._top += lines
-        self._place(bisect_left(self.row_lines, self.row_lines[self.cursor] + lines) if self.row_lines else 0)
+        self.action_move(rows)
+        self._follows_cursor &= bool(rows)
 
     def action_step(self, columns: int) -> None:
         if section := self.section:
             section.column = max(0, min(section.column + columns, len(section.columns) - 1))
-            self._forget_drawing()
+            self._strips.clear()
             self._place(self.cursor)
 
     def action_jump(self, tables: int) -> None:
-        filled = [section for section in self.sections if section.rows]
+        filled = [section for section in self.sections if section.order]
         if self.section in filled:
-            index = (filled.index(self.section) + tables) % len(filled)
-            cursor = sum(len(section.rows) for section in filled[:index])
-            self._top = self.row_lines[cursor] - 2
+            cursor = self.first_row_of(filled[(filled.index(self.section) + tables) % len(filled)])
+            self._top = self._layout.line_of(cursor) - 2
             self._place(cursor)
 
     def on_mouse_scroll_down(self) -> None:
@@ -192,69 +162,116 @@ class TableView(Widget, can_focus=True):
         self.action_move(-3)
 
     def on_click(self, event: events.Click) -> None:
-        self._place(bisect_left(self.row_lines, self._top + event.y))
+        self._place(self._layout.row_from(self._top + event.y - 1))
 
-    def widths(self, section: Section) -> dict[int, int]:
-        if section not in self._widths:
-            self._widths[section] = section.fit(self.size.width - 2)
-        return self._widths[section]
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
+    def forget_drawing(self) -> None:
+        self._laid_out, self._follows_cursor = None, True
         self._strips.clear()
 
-    def render_line(self, y: int) -> Strip:
-        index = min(self._top + y, len(self._lines))
-        is_current = bool(self.row_lines) and index == self.row_lines[self.cursor]
-        if is_current or y == 0 or (index < len(self._lines) and self._lines[index].kind == "header"):
-            return self._draw(index, is_current, is_top=y == 0)
-        # Only the cursor, the headers and the top line change as the cursor moves.
-        if index not in self._strips:
-            self._strips[index] = self._draw(index, is_current=False, is_top=False)
-        return self._strips[index]
+    @property
+    def _layout(self) -> TableLines:
+        if self._laid_out:
+            return self._laid_out
+        lines = self._laid_out = TableLines(max(10, self.outer_size.width - 4))
+        if self.filter_text and self.sections and not self.row_count:
+            lines.add_text(
+                "body", self.sections[0], [f"Nothing matches “{self.filter_text}”. Escape clears the filter."]
+            )
+            return lines
+        for section in self.sections:
+            table, is_short = section.table, len(section.order) <= _SHORT_TABLE
+            if self.filter_text and not section.order:
+                continue
+            notes = table.notes if self.shows_notes or not table.rows else []
+            if (len(self.sections) > 1 or self.shows_titles) and (lines.count or table.title not in self.heading):
+                lines.add_text("title", section, ["", table.title] if lines.count else [table.title])
+            lines.add_text("faint" if table.rows else "body", section, [] if is_short else notes)
+            lines.add_rows(section)
+            lines.add_text("faint" if table.rows else "body", section, notes if is_short else [])
+            explained = [f"{each.title}: {each.help}" for each in section.columns if each.help]
+            if self.shows_legend and section.order and is_short and explained and len(self.sections) == 1:
+                lines.add_text("faint", section, ["", *explained])
+        return lines
 
-    def _draw(self, index: int, is_current: bool, is_top: bool) -> Strip:
-        base = self.rich_style
-        if index == len(self._lines):
-            return Strip.blank(self.size.width, base)
-        _, section, content = self._lines[index]
-        if isinstance(content, Text):
-            text = Text(" " + content.plain, self._style(str(content.style)) if content.style else "")
-        elif content is None or (is_top and index and not is_current and section.has_header):
-            text = self._header(section)
-        else:
-            text = self._row(section, content, is_current)
-        if is_current and self.has_focus:
-            base += self.get_component_rich_style("cursor")
-        return Strip(text.render(self.app.console)).apply_style(base).adjust_cell_length(self.size.width, base)
+    def _scroll(self, height: int) -> None:
+        lines = self._layout
+        if self.row_count and self._follows_cursor:
+            # Bring into view what lies between this row and its neighbours: headers above and notes below.
+            line, last = lines.line_of(self.cursor), lines.line_of(self.cursor + 1)
+            first = min(lines.line_of(self.cursor - 1) + 2, line - 1) if self.cursor else 0
+            top = min(max(self._top, last - height + 1), first) if last - first < height else line - 2
+            self._top = max(top if self.cursor else 0, line - height + 1)
+        self._top = max(0, min(self._top, lines.count - height))
 
-    def _style(self, component: str) -> Style:
-        return self.get_component_rich_style(component, partial=True)
+    def draw(self, width: int, height: int) -> list[Strip]:
+        self._scroll(max(1, height - 2))
+        lines, is_lit = self._layout, self.has_focus
+        current = lines.line_of(self.cursor) if self.row_count else -1
+        strips = [self.edge(self.heading, width, is_lit, is_top=True)]
+        for number in range(self._top, self._top + height - 2):
+            line = lines.at(number)
+            if line and line.kind == "row" and 0 < number == self._top != current and line.section.has_header:
+                line = Line("header", line.section)
+            if number == current or (line and line.kind == "header"):
+                strips.append(self._strip(line, width, is_current=number == current))
+            else:
+                if (line, is_lit) not in self._strips:
+                    self._strips[line, is_lit] = self._strip(line, width, is_current=False)
+                strips.append(self._strips[line, is_lit])
+        has_more = self._top + height - 2 < lines.count
+        return [*strips, self.edge(self._footnote(width, has_more), width, is_lit, is_top=False)]
 
-    def _header(self, section: Section) -> Text:
-        widths = self.widths(section)
+    def _footnote(self, width: int, has_more: bool) -> str:
+        """The current cell if it is cut short, or else what its column means; then the cursor's place."""
+        section, row, column = self.section, self.row, self.column
+        if not (section and row and column):
+            return "↓ more" * has_more
+        place = f"{self.cursor + 1:,}/{self.row_count:,}" + " ↓" * (has_more and self.cursor + 1 == self.row_count)
+        whole, room = column.show(row.get(column.key)), section.fit(width - 4).get(section.column, 0)
+        hint = column.help or (column.title if cell_len(column.title) > room else "")
+        hint = whole if not column.is_numeric and cell_len(whole) > room else hint
+        return f"{clipped(plain(hint).plain, width - len(place) - 9)} · {place}" if hint and self.has_focus else place
+
+    def _strip(self, line: Line | None, width: int, *, is_current: bool) -> Strip:
+        ground = "cursor" if is_current and self.has_focus else "body"
+        segments: list[Segment] = []
+        if line and line.kind == "row":
+            segments = self._row(line.section, line.section.row(line.place), width - 4, is_current, ground)
+        elif line and line.kind == "header":
+            segments = self._header(line.section, width - 4)
+        elif line:
+            segments = [Segment(f" {line.text}", self.inks.ground(line.kind))]
+        return self.between_sides(segments, width, self.has_focus, ground)
+
+    def _header(self, section: Section, width: int) -> list[Segment]:
+        widths, style = section.fit(width), self.inks.ground("header")
         cells = {index: plain(section.heading(section.columns[index])) for index in widths}
         if self.has_focus and section is self.section and len(section.columns) > 1:
             cells[section.column].stylize("underline")
-        text = Text("‹" if len(widths) > 1 and 1 not in widths else " ") + self._joined(section, cells)
-        text.truncate(self.size.width - 1, pad=True)
-        text.append("" if len(section.columns) - 1 in widths else "›")
-        text.stylize_before(self._style("header"))
-        return text
+        joined = Segment.adjust_line_length(self._joined(section, cells, width, "header"), max(0, width), style)
+        before, after = len(widths) > 1 and 1 not in widths, len(section.columns) - 1 not in widths
+        return [Segment("‹" if before else " ", style), *joined, Segment("›" if after else " ", style)]
 
-    def _row(self, section: Section, row: Row, is_current: bool) -> Text:
-        bar = self._style("bar")
-        cells = {index: cell(section.columns[index], row, section.scales, bar) for index in self.widths(section)}
-        for index, width in self.widths(section).items():
-            cells[index] = keeping_mark_in_view(cells[index], section.columns[index], row, width)
-        if is_current and self.has_focus and section.column and not section.columns[section.column].marks:
+    def _row(self, section: Section, row: Row, width: int, is_current: bool, ground: str) -> list[Segment]:
+        bar, columns = self.inks.pen("bar"), section.columns
+        cells = {
+            index: keeping_mark_in_view(cell(columns[index], row, section.scales, bar), columns[index], row, room)
+            for index, room in section.fit(width).items()
+        }
+        if ground == "cursor" and section.column and not section.columns[section.column].marks:
             cells[section.column].stylize("underline")
-        return Text("▸" if is_current else " ") + self._joined(section, cells)
+        marker = Segment("▸" if is_current else " ", self.inks.ground(ground))
+        return [marker, *self._joined(section, cells, width, ground)]
 
-    def _joined(self, section: Section, cells: dict[int, Text]) -> Text:
-        for index, width in self.widths(section).items():
-            column = section.columns[index]
-            is_bar_heading = column.kind == "bar" and cells[index].plain == section.heading(column)
-            cells[index].truncate(width, overflow="ellipsis")
-            cells[index].align("right" if column.is_numeric and not is_bar_heading else "left", width)
-        return Text(" " * GAP).join(cells.values())
+    def _joined(self, section: Section, cells: dict[int, Text], width: int, ground: str) -> list[Segment]:
+        style, segments, blanks = self.inks.ground(ground), [], 0
+        for index, room in section.fit(width).items():
+            column, text = section.columns[index], cells[index]
+            if (spare := room - cell_len(text.plain)) < 0:
+                text.truncate(room, overflow="ellipsis")
+            is_right = column.is_numeric and not (column.kind == "bar" and ground == "header")
+            if blanks := blanks + max(0, spare) * is_right:
+                segments.append(Segment(" " * blanks, style))
+            segments += self.segments(text, style) if text else []
+            blanks = GAP + max(0, spare) * (not is_right)
+        return list(Segment.simplify(segments))

@@ -1,0 +1,69 @@
+"""Which line of a view shows what, without a list as long as its tables."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import lru_cache
+from textwrap import wrap
+from typing import Literal, NamedTuple
+
+from engine.core.text import printable
+from sparsekb_tui.widgets.section import Section
+
+
+class Line(NamedTuple):
+    kind: Literal["body", "title", "faint", "header", "row"]
+    section: Section
+    text: str = ""
+    # Of a row: its place among the section's shown rows.
+    place: int = 0
+
+
+class TableLines:
+    def __init__(self, width: int) -> None:
+        self.width, self.count = width, 0
+        # A section's rows are one entry.
+        self._entries: list[Line] = []
+        self._starts: list[int] = []
+        self.first_row_line: dict[Section, int] = {}
+
+    def add_text(self, kind: Literal["body", "title", "faint"], section: Section, texts: Iterable[str]) -> None:
+        for text in texts:
+            for line in _wrapped(text, self.width):
+                self._add(Line(kind, section, line), 1)
+
+    def add_rows(self, section: Section) -> None:
+        if section.order:
+            if section.has_header:
+                self._add(Line("header", section), 1)
+            self.first_row_line[section] = self.count
+            self._add(Line("row", section), len(section.order))
+
+    def _add(self, entry: Line, lines: int) -> None:
+        self._entries.append(entry)
+        self._starts.append(self.count)
+        self.count += lines
+
+    def at(self, number: int) -> Line | None:
+        if number >= self.count:
+            return None
+        index = bisect_right(self._starts, number) - 1
+        kind, section, text, _ = self._entries[index]
+        return Line(kind, section, text, number - self._starts[index])
+
+    def line_of(self, row: int) -> int:
+        """Rows are counted through all sections. Past the last comes the end of the view."""
+        for section, first in self.first_row_line.items():
+            if row < len(section.order):
+                return first + row
+            row -= len(section.order)
+        return self.count - 1
+
+    def row_from(self, line: int) -> int:
+        """The first row at or below a line."""
+        return sum(max(0, min(len(section.order), line - first)) for section, first in self.first_row_line.items())
+
+
+@lru_cache(256)
+def _wrapped(text: str, width: int) -> list[str]:
+    paragraphs = (wrap(printable(each), width, break_on_hyphens=False) or [""] for each in text.splitlines() or [""])
+    return [line for lines in paragraphs for line in lines]
