@@ -20,11 +20,11 @@ class User:
 
     async def settle(self):
         await self.app.keys.waiting.join()
-        await self.pilot.pause()
+        await self.pilot.pause(0)
         while busy := [worker for worker in self.app.workers if worker.group != "watch" and not worker.is_finished]:
             await asyncio.gather(*(worker.wait() for worker in busy), return_exceptions=True)
-            await self.pilot.pause()
-        await self.pilot.pause()
+            await self.pilot.pause(0)
+        await self.pilot.pause(0)
 
     async def press(self, *keys):
         for key in keys:
@@ -35,7 +35,7 @@ class User:
         """As keys arrive over a slow link: all at once."""
         for key in keys:
             self.app.post_message(events.Key({"/": "slash"}.get(key, key), key if len(key) == 1 else None))
-        await self.pilot.pause()
+        await self.pilot.pause(0)
         await self.settle()
 
     async def type(self, text):
@@ -52,7 +52,7 @@ class User:
         deadline = time.monotonic() + 60
         while not all(text in self.screen for text in texts):
             assert time.monotonic() < deadline, self.screen
-            await self.pilot.pause(0.05)
+            await asyncio.sleep(0.1)
 
 
 @pytest.fixture

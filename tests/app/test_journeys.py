@@ -55,7 +55,7 @@ async def test_follow_a_word_to_a_base_and_a_concept_and_back(opened, filled):
 async def test_filter_sort_copy_and_export_what_is_shown(opened, filled, tmp_path):
     async with opened(filled) as user:
         await user.press("slash", *"1 q")
-        await user.sees("Bases ·", "no rows")
+        await user.sees("Bases ·", "Nothing matches")
         await user.type("isa o")
         await user.press("enter", "s", "s", "l", "y", "e")
         await user.type("shown.csv")

@@ -55,7 +55,7 @@ async def test_the_palette_opens_a_form_for_every_command(opened, filled):
 async def test_keys_that_arrive_together_reach_the_field_that_the_first_opens(opened, filled):
     async with opened(filled) as user:
         await user.burst(*"/quit1")
-        await user.sees("quit1", "no rows")
+        await user.sees("quit1", "Nothing matches")
         await user.burst("escape", *"aq2x", "enter")
         await user.sees("✎ q2x")
         await user.burst(*"fboat3", "enter")
