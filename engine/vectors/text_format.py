@@ -41,7 +41,7 @@ class TextVectors:
     def __iter__(self) -> Iterator[Batch]:
         """Yield finite float32 rows in file order, repeats included. The rows above a fault come before its error."""
         layout, found = self.layout, 0
-        use_kernel = len(self._ahead) > _PLAIN_BLOCKS and not layout.is_numbered
+        use_kernel = len(self._ahead) > _PLAIN_BLOCKS and not (layout.is_numbered or layout.is_word_last)
         tasks = chain(self._ahead, self._rest)
         for batch, fault in parallel_map(lambda task: _parse_block(*task, layout, use_kernel), tasks):
             found += len(batch.words)

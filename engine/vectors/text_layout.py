@@ -31,6 +31,7 @@ class Layout:
     # Whether each line starts with its number, as a data frame's do.
     is_numbered: bool = False
     has_words: bool = True
+    is_word_last: bool = False
     # The marks that may stand round a word without being part of it.
     quotes: tuple[bytes, ...] = ()
     # The numbers in a row, and the places of those that count the word rather than describe it.
@@ -57,6 +58,11 @@ class Layout:
         separator = self.separator
         if self.is_numbered:
             line = (line.lstrip() if separator == b" " else line).partition(separator)[2]
+        if self.is_word_last:
+            rest, token = line.rstrip().rpartition(separator)[::2]
+            if token.endswith(b'"') and (start := line.find(separator + b'"')) >= 0 and not line.startswith(b'"'):
+                rest, token = line[:start], line[start + 1 :]
+            return token, self._values(rest)
         if not self.has_words:
             return b"", self._values(line)
         if self.quotes and line.lstrip().startswith(self.quotes) and (quoted := _QUOTED.match(line)):
@@ -82,6 +88,8 @@ class Layout:
 
     def starts_with_words(self, block: bytes, start: int = 0) -> bool:
         """Whether any line starts with something other than a number."""
+        if self.is_numbered or self.is_word_last:
+            return True
         number = rb"%b\s" if self.separator == b" " else rb'"?%b"?[\s,;]|[,;]'
         return bool(re.compile(rb"(?m)^[^\S\n]*+(?!%b)\S" % (number % NUMBER.pattern)).search(block, start))
 
@@ -101,7 +109,8 @@ class Layout:
         cells = line.split(self.separator) if self.separator in b",;" else line.split()
         if self.separator == b"\t" and not any(map(is_numeric, cells[1:2])):
             cells = line.split(b"\t")
-        return [cell for each in cells if (cell := each.strip().strip(b'"'))]
+        cells = [cell for each in cells if (cell := each.strip().strip(b'"'))]
+        return cells[-1:] + cells[:-1] if self.is_word_last else cells
 
 
 def is_numeric(field: bytes) -> bool:
@@ -133,8 +142,10 @@ def find_layout(block: bytes, has_word_list: bool) -> Layout:
     rows = [row for row in rows if row not in above]
     layout = replace(layout, start=found[len(above)].start())
     titles = layout.cells(above[-1]) if above else []
-    if not layout.is_numbered and not layout.starts_with_words(block, layout.start):
+    if not layout.starts_with_words(block, layout.start):
         layout = _with_numbers_first(layout, rows, len(titles), has_word_list)
+    if layout.is_word_last and not layout.is_numbered and above and above[-1].startswith(layout.separator):
+        layout = replace(layout, is_numbered=True, width=layout.width - 1)
     if len(titles) < layout.width:
         return layout
     names = enumerate(title.decode(errors="replace") for title in titles[-layout.width :])
@@ -146,10 +157,10 @@ def find_layout(block: bytes, has_word_list: bool) -> Layout:
 def _best_fit(lines: list[bytes]) -> tuple[Layout, list[bytes]]:
     """The layout under which most lines are a word and equally many numbers, and those lines."""
     best: tuple[Layout, list[bytes]] = Layout(), []
-    for is_numbered, separator in product((False, True), _SEPARATORS):
-        if separator != b" " and not any(separator in line for line in lines):
+    for is_word_last, is_numbered, separator in product((False, True), (False, True), _SEPARATORS):
+        if is_word_last if separator == b" " else not any(separator in line for line in lines):
             continue
-        layout = Layout(separator, is_numbered, quotes=(b'"', b"'"))
+        layout = Layout(separator, is_numbered, is_word_last=is_word_last, quotes=(b'"', b"'"))
         rows = [line for line in lines if not is_numbered or re.match(rb'"?\d*"?' + separator, line)]
         rows = [line for line in rows if separator == b" " or separator in line]
         # Headers and titles are quoted by other rules.
@@ -176,7 +187,8 @@ def _is_heading(line: bytes, layout: Layout, rows: list[bytes]) -> bool:
     numbers = list(takewhile(is_numeric, reversed(cells)))[::-1]
     if len(numbers) < layout.width:
         is_prose = 2 * sum(map(is_numeric, cells)) < max(len(cells), 1) and len(_FRACTION.findall(line)) < 2
-        return is_prose and line not in rows
+        # An odd quote opens a word that runs on into the next line.
+        return is_prose and line not in rows and line.count(b'"') % 2 == 0
     if numbers not in ([b"%d" % (first + n) for n in range(len(numbers))] for first in (0, 1)):
         return False
     lead = b" ".join(cells[: -len(numbers)]).decode(errors="replace")

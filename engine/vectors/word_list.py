@@ -15,6 +15,7 @@ from engine.files.delimited import read_lines
 from engine.vectors.batches import WORD_TITLE
 
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d*)?(e[-+]?\d+)?|")
+_MAX_HEADING_LINES = 5
 _LINE_ENDS = str.maketrans("\n\r", "␊␍")
 
 
@@ -30,7 +31,10 @@ def read_word_list(stream: "io.BufferedReader", counts: Collection[int]) -> list
         lines.pop()
     # An empty line is a word only where that makes the count right.
     lines = lines if len(lines) in counts and len(filled) not in counts else filled
-    header = lines.pop(0) if len(lines) not in counts and len(lines) - 1 in counts and _is_header(lines[0]) else None
+    header = None
+    above = min((len(lines) - count for count in counts if count <= len(lines)), default=0)
+    if 0 < above <= _MAX_HEADING_LINES and _is_header(lines[above - 1]):
+        header, lines = lines[above - 1], lines[above:]
     words = _word_column(lines, header)
     for quote in "\"'":
         is_quoted = [len(word) > 1 and word[0] == word[-1] == quote for word in words]
@@ -83,7 +87,7 @@ def _from_json(lines: list[str]) -> list[str] | None:
 def _is_header(line: str) -> bool:
     """A data frame's column may also have no name, and is then called 0."""
     cells = [cell.strip('"#') for cell in re.split(r"[\t,; ]+", line)]
-    return any(cell and (cell == "0" or WORD_TITLE.fullmatch(cell)) for cell in cells)
+    return [cell for cell in cells if cell] == ["0"] or any(cell and WORD_TITLE.fullmatch(cell) for cell in cells)
 
 
 def _word_column(lines: list[str], header: str | None) -> list[str]:

@@ -1,15 +1,14 @@
-import os
 import shutil
 from html.parser import HTMLParser
 
 import pytest
-from selenium import webdriver
 from selenium.webdriver import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from engine.core.text import printable
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
+from tests.report.browser import chromium
 from tests.samples import perform
 
 AWKWARD_NAME = "<img src=x> #$^$%"
@@ -30,14 +29,8 @@ def reported(tmp_path_factory, in_context_folder):
 def browser():
     if not (driver := shutil.which("chromedriver")):
         pytest.skip("needs Chromium and its chromedriver")
-    options = webdriver.ChromeOptions()
-    flags = ["headless", "disable-gpu", "disable-quic", "disable-background-networking", "disable-component-update"]
-    flags += ["disable-sync", "no-first-run", "window-size=1300,800", "host-resolver-rules=MAP * ~NOTFOUND"]
-    for flag in flags + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chromium:
-        yield chromium
+    with chromium(driver) as opened:
+        yield opened
 
 
 class Page:

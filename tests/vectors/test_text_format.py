@@ -83,6 +83,8 @@ LAYOUTS = {
     "apostrophes": "'dog' 1 0.1 0.2|'cat' 0.5 2 -0.25",
     "decimal commas": "dog;1;0,1;0,2;|cat;0,5;2;-0,25;",
     "numbered": ",word,0,1,2|0,dog,1,0.1,0.2|1,cat,0.5,2,-0.25",
+    "word last": "0,1,2,word|1,0.1,0.2,dog|0.5,2,-0.25,cat",
+    "numbered, word last": ',0,1,2,word|0,1,0.1,0.2,dog|1,0.5,2,-0.25,"cat"',
     "counts": "word,count,x,y,z|dog,900,1,0.1,0.2|cat,800,0.5,2,-0.25",
     "lists": 'text,embedding|dog,"[1, 0.1, 0.2]"|cat,"[0.5, 2, -0.25]"',
     "tab and commas": "dog→1,0.1,0.2|cat→0.5,2,-0.25",

@@ -10,7 +10,7 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const runNames = $$("#run option").map((option) => option.textContent);
 const loaded = [];
 // `sorted` and `found` hold numbers of bases: all of them in the chosen order, and those that the search leaves.
-const view = { run: null, column: null, rises: true, sorted: [], found: [], base: null };
+const view = { run: null, sorted: [], found: [], base: null };
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -44,7 +44,7 @@ function topWords(base, count) {
 }
 
 function wordList(base) {
-  const words = topWords(base, LISTED_WORDS).map(({ word, link }) => element(link ? "b" : "bdi", {}, wordLink(word)));
+  const words = topWords(base, LISTED_WORDS).map(({ word, link }) => element("bdi", { className: link && "linked" }, word));
   return words.flatMap((word) => [", ", word]).slice(1);
 }
 
@@ -258,11 +258,14 @@ $("#list tbody").onclick = (event) => {
 document.onkeydown = (event) => {
   if ($("#bases").hidden || event.ctrlKey || event.metaKey || event.altKey || event.target === $("#run")) return;
   const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-  if (event.key === "/" && event.target !== $("#search")) $("#search").select(), $("#search").focus();
-  else if (!step) return;
-  else {
+  if (event.key === "/" && event.target !== $("#search")) {
+    $("#search").focus();
+    $("#search").select();
+  } else if (step) {
     const next = view.found[view.found.indexOf(view.base) + step];
     if (next !== undefined) replaceView("base", view.run.name, next);
+  } else {
+    return;
   }
   event.preventDefault();
 };
