@@ -34,7 +34,7 @@ class TextVectors:
         self._ahead[0] = (1 + above.count(b"\n"), first[layout.start :])
         self.notes = []
         if above.strip() and layout.promised is None:
-            self.notes.append(f"Skipped a header, up to line {self._ahead[0][0] - 1}: {excerpt(above.strip())}.")
+            self.notes.append(f"Skipped the header {excerpt(b' '.join(above.split()))}.")
         if layout.unwanted:
             self.notes.append(f"Left out {counted(len(layout.unwanted), 'column')} of counts or ids, by the header.")
 

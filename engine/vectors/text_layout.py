@@ -151,7 +151,7 @@ def find_layout(block: bytes, has_word_list: bool) -> Layout:
     names = enumerate(title.decode(errors="replace") for title in titles[-layout.width :])
     unwanted = tuple(place for place, name in names if NOT_A_DIMENSION.fullmatch(name))
     # Whatever writes a header also quotes a word that needs it.
-    return replace(layout, unwanted=unwanted, quotes=layout.quotes or (b'"',) * (layout.separator == b"\t"))
+    return replace(layout, unwanted=unwanted, quotes=layout.quotes or (b'"',))
 
 
 def _best_fit(lines: list[bytes]) -> tuple[Layout, list[bytes]]:
@@ -169,7 +169,10 @@ def _best_fit(lines: list[bytes]) -> tuple[Layout, list[bytes]]:
         ]
         tokens = tokens[len(tokens) > 1 and bool(WORD_TITLE.fullmatch(tokens[0].decode(errors="replace"))) :]
         marks = [mark for mark in layout.quotes if all(_QUOTED.fullmatch(t) and t[:1] == mark for t in tokens)]
-        layout = replace(layout, quotes=tuple(marks) or (b'"',) * (separator in b",;"))
+        quotes_some = separator in b",;" or any(
+            token[:1] == b'"' and b" " in token for token in tokens if separator == b" "
+        )
+        layout = replace(layout, quotes=tuple(marks) or (b'"',) * quotes_some)
         parts = {line: layout.split(line) for line in rows}
         widths = {line: len(fields) for line, (_, fields) in parts.items() if fields and all(map(is_numeric, fields))}
         width = mode(widths.values() or [0])
