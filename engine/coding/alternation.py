@@ -28,18 +28,12 @@ REVIEW = 6
 PROBE_WORDS = 256
 
 
-def first_atoms(problem: Problem) -> Floats:
-    """Random words, less the direction that they all share."""
-    words = problem.sample(problem.bases) / np.float32(problem.scale)
-    return unit_rows(words - words.mean(axis=0) if len(words) > 1 else words)
-
-
 def alternate(problem: Problem, batches: Iterator[Floats], steps: int, update: Update, progress: Progress) -> Atoms:
     progress.stage("Learning the dictionary", steps)
     scale, sparsity = np.float32(problem.scale), problem.sparsity
     if sparsity.penalty is not None:
         sparsity = replace(sparsity, penalty=sparsity.penalty / problem.scale)
-    atoms = first_atoms(problem)
+    atoms = problem.first_atoms()
     solver = LassoSolver(atoms)
     probe = problem.probe(PROBE_WORDS) / scale
     opening = OPENING_PENALTY * float(np.median(solver.silencing_penalties(probe)))

@@ -11,12 +11,17 @@ import numpy as np
 
 from engine.coding.blockwise import map_blocks, stack
 from engine.coding.transform import Transform
-from engine.core.arrays import Floats, Sparse
+from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.progress import Progress
 
 BLOCK = 512
+SAMPLE_ROWS = 2_000
 # By name, since they load numba, which looking at a run does without.
-_KINDS = {"lasso": "engine.coding.lasso:Lasso"}
+_KINDS = {
+    "lasso": "engine.coding.lasso:Lasso",
+    "pursuit": "engine.coding.pursuit:Pursuit",
+    "autoencoder": "engine.coding.autoencoders.encoder:Autoencoder",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +82,22 @@ class Coder(ABC):
     @abstractmethod
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Coder":
         """A coder of this kind that gives the transformed sample so many active bases a row."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """A coder, and how it came about."""
+
+    coder: Coder
+    method: str
+    # Caveats that must follow the run.
+    notes: list[str]
+    # The row of the matrix that each atom is, where atoms are words.
+    atom_rows: Ints | None = None
+
+
+def sample_rows(matrix: Floats, seed: int) -> Floats:
+    return matrix[np.random.default_rng(seed).choice(len(matrix), min(len(matrix), SAMPLE_ROWS), replace=False)]
 
 
 def load_coder(kind: str, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Coder:

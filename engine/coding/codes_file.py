@@ -16,11 +16,11 @@ from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
 from engine.files.source import open_source, zip_members
-from engine.vectors.batches import BATCH_BYTES, MAX_WORDS, excerpt
+from engine.vectors.batches import BATCH_BYTES, MAX_WORDS, excerpt, first_rows
 from engine.vectors.numpy_format import map_matrix
+from engine.vectors.reading import read_vectors
 from engine.vectors.recognition import recognise
-from engine.vectors.text_format import read_text_vectors
-from engine.vectors.word_list import read_word_list, word_list_needed, word_list_not_needed
+from engine.vectors.word_list import read_word_list, word_list_needed
 
 # Some words, and their rows as a float32 CSR array.
 Part = tuple[Sequence[str], Sparse]
@@ -41,16 +41,18 @@ def read_codes(
     """Distinct words, their codes as CSR float32 with positive values only, and notes on what was changed."""
     counts: Counter[str] = Counter()
     words: dict[str, None] = {}
+    notes: list[str] = []
     is_npz = any(member.endswith(".npy") for member in zip_members(path))
-    parts = _npz_parts(Path(path), words_path, progress) if is_npz else _text_parts(path, counts, progress)
-    if words_path and not is_npz:
-        next(parts, None)  # A file of the wrong kind is the likelier mistake.
-        raise word_list_not_needed(Path(path).name)
+    parts = (
+        _npz_parts(Path(path), words_path, progress)
+        if is_npz
+        else _dense_parts(path, words_path, counts, notes, progress)
+    )
     codes = stack(_cleaned(part, words, counts) for part in parts)
     if not codes.nnz:
         raise InputError("No codes", f"{Path(path).name} holds nothing but zeros. Check that it is the right file.")
     counts["empty"] = int(np.count_nonzero(np.diff(codes.indptr) == 0))
-    notes = [note.format(counted(counts[key], noun)) for key, (noun, note) in _ODDITIES.items() if counts[key]]
+    notes += [note.format(counted(counts[key], noun)) for key, (noun, note) in _ODDITIES.items() if counts[key]]
     codes, remarks = one_sign_a_base(codes)
     return list(words), codes, [*notes, *remarks]
 
@@ -92,15 +94,21 @@ def one_sign_a_base(codes: Sparse) -> tuple[Sparse, list[str]]:
     return codes, notes
 
 
-def _text_parts(path: str | Path, counts: Counter[str], progress: Progress) -> Iterator[Part]:
+def _dense_parts(
+    path: str | Path, words_path: str | Path | None, counts: Counter[str], notes: list[str], progress: Progress
+) -> Iterator[Part]:
     with open_source(path, progress) as source:
-        if not (found := recognise(source)).endswith("text"):
+        if recognise(source) == "gensim":
             advice = "Give a file from scipy.sparse.save_npz, or text with a word and its coefficients on each line."
-            raise InputError("Not sparse codes", f"{source.name} is a {found} file. {advice}")
-        for batch in read_text_vectors(source.stream):
+            raise InputError("Not sparse codes", f"{source.name} is a Python pickle. {advice}")
+        reading = read_vectors(source, str(words_path) if words_path else None, progress)
+        for batch in reading.batches:
             _check_bases(batch.rows.shape[1])
             counts["escaped"] += len(batch.escaped)
-            yield batch.words, sparse.csr_array(batch.rows)
+            with np.errstate(over="ignore"):
+                rows = np.asarray(batch.rows, np.float32)
+            yield batch.words, sparse.csr_array(rows)
+        notes += reading.notes
 
 
 def _npz_parts(path: Path, words_path: str | Path | None, progress: Progress) -> Iterator[Part]:
@@ -159,11 +167,7 @@ def _cleaned(part: Part, words: dict[str, None], counts: Counter[str]) -> Sparse
         word = part_words[codes.tocoo().row[is_finite.argmin()]]
         message = f"The code of {excerpt(word)} holds a value that is not a finite 32-bit number. Correct or remove it."
         raise InputError("NaN or infinity", message)
-    new = []
-    for row, word in enumerate(part_words):
-        if word not in words:
-            words[word] = None
-            new.append(row)
+    new = first_rows(part_words, words)
     if len(words) > MAX_WORDS:
         raise InputError("Too many words", f"A run holds at most {MAX_WORDS:,} words. Keep the first ones.")
     codes = codes[new]

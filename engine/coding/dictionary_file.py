@@ -7,16 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from engine.coding.settings import MAX_LASSO_BASES
+from engine.coding.settings import MAX_BASES
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.files.source import open_source, zip_members
+from engine.models.tap import HUB_PREFIX
 from engine.vectors.numpy_format import map_matrix
 
 # What the names of a decoder and its bias end with, and whether the layout is PyTorch's: an atom in each column.
 _DECODERS = {"W_dec": False, "w_dec": False, "decoder.weight": True, "dec.weight": True}
 _BIASES = ("b_dec", "decoder.bias", "dec.bias", "pre_bias", "bias")
+_ADVICE = "To label an autoencoder's own features, give it as --autoencoder."
 _FLOAT_TYPES = ("F64", "F32", "F16", "BF16")
 
 
@@ -30,8 +32,8 @@ class Loaded:
 
 def load_dictionary(path: str | Path, dimensions: int, progress: Progress) -> Loaded:
     """Read float32 atoms, bases × dimensions, from a .npy or safetensors file."""
-    if len(zip_members(path)) > 1:
-        raise InputError("Not a dictionary", f"{path} is an archive of several files. Save the atoms alone, as .npy.")
+    if str(path).startswith(HUB_PREFIX) or Path(path).is_dir() or len(zip_members(path)) > 1:
+        raise InputError("Not a dictionary", f"{path} holds several files. Save the atoms alone, as .npy. {_ADVICE}")
     with open_source(path, progress) as source, TemporaryDirectory() as scratch:
         start = source.stream.peek()
         if start.startswith(b"\x93NUMPY"):
@@ -44,7 +46,7 @@ def load_dictionary(path: str | Path, dimensions: int, progress: Progress) -> Lo
     raise InputError(
         "Not a dictionary",
         f"{source.name} is neither .npy nor safetensors. Save the matrix with numpy.save or safetensors; "
-        "PyTorch's own files are pickles, and are not read.",
+        f"PyTorch's own files are pickles, and are not read here. {_ADVICE}",
     )
 
 
@@ -58,7 +60,7 @@ def _load_decoder(path: Path, dimensions: int) -> Loaded:
             name, prefix, is_linear_layer = _find_decoder(shapes)
             in_columns = _has_atoms_in_columns(shapes[name], dimensions, is_linear_layer)
             atoms = _oriented(_tensor(tensors, name), in_columns)
-            notes = [f"The atoms are the tensor {name}. Codes come from the lasso, not from an autoencoder's encoder."]
+            notes = [f"The atoms are the tensor {name}, and these codes are not an autoencoder's own. {_ADVICE}"]
             for bias in (prefix + ending for ending in _BIASES):
                 if shapes.get(bias) == (dimensions,):
                     notes.append(f"The decoder's bias, {bias}, was subtracted from the vectors in place of their mean.")
@@ -101,8 +103,8 @@ def _has_atoms_in_columns(shape: tuple[int, ...], dimensions: int, if_square: bo
             "Choose the vectors that it was made for.",
         )
     in_columns = if_square if shape[0] == shape[1] else shape[0] == dimensions
-    if not 0 < (bases := shape[in_columns]) <= MAX_LASSO_BASES:
-        message = f"The dictionary has {bases:,} atoms, and 1 to {MAX_LASSO_BASES:,} are allowed."
+    if not 0 < (bases := shape[in_columns]) <= MAX_BASES:
+        message = f"The dictionary has {bases:,} atoms, and 1 to {MAX_BASES:,} are allowed."
         raise InputError("Bases out of range", f"{message} Save the atoms that you need by themselves.")
     return in_columns
 

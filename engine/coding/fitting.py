@@ -1,41 +1,39 @@
 """From dense vectors and settings to a coder."""
 
-from dataclasses import dataclass
 from pkgutil import resolve_name
 
 import numpy as np
 
-from engine.coding.alternation import first_atoms
-from engine.coding.coder import Coder
+from engine.coding.coder import SAMPLE_ROWS, Fitted, sample_rows
 from engine.coding.dictionary_file import load_dictionary
 from engine.coding.lasso import Lasso
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Atoms, Problem
-from engine.coding.settings import DEFAULT_BASES, METHODS, MIN_WORDS_PER_BASE, CodingSettings
+from engine.coding.pursuit import Pursuit
+from engine.coding.settings import (
+    DEFAULT_BASES,
+    DEFAULT_METHOD,
+    MAX_LASSO_BASES,
+    METHODS,
+    MIN_WORDS_PER_BASE,
+    CodingSettings,
+)
 from engine.coding.transform import Transform, mean_of, zca_matrix
 from engine.core.arrays import Floats, Ints, Sparse, row_lengths
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.text import counted
-from engine.core.threads import one_blas_thread
-
-SAMPLE_WORDS = 2_000
-
-
-@dataclass(frozen=True)
-class Fitted:
-    coder: Coder
-    # Caveats that must follow the run.
-    notes: list[str]
-    # The row of the matrix that each atom is, where atoms are words.
-    atom_rows: Ints | None = None
+from engine.core.threads import blocks, one_blas_thread
 
 
 def make_coder(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Fitted:
     """Learn a dictionary from the training rows, or load one. The matrix may be mapped, and far larger than memory."""
     loaded = load_dictionary(settings.dictionary, matrix.shape[1], progress) if settings.dictionary else None
     bases = _count_bases(settings.bases, len(training_rows), len(loaded.dictionary) if loaded else None)
+    if bases > MAX_LASSO_BASES and settings.method != "pursuit":
+        message = f"“bases” can be at most {MAX_LASSO_BASES:,} for the lasso, not {bases:,}. Set “method” to pursuit"
+        raise SettingError("Too many bases", f"{message}, or give an autoencoder's checkpoint as “autoencoder”.")
     sparsity = Sparsity.of(settings, bases, matrix.shape[1])
     # How BLAS shares a product among threads changes its rounding, so only our own fixed blocks run in parallel.
     with one_blas_thread():
@@ -47,14 +45,18 @@ def make_coder(matrix: Floats, training_rows: Ints, settings: CodingSettings, pr
         else:
             atoms = _make(Problem(matrix, training_rows, transform, bases, sparsity, settings.seed), settings, progress)
 
+        if not any((sample[block] @ atoms.dictionary.T > 0).any() for block in blocks(len(sample), 64)):
+            raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
+        method, notes = ("file", loaded.notes) if loaded else (settings.method or DEFAULT_METHOD, [])
+        if settings.method == "pursuit":
+            return Fitted(Pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes)
+
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
         coder = Lasso.at_sparsity(atoms.dictionary, transform, sparsity, sample)
         codes = coder.solver.encode(sample, coder.penalty)
         if not codes.nnz:
-            if coder.solver.silencing_penalties(sample).any():
-                raise sparsity.too_large(coder.solver, sample)
-            raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
-    return Fitted(coder, [*(loaded.notes if loaded else []), *_caveats(codes, sparsity, coder.penalty)], atoms.rows)
+            raise sparsity.too_large(coder.solver, sample)
+    return Fitted(coder, method, [*notes, *_caveats(codes, sparsity, coder.penalty)], atoms.rows)
 
 
 def _count_bases(asked: int | None, words: int, in_file: int | None) -> int:
@@ -83,8 +85,7 @@ def _fit_transform(matrix: Floats, rows: Ints, settings: CodingSettings, bias: F
 
 def _sample(matrix: Floats, transform: Transform, seed: int) -> Floats:
     """Words to find λ on. They depend on nothing that was learned, so an exported dictionary gets the same λ again."""
-    rows = np.random.default_rng(seed).choice(len(matrix), min(len(matrix), SAMPLE_WORDS), replace=False)
-    sample = transform.apply(matrix[rows])
+    sample = transform.apply(sample_rows(matrix, seed))
     if not sample.any():
         state = "zero" if transform.mean is None else "the same"
         raise InputError("Nothing to encode", f"The vectors are all {state}, or very nearly all. Check their file.")
@@ -92,11 +93,11 @@ def _sample(matrix: Floats, transform: Transform, seed: int) -> Floats:
 
 
 def _make(problem: Problem, settings: CodingSettings, progress: Progress) -> Atoms:
-    sample = problem.probe(SAMPLE_WORDS)
+    sample = problem.probe(SAMPLE_ROWS)
     # No atom is longer than 1, so no dictionary could give these words a code.
     if settings.penalty is not None and settings.penalty >= row_lengths(sample).max():
-        raise problem.sparsity.too_large(LassoSolver(first_atoms(problem)), sample)
-    atoms: Atoms = resolve_name(METHODS[settings.method])(problem, progress)
+        raise problem.sparsity.too_large(LassoSolver(problem.first_atoms()), sample)
+    atoms: Atoms = resolve_name(METHODS[settings.method or DEFAULT_METHOD])(problem, progress)
     return atoms
 
 

@@ -13,9 +13,10 @@ NONZEROS = 24
 
 
 def for_occurrences(settings: CodingSettings, rows: int, dimensions: int) -> CodingSettings:
-    """Fill in the size and sparsity of a dictionary that is to be learned from so many rows."""
+    """Fill in the method, size and sparsity of a dictionary that is to be learned from so many rows."""
     if settings.dictionary:
         return settings
     bases = settings.bases or max(1, min(BASES, rows // ROWS_PER_BASE))
     automatic = None if settings.penalty else max(1, min(NONZEROS, dimensions // 6, bases // 10))
-    return replace(settings, bases=bases, nonzeros=settings.nonzeros or automatic)
+    method = settings.method or (None if settings.penalty else "pursuit")
+    return replace(settings, method=method, bases=bases, nonzeros=settings.nonzeros or automatic)

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.coding.penalty import Sparsity
 from engine.coding.transform import Transform
-from engine.core.arrays import Floats, Ints, row_lengths
+from engine.core.arrays import Floats, Ints, row_lengths, unit_rows
 
 
 @dataclass(frozen=True)
@@ -40,6 +40,11 @@ class Problem:
     def probe(self, size: int) -> Floats:
         """Words to measure on, drawn apart from the sample that first atoms come from."""
         return replace(self, seed=self.seed + 1).sample(size)
+
+    def first_atoms(self) -> Floats:
+        """Random words, less the direction that they all share."""
+        words = self.sample(self.bases) / np.float32(self.scale)
+        return unit_rows(words - words.mean(axis=0) if len(words) > 1 else words)
 
     @cached_property
     def scale(self) -> float:

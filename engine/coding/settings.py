@@ -8,12 +8,14 @@ from engine.core.settings import Seeded, setting
 # Each takes a `Problem` and a `Progress`, and returns `Atoms`.
 METHODS = {
     "dlsc": "engine.coding.methods.dlsc:learn",
+    "pursuit": "engine.coding.methods.pursuit:learn",
     "kmeans": "engine.coding.methods.kmeans:cluster",
     "gmpo": "engine.coding.methods.gmpo:choose",
     "ksvd": "engine.coding.methods.ksvd:learn",
     "spams": "engine.coding.methods.spams:learn",
 }
 
+DEFAULT_METHOD = "dlsc"
 DEFAULT_BASES = 1_000
 # With fewer training words than this for each, bases would only learn single words by heart.
 MIN_WORDS_PER_BASE = 4
@@ -24,9 +26,11 @@ MAX_LASSO_BASES = 25_000
 
 @dataclass(frozen=True, kw_only=True)
 class CodingSettings(Seeded):
-    method: str = setting("How the dictionary is made.", "dlsc", choices=METHODS)
+    method: str | None = setting(
+        "How the dictionary is made. Automatic is dlsc; for occurrences, pursuit.", None, choices=METHODS
+    )
     bases: int | None = setting(
-        "Up to 25,000. Automatic is 1,000, or fewer for few words.", None, low=1, high=MAX_LASSO_BASES
+        "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.", None, low=1, high=MAX_BASES
     )
     nonzeros: int | None = setting("Active bases a word. Automatic is 50 from 300 dimensions up.", None, low=1)
     penalty: float | None = setting("The sparsity penalty λ. Automatic follows “nonzeros”.", None, flag="lambda")
@@ -39,6 +43,8 @@ class CodingSettings(Seeded):
 
     def check(self) -> None:
         super().check()
+        if self.method == "pursuit" and self.penalty is not None:
+            raise SettingError("Bad setting", "“lambda” belongs to the lasso. For pursuit, give “nonzeros” instead.")
         if self.penalty is not None and self.penalty <= 0:
             raise SettingError("Bad setting", f"“lambda” must be above 0, not {self.penalty:g}.")
         if self.penalty is not None and self.nonzeros is not None:

@@ -1,7 +1,7 @@
-"""Sixteen float32 values as one value inside kernels.
+"""Sixteen float32 values, or sixteen int16 values, as one value inside kernels.
 
-The encoder's loops are too short for the compiler to vectorise well by itself. These are LLVM's portable vectors,
-which become whatever the processor has: one AVX-512 register, two of AVX2 or four of NEON. Nothing checks bounds.
+The coders' loops are too short for the compiler to vectorise well by itself. These are LLVM's portable vectors, which
+become whatever the processor has: AVX-512, AVX2 or NEON registers. Nothing checks bounds.
 """
 
 from collections.abc import Callable
@@ -12,87 +12,116 @@ from llvmlite import ir
 from numba import types
 from numba.core.cgutils import get_or_insert_function
 from numba.extending import intrinsic, models, register_model
-
-from engine.core.arrays import Floats
+from numpy.typing import DTypeLike, NDArray
 
 LANES = 16
-_VECTOR = ir.VectorType(ir.FloatType(), LANES)
+_CACHE_LINE = 64
+_FLOATS, _SHORTS = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(16), LANES)
 _WORD = ir.IntType(64)
 
 
 class _LanesType(types.Type):  # type: ignore[misc]
-    pass
+    def __init__(self, element: Any) -> None:
+        super().__init__(f"lanes of {element}")
+        self.element = element
 
 
-_lanes = _LanesType("lanes")
-register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_floats, _shorts = _LanesType(types.float32), _LanesType(types.int16)
+_VECTORS = {_floats: _FLOATS, _shorts: _SHORTS}
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTORS[kind]))
 # Each takes the types of its arguments, and returns its signature and a function that emits its instructions.
 _operation: Callable[[Callable[..., Any]], Callable[..., Any]] = intrinsic
 
 
-def aligned_zeros(rows: int, columns: int) -> Floats:
-    """A float32 matrix that starts on a cache line, so that no load straddles two."""
-    spare = np.zeros(rows * columns + LANES, np.float32)
-    start = -spare.ctypes.data // spare.itemsize % LANES
+def aligned_zeros(rows: int, columns: int, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """A matrix that starts on a cache line, so that no load straddles two."""
+    spare = np.zeros(rows * columns + _CACHE_LINE, dtype)
+    start = -spare.ctypes.data % _CACHE_LINE // spare.itemsize
     return spare[start : start + rows * columns].reshape(rows, columns)
+
+
+def rounded_up(count: int, multiple: int = LANES) -> int:
+    return count + -count % multiple
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, start: Any) -> Any:
     data = context.make_array(kind)(context, builder, array).data
-    return builder.bitcast(builder.gep(data, [start]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(data, [start]), _VECTORS[_LanesType(kind.dtype)].as_pointer())
+
+
+def _spread(builder: Any, scalar: Any, count: int = LANES) -> Any:
+    first = builder.insert_element(ir.VectorType(scalar.type, count)(None), scalar, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), count)(None))
+
+
+def _call(builder: Any, name: str, result: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(result, [value.type for value in values])
+    return builder.call(get_or_insert_function(builder.module, kind, name), values)
+
+
+def _is_above(builder: Any, first: Any, second: Any) -> Any:
+    return (builder.fcmp_ordered if first.type == _FLOATS else builder.icmp_signed)(">", first, second)
 
 
 @_operation
 def load(_: Any, array: Any, start: Any) -> Any:
-    """The lanes at flat position `start` of a C-ordered float32 array."""
+    """The lanes at flat position `start` of a C-ordered float32 or int16 array."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.load(_address(context, builder, array, *values), align=4)
+        return builder.load(_address(context, builder, array, *values), align=2)
 
-    return _lanes(array, types.intp), emit
+    return _LanesType(array.dtype)(array, types.intp), emit
 
 
 @_operation
 def store(_: Any, array: Any, start: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> None:
-        builder.store(values[2], _address(context, builder, array, *values[:2]), align=4)
+        builder.store(values[2], _address(context, builder, array, *values[:2]), align=2)
 
-    return types.void(array, types.intp, _lanes), emit
+    return types.void(array, types.intp, _LanesType(array.dtype)), emit
 
 
-def _spread(builder: Any, scalar: Any) -> Any:
-    first = builder.insert_element(_VECTOR(None), scalar, _WORD(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), LANES)(None))
+@_operation
+def zero_floats(_: Any) -> Any:
+    return _floats(), lambda *_: _FLOATS(None)
 
 
 @_operation
 def minus_scaled(_: Any, lanes: Any, scale: Any, other: Any) -> Any:
-    """lanes − scale × other."""
+    """lanes − scale × other, where the scale is one number or lanes."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        product = builder.fmul(_spread(builder, values[1]), values[2], flags=["contract"])
-        return builder.fsub(values[0], product, flags=["contract"])
+        factor = values[1] if scale == _floats else _spread(builder, values[1])
+        return builder.fsub(values[0], builder.fmul(factor, values[2], flags=["contract"]), flags=["contract"])
 
-    return _lanes(_lanes, types.float32, _lanes), emit
+    return _floats(_floats, _floats if scale == _floats else types.float32, _floats), emit
 
 
 @_operation
 def larger(_: Any, lanes: Any, other: Any) -> Any:
-    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *values), *values)
-
-    return _lanes(_lanes, _lanes), emit
+    return lanes(lanes, lanes), lambda context, builder, _, values: builder.select(_is_above(builder, *values), *values)
 
 
 @_operation
 def largest(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        kind = ir.FunctionType(ir.FloatType(), [_VECTOR])
-        return builder.call(
-            get_or_insert_function(builder.module, kind, f"llvm.vector.reduce.fmax.v{LANES}f32"), values
-        )
+        return _call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), *values)
 
-    return types.float32(_lanes), emit
+    return types.float32(_floats), emit
+
+
+@_operation
+def total(_: Any, lanes: Any) -> Any:
+    """The sum of the lanes, in their own type."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        vector, add = values[0], builder.fadd if lanes == _floats else builder.add
+        while (half := vector.type.count // 2) > 0:
+            order = ir.VectorType(ir.IntType(32), half)
+            vector = add(*(builder.shuffle_vector(vector, vector, order([*range(at, at + half)])) for at in (0, half)))
+        return builder.extract_element(vector, _WORD(0))
+
+    return lanes.element(lanes), emit
 
 
 @_operation
@@ -100,10 +129,10 @@ def bits_above(_: Any, lanes: Any, threshold: Any) -> Any:
     """An integer with a bit set for each lane above the threshold."""
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        is_above = builder.fcmp_ordered(">", values[0], _spread(builder, values[1]))
+        is_above = _is_above(builder, values[0], _spread(builder, values[1]))
         return builder.zext(builder.bitcast(is_above, ir.IntType(LANES)), _WORD)
 
-    return types.int64(_lanes, types.float32), emit
+    return types.int64(lanes, lanes.element), emit
 
 
 @_operation
@@ -114,3 +143,33 @@ def bit_count(_: Any, bits: Any) -> Any:
 @_operation
 def lowest_bit(_: Any, bits: Any) -> Any:
     return types.int64(types.int64), lambda context, builder, _, values: builder.cttz(values[0], ir.IntType(1)(0))
+
+
+@_operation
+def repeated(_: Any, two_shorts: Any) -> Any:
+    """int16 lanes that hold the two halves of an int32 by turns. Reading that from memory costs no arithmetic."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.bitcast(_spread(builder, values[0], LANES // 2), _SHORTS)
+
+    return _shorts(types.int32), emit
+
+
+@_operation
+def plus_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
+    """Read each lane of two vectors as two bytes, and add their two products to the lane of `sums`, wrapping round.
+
+    The unsigned bytes must be below 128. Then AVX2's instruction for this and the portable form agree exactly.
+    """
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        sums, first, second = values
+        if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+            as_bytes = (builder.bitcast(each, ir.VectorType(ir.IntType(8), 2 * LANES)) for each in (first, second))
+            return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.ub.sw", _SHORTS, *as_bytes))
+        eight = _SHORTS([8] * LANES)
+        for left, right in ((first, second), (builder.shl(first, eight), builder.shl(second, eight))):
+            sums = builder.add(sums, builder.mul(builder.lshr(left, eight), builder.ashr(right, eight)))
+        return sums
+
+    return _shorts(_shorts, _shorts, _shorts), emit

@@ -15,22 +15,38 @@ from engine.core.threads import blocks
 TRANSFORM_FILE = "transform.npz"
 # Directions with less than this share of the largest variance hold only float32 rounding.
 _FLAT = 1e-10
+_LAYER_NORM_EPSILON = 1e-5
 
 
 @dataclass(frozen=True)
 class Transform:
-    """Subtract `mean`, multiply by `whitening`, then scale to length 1. Each step is optional."""
+    """Subtract `mean`, multiply by `whitening`, then scale to length 1. Each step is optional.
+
+    Before those come the steps that an autoencoder may ask for, which treat each row by itself.
+    """
 
     mean: Floats | None = None
     whitening: Floats | None = None
     unit_length: bool = False
 
+    # Subtract the row's own mean, rescale it in one of SAELens's ways, and multiply it by a constant.
+    centres_rows: bool = False
+    rescaling: str = "none"
+    factor: float = 1.0
+
     @property
     def is_identity(self) -> bool:
-        return self.mean is None and self.whitening is None and not self.unit_length
+        return self.mean is None and self.whitening is None and not self.unit_length and not self._adjusts_rows
+
+    @property
+    def _adjusts_rows(self) -> bool:
+        return self.centres_rows or self.rescaling != "none" or self.factor != 1
 
     def apply(self, rows: Floats) -> Floats:
         rows = np.asarray(rows, np.float32)
+        if self._adjusts_rows:
+            offsets, divisors = self._row_adjustments(rows)
+            rows = (rows - offsets) / divisors
         if self.mean is not None:
             rows = rows - self.mean
         if self.whitening is not None:
@@ -39,8 +55,9 @@ class Transform:
 
     def undo(self, changed: Floats, rows: Floats) -> Floats:
         """Take changed versions of `apply(rows)` back to the rows' own space. The rows give what `apply` forgets."""
-        changed = self.directions(changed) * self.scales(rows)[:, None]
-        return np.asarray(changed if self.mean is None else changed + self.mean, np.float32)
+        offsets, divisors = self._row_adjustments(rows)
+        origins = offsets if self.mean is None else offsets + self.mean * divisors
+        return np.asarray(self.directions(changed) * self.scales(rows)[:, None] + origins, np.float32)
 
     def directions(self, steps: Floats) -> Floats:
         """What steps in the transformed space, such as atoms, are in the rows' own space, for a row of scale 1."""
@@ -48,7 +65,19 @@ class Transform:
 
     def scales(self, rows: Floats) -> Floats:
         """What `apply` divides each row by."""
-        return row_lengths(replace(self, unit_length=False).apply(rows)) if self.unit_length else np.ones(len(rows))
+        lengths = row_lengths(replace(self, unit_length=False).apply(rows)) if self.unit_length else np.ones(len(rows))
+        return lengths * self._row_adjustments(rows)[1][:, 0]
+
+    def _row_adjustments(self, rows: Floats) -> tuple[Floats, Floats]:
+        """Two columns: what is subtracted from each row, and what it is then divided by."""
+        offsets, divisors = np.zeros((len(rows), 1), np.float32), np.ones(len(rows))
+        if self.centres_rows:
+            offsets = rows.mean(axis=1, keepdims=True, dtype=np.float32)
+        if self.rescaling == "layer_norm":
+            divisors = row_lengths(rows - offsets) / np.sqrt(rows.shape[1] - 1) + _LAYER_NORM_EPSILON
+        elif self.rescaling == "constant_norm_rescale":
+            divisors = row_lengths(rows - offsets) / np.sqrt(rows.shape[1])
+        return offsets, (np.where(divisors > 0, divisors, 1) / self.factor).astype(np.float32)[:, None]
 
     @cached_property
     def _colouring(self) -> Floats:
@@ -62,7 +91,7 @@ class Transform:
     def load(cls, folder: Path) -> Self:
         try:
             with np.load(folder / TRANSFORM_FILE) as parts:
-                return cls(parts.get("mean"), parts.get("whitening"), bool(parts["unit_length"]))
+                return cls(**{name: part if part.ndim else part.item() for name, part in parts.items()})
         except (FileNotFoundError, ValueError, EOFError, BadZipFile) as error:
             raise damaged(folder / TRANSFORM_FILE) from error
 

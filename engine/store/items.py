@@ -72,6 +72,8 @@ class VectorFacts(Facts):
     unit: str | None = None
     # The model that they came from, and where in it, as the fields of `engine.models.tap.Tap`.
     tap: dict[str, Any] | None = None
+    # Whether that model predicts the next piece.
+    language_model: bool | None = None
 
     # Of trained vectors.
     gensim: str | None = None
@@ -96,6 +98,11 @@ class RunFacts(Facts):
     penalty: float | None = None
     centred: bool | None = None
     relabelled: bool | None = None
+    # Bases that are active in no row, and in over a tenth of the rows.
+    dead: int | None = None
+    dense: int | None = None
+    # Of one layer of a language model: the share of its loss that survives the reconstruction.
+    loss_recovered: float | None = None
 
     # Of a run on occurrences: how many there are, what each stands for, and the most that a word's code pools.
     rows: int | None = None

@@ -16,7 +16,6 @@ from engine.files.delimited import line_too_long
 from engine.files.source import MAX_LINE_BYTES
 from engine.vectors.batches import BATCH_BYTES, Batch, check_dimensions, excerpt, miscounted
 from engine.vectors.text_layout import ADVICE, FILLED_LINE, Layout, find_layout, is_numeric
-from engine.vectors.word_list import word_list_needed
 
 # Up to this many blocks are read by plain Python before numba would have loaded.
 _PLAIN_BLOCKS = 2
@@ -53,13 +52,6 @@ class TextVectors:
                 break
         if layout.promised is not None and found != layout.promised:
             raise miscounted(layout.promised, found)
-
-
-def read_text_vectors(stream: IO[bytes]) -> Iterator[Batch]:
-    text = TextVectors(stream)
-    if not text.layout.has_words:
-        raise word_list_needed("The file")
-    return iter(text)
 
 
 def _blocks(stream: IO[bytes]) -> Iterator[tuple[int, bytes]]:

@@ -1,8 +1,10 @@
 """Small seeded problems, and plain measures of a solution."""
 
+import json
 from types import SimpleNamespace
 
 import numpy as np
+from safetensors.numpy import save_file
 
 from engine.coding.fitting import make_coder
 from engine.coding.settings import CodingSettings
@@ -33,6 +35,17 @@ def code(matrix, rows=None, progress=None, **settings):
     return SimpleNamespace(**vars(fitted), **vars(fitted.coder), codes=fitted.coder.encode(matrix))
 
 
+def save_autoencoder(folder, atoms, offset, **config):
+    """A ReLU autoencoder whose encoder is its decoder, laid out as SAELens does."""
+    folder.mkdir(exist_ok=True)
+    tensors = {"W_enc": atoms.T, "W_dec": atoms, "b_enc": np.zeros(len(atoms)), "b_dec": offset}
+    arrays = {name: np.ascontiguousarray(each, np.float32) for name, each in tensors.items()}
+    save_file(arrays, folder / "sae_weights.safetensors")
+    shape = {"d_in": atoms.shape[1], "d_sae": len(atoms), "hook_name": "blocks.1.hook_resid_pre"}
+    (folder / "cfg.json").write_text(json.dumps(shape | config))
+    return folder
+
+
 def objectives(words, codes, dictionary, penalty):
     codes = np.asarray(codes, float)
     return 0.5 * ((words - codes @ dictionary) ** 2).sum(axis=1) + penalty * codes.sum(axis=1)
@@ -47,3 +60,20 @@ def violations(words, codes, dictionary, penalty):
 
 def same_codes(first, second):
     return first.shape == second.shape and (first != second).nnz == 0
+
+
+WORDS = gaussian(40, 30, seed=1)
+RANDOM = unit(gaussian(100, 30))
+DICTIONARIES = {
+    "overcomplete": RANDOM,
+    "undercomplete": RANDOM[:7],
+    "one atom": RANDOM[:1],
+    "strongly correlated": unit(RANDOM + 10 * unit(WORDS.sum(axis=0, keepdims=True))),
+    "duplicates": np.tile(RANDOM[:20], (5, 1)),
+    "one atom a hundred times": np.tile(RANDOM[:1], (100, 1)),
+    "near duplicates": unit(np.tile(RANDOM[:50], (2, 1)) + 1e-3 * gaussian(100, 30, seed=2)),
+    "opposites": np.vstack([RANDOM[:40], -RANDOM[:40]]),
+    "zero atoms": RANDOM * (np.arange(100) % 3 > 0)[:, None],
+    "low rank": unit(gaussian(100, 3) @ gaussian(3, 30, seed=3)),
+    "uneven lengths": RANDOM * np.logspace(-3, 0, 100, dtype=np.float32)[:, None],
+}

@@ -85,7 +85,7 @@ def test_a_decoder_encodes_the_vectors_less_its_bias(saved, tensors, kind):
         (ATOMS.astype(object), "Python objects"),
         (ATOMS[0], "Not a matrix"),
         (ATOMS[:0], "has 0 atoms"),
-        (np.zeros((25_001, 24), np.int8), "25,001 atoms"),
+        (np.zeros((131_073, 24), np.int8), "131,073 atoms"),
         (0 * ATOMS, "Every atom is zero"),
         ({"W_dec": ATOMS, "b_dec": BIAS * np.inf}, "bias holds"),
         ({"W_dec": ATOMS.astype(np.int8)}, "not quantised"),

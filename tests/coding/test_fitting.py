@@ -57,7 +57,8 @@ def test_many_empty_codes_are_reported():
     ("settings", "message"),
     [
         ({"bases": 601}, "601 bases cannot be made from 600 training words"),
-        ({"bases": MAX_LASSO_BASES + 1}, "at most 25,000"),
+        ({"bases": 131_073}, "at most 131,072"),
+        ({"method": "pursuit", "penalty": 0.5}, "belongs to the lasso"),
         ({"nonzeros": 25}, "at most 24"),
         ({"penalty": 0}, "must be above 0"),
         ({"penalty": 0.5, "nonzeros": 5}, "both set the sparsity"),
@@ -67,6 +68,13 @@ def test_many_empty_codes_are_reported():
 def test_impossible_settings_name_their_cause(settings, message):
     with pytest.raises(SettingError, match=message):
         code(WORDS, **settings)
+
+
+def test_only_the_lasso_is_limited_to_25000_bases(tmp_path):
+    np.save(tmp_path / "wide.npy", gaussian(MAX_LASSO_BASES + 1, 24))
+    with pytest.raises(SettingError, match="at most 25,000 for the lasso"):
+        code(WORDS[:40], dictionary=str(tmp_path / "wide.npy"))
+    assert code(WORDS[:40], dictionary=str(tmp_path / "wide.npy"), method="pursuit").codes.shape == (40, 25_001)
 
 
 def test_the_help_states_the_limit_on_bases():

@@ -8,23 +8,7 @@ from engine.coding import lasso_solver
 from engine.coding.active_set import finish
 from engine.coding.lasso_solver import LassoSolver
 from engine.core.errors import InputError
-from tests.coding.data import gaussian, objectives, unit, violations
-
-WORDS = gaussian(40, 30, seed=1)
-RANDOM = unit(gaussian(100, 30))
-DICTIONARIES = {
-    "overcomplete": RANDOM,
-    "undercomplete": RANDOM[:7],
-    "one atom": RANDOM[:1],
-    "strongly correlated": unit(RANDOM + 10 * unit(WORDS.sum(axis=0, keepdims=True))),
-    "duplicates": np.tile(RANDOM[:20], (5, 1)),
-    "one atom a hundred times": np.tile(RANDOM[:1], (100, 1)),
-    "near duplicates": unit(np.tile(RANDOM[:50], (2, 1)) + 1e-3 * gaussian(100, 30, seed=2)),
-    "opposites": np.vstack([RANDOM[:40], -RANDOM[:40]]),
-    "zero atoms": RANDOM * (np.arange(100) % 3 > 0)[:, None],
-    "low rank": unit(gaussian(100, 3) @ gaussian(3, 30, seed=3)),
-    "uneven lengths": RANDOM * np.logspace(-3, 0, 100, dtype=np.float32)[:, None],
-}
+from tests.coding.data import DICTIONARIES, RANDOM, WORDS, gaussian, objectives, unit, violations
 
 
 def assert_optimal(words, dictionary, penalty):

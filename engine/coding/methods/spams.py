@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from engine.coding.alternation import first_atoms
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.problem import Atoms, Problem
 from engine.core.errors import SettingError
@@ -23,7 +22,7 @@ def learn(problem: Problem, progress: Progress) -> Atoms:
         ) from error
     # SPAMS never looks at more words than this.
     words = problem.sample(BATCH * ITERATIONS)
-    penalty = problem.sparsity.penalty_for(LassoSolver(first_atoms(problem)), problem.probe(BATCH))
+    penalty = problem.sparsity.penalty_for(LassoSolver(problem.first_atoms()), problem.probe(BATCH))
     words /= np.float32(problem.scale)
     progress.stage("Learning the dictionary with SPAMS")
     dictionary = spams.trainDL(

@@ -2,22 +2,26 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
+from engine.coding.autoencoders.checkpoint import load_checkpoint
+from engine.coding.coder import Fitted
 from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
 from engine.coding.settings import MIN_WORDS_PER_BASE, CodingSettings
 from engine.core.arrays import Ints, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
+from engine.evaluation.dictionary_fit import usage
 from engine.files.source import file_sha256
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.overlap import check_overlap
 from engine.knowledge.vocabulary import choose_vocabulary
 from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
+from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder
 from engine.operations.runs.listing import runs_table
+from engine.operations.runs.loss_recovered import measure_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings, RelabelSettings
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
@@ -27,25 +31,36 @@ from engine.store.run import SHOWN_ROWS_FILE, Run, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet, save_words
 
-if TYPE_CHECKING:
-    from engine.coding.fitting import Fitted
-
 # A small graph knows too few words to learn a dictionary from, or to show what a base holds.
 MIN_SHOWN_WORDS = 10_000
 
 
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
-    source, knowledge = workspace.item(VectorItem, settings.vectors), workspace.item(KnowledgeItem, settings.kb)
+    knowledge = workspace.item(KnowledgeItem, settings.kb)
+    workspace.check_name_is_free(RunItem, settings.name)
+    checkpoint = load_checkpoint(settings.autoencoder, progress) if settings.autoencoder else None
+    if checkpoint and settings.text:
+        extract_for(workspace, checkpoint.description, settings, progress)
+        settings = replace(settings, vectors=settings.name, text=None, model=None)
+    source = workspace.item(VectorItem, settings.vectors or "")
     with workspace.create(RunItem, settings.name, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
         draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
         _choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
-        # Each step opens the run afresh, so that what the one before held is freed.
-        _make_codes(Run(workspace, draft), settings, progress)
+        run = Run(workspace, draft)
+        fitted = (
+            fit_autoencoder(run, source, checkpoint, settings) if checkpoint else fit_coder(run, settings, progress)
+        )
+        if checkpoint or settings.dictionary:
+            _record_source(draft, str(checkpoint.weights_file if checkpoint else settings.dictionary))
+        _make_codes(run, fitted, progress)
+        # Each later step opens the run afresh, so that what the one before held is freed.
+        del checkpoint, run, fitted
+        measure_loss(Run(workspace, draft), source, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
 
 
-def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> "Fitted":
+def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> Fitted:
     """Learn a dictionary on the run's rows, or load one. Nothing is stored."""
     from engine.coding.fitting import make_coder  # Loads numba, which relabelling does without.
 
@@ -63,20 +78,25 @@ def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> "Fitted"
     return make_coder(run.rows, training, coding, progress)
 
 
-def _make_codes(run: Run, settings: BuildSettings, progress: Progress) -> None:
-    draft, occurrences, fitted = run.item, run.occurrences, fit_coder(run, settings, progress)
+def _make_codes(run: Run, fitted: Fitted, progress: Progress) -> None:
+    draft, occurrences = run.item, run.occurrences
     save_coder(draft, fitted.coder)
     if occurrences:
         save_occurrence_codes(run, fitted.coder.encode_blocks(run.rows), progress)
     else:
         progress.stage("Encoding words", len(run.rows))
         _save_codes(draft, fitted.coder.encode(run.rows, progress))
-    draft.facts.method = "file" if settings.dictionary else settings.method
+    draft.facts.method = fitted.method
     draft.facts.centred = fitted.coder.transform.mean is not None
     draft.facts.explained_variance = run.measure_fit()
     draft.facts.notes += fitted.notes
-    if settings.dictionary:
-        _record_source(draft, settings.dictionary)
+    counts = usage(run.row_codes)
+    draft.facts.dead, draft.facts.dense = counts.dead, counts.dense
+    if fitted.method == "autoencoder":
+        draft.facts.notes.append(
+            f"Of {draft.facts.bases:,} features, {counts.dead:,} are dead (active in none of these "
+            f"{len(run.rows):,} rows) and {counts.dense:,} are dense (active in over a tenth of them)."
+        )
     if fitted.atom_rows is not None:
         words = [occurrences[row].spelling if occurrences else run.words[row] for row in fitted.atom_rows]
         run.workspace.save_results(draft, {"atom_words": words}, version=1)

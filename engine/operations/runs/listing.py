@@ -90,6 +90,11 @@ def _notes(workspace: Workspace, run: RunItem) -> list[str]:
     return [*run.facts.notes, *StoredLabels(workspace, run).scores["notes"]]
 
 
+LOSS_RECOVERED = Column(
+    "loss_recovered", "Loss recovered", "float", "Share of the model's loss that survives the reconstruction.", ".1%"
+)
+
+
 def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
     columns = [
         Column("run", "Run", link="run"),
@@ -99,6 +104,9 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
         Column("labelled", "Labelled", "int", "Bases with a label; the rest read “no clear concept”."),
         Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".1f"),
+        Column("dead", "dead", "int", hidden=True),
+        Column("dense", "dense", "int", hidden=True),
+        replace(LOSS_RECOVERED, hidden=True),
     ]
     rows = [
         {
@@ -109,6 +117,9 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
             "method": run.facts.method,
             "bases": run.facts.bases,
             "nonzeros": run.facts.nonzeros,
+            "dead": run.facts.dead,
+            "dense": run.facts.dense,
+            "loss_recovered": run.facts.loss_recovered,
         }
         for run in runs
     ]

@@ -13,6 +13,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "paper": {**PAPER, "bases": 1_000, "penalty": 0.5, "learn_on": "all", "centre": False, "unit_length": False},
 }
+_LEARNING = ("method", "bases", "nonzeros", "penalty", "dictionary", "centre", "whiten", "unit_length")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +28,7 @@ class RunSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class _Inputs(Settings):
-    vectors: str = setting("The dense vectors to explain.", item="vectors")
+    vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")
     kb: str = setting("The knowledge base that names the bases.", item="kb")
     name: str = setting("What to call the run.")
     preset: str = setting("paper: 1,000 bases, λ = 0.5, all words, NPPMI labels.", "default", choices=PRESETS)
@@ -50,18 +51,48 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
         "The words that the dictionary is made from.", "vocabulary", choices=("vocabulary", "all"), advanced=True
     )
 
+    autoencoder: str | None = setting(
+        "Encode with this checkpoint (folder, file or hf:ORG/REPO/FOLDER); learn nothing.",
+        None,
+        is_path=True,
+        advanced=True,
+    )
+    text: str | None = setting(
+        "In place of “vectors”: a text to run the autoencoder's model over.", None, is_path=True, advanced=True
+    )
+    model: str | None = setting(
+        "For “text”: the model, if the checkpoint does not name it.", None, is_path=True, advanced=True
+    )
+    check_fit: bool = setting("Stop if the rows do not suit the autoencoder.", True, advanced=True)
+
+    def check(self) -> None:
+        super().check()
+        if self.text and not self.autoencoder:
+            raise SettingError("Bad setting", "“text” needs “autoencoder”. Otherwise, run “vectors extract” first.")
+        if bool(self.vectors) == bool(self.text):
+            complaint = "must be left empty when “text” is given" if self.text else "needs a value"
+            raise SettingError("Bad setting", f"“vectors” {complaint}.")
+        if self.model and not self.text:
+            raise SettingError("Bad setting", "“model” is used only with “text”.")
+        flags = [each.flag for each in self.options() if each.name in _LEARNING and getattr(self, each.name)]
+        if self.autoencoder and flags:
+            raise SettingError("Bad setting", f"“{flags[0]}” must be left out: an autoencoder encodes in its own way.")
+
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:
         # A given number of nonzeros, or a given dictionary, takes the place of the preset's λ or size.
         displaced = {"nonzeros": "penalty", "dictionary": "bases"}
-        return super().from_values({**{old: None for new, old in displaced.items() if values.get(new)}, **values})
+        dropped = [old for new, old in displaced.items() if values.get(new)]
+        if values.get("autoencoder") or values.get("method") == "pursuit":
+            dropped += ["penalty", "bases"] if values.get("autoencoder") else ["penalty"]
+        return super().from_values({**dict.fromkeys(dropped), **values})
 
 
 @dataclass(frozen=True, kw_only=True)
 class StudySettings(BuildSettings, Writing):
-    fixed: ClassVar = ("method", "dictionary")
+    fixed: ClassVar = ("method", "dictionary", "autoencoder", "text", "model", "check_fit")
 
-    vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")  # type: ignore[assignment]
+    vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
     methods: tuple[str, ...] = setting("A run for each. Automatic is dlsc, kmeans and gmpo.", (), choices=METHODS)
     layers: str | None = setting(

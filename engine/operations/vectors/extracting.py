@@ -59,7 +59,7 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             tap = replace(model.tap, layers=model.tap.layers[number : number + 1]) if settings.each else model.tap
             facts = draft.facts
             facts.format, facts.source, facts.sha256 = "activations", settings.text, checksum
-            facts.tap, facts.notes = tap.record(), list(notes)
+            facts.tap, facts.language_model, facts.notes = tap.record(), model.is_language_model, list(notes)
             rows.give(number, draft.folder / ROWS_FILE)
             finish_occurrences(draft, index, progress)
     rows.remove()

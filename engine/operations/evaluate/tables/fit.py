@@ -3,9 +3,11 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
+from engine.core.arrays import Floats, Ints
 from engine.core.tables import Column
 from engine.evaluation.dictionary_fit import ATOM_SAMPLE, BINS, OVERLAP_SAMPLE, geometry, reconstruction, usage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.operations.runs.listing import LOSS_RECOVERED
 
 if TYPE_CHECKING:
     from engine.store.run import Run
@@ -13,15 +15,19 @@ if TYPE_CHECKING:
 
 def _measure(run: "Run") -> dict[str, Any]:
     """Imported codes have no dictionary, so only their counts are given."""
-    measured = asdict(usage(run.codes))
+    measured = asdict(usage(run.row_codes))
     if run.dictionary is not None:
-        measured |= asdict(reconstruction(run.dense, run.codes, run.dictionary))
-        measured |= asdict(geometry(run.dense, run.codes, run.dictionary))
+
+        def read(rows: Ints | slice) -> Floats:
+            return run.transform.apply(run.rows[rows])
+
+        measured |= asdict(reconstruction(read, run.row_codes, run.dictionary))
+        measured |= asdict(geometry(read, run.row_codes, run.dictionary))
     return measured
 
 
 def _measured(comparison: Comparison) -> list[dict[str, Any]]:
-    return [comparison.stored(item, "geometry", 2, "Measuring the fit", _measure) for item in comparison.items]
+    return [comparison.stored(item, "geometry", 3, "Measuring the fit", _measure) for item in comparison.items]
 
 
 def sparsity(comparison: Comparison) -> Content:
@@ -29,14 +35,30 @@ def sparsity(comparison: Comparison) -> Content:
         RUN,
         Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".2f"),
-        Column("error", "Error", "float", "‖X − αD‖ over all words. It grows with their number.", ".1f"),
-        Column("explained_variance", "Explained", "float", "Share of the vectors' variance that the codes rebuild."),
+        Column(
+            "error",
+            "Error",
+            "float",
+            "‖X − αD‖ over all words. It grows with their number.",
+            ".1f",
+            is_score=True,
+            lower_is_better=True,
+        ),
+        Column(
+            "explained_variance",
+            "Explained",
+            "float",
+            "Share of the vectors' variance that the codes rebuild.",
+            is_score=True,
+        ),
         Column("incoherence", "Incoherence", "float", "Largest cosine of two atoms, divided by √bases."),
-        Column("dead", "Dead", "int", "Bases that no word uses."),
-        Column("dense", "Dense", "int", "Bases that over a tenth of the words use."),
+        Column("dead", "Dead", "int", "Bases that no row uses."),
+        Column("dense", "Dense", "int", "Bases that over a tenth of the rows use."),
     ]
+    if any(item.facts.loss_recovered is not None for item in comparison.items):
+        columns.append(LOSS_RECOVERED)
     rows = [
-        {"run": item.name, "lambda": item.facts.penalty, "nonzeros": item.facts.nonzeros, **measured}
+        {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured}
         for item, measured in zip(comparison.items, _measured(comparison), strict=True)
     ]
     return columns, rows, []

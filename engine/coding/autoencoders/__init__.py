@@ -1,0 +1,1 @@
+"""Sparse autoencoders that others trained, used with their own encoders."""

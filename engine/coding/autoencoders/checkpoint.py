@@ -1,0 +1,90 @@
+"""From a checkpoint's files to a coder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from engine.coding.autoencoders.encoder import Autoencoder
+from engine.coding.autoencoders.files import locate, read_tensors
+from engine.coding.autoencoders.formats import Description, describe, unsupported
+from engine.coding.settings import MAX_BASES
+from engine.coding.transform import Transform
+from engine.core.arrays import Floats, row_lengths
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+
+# Tensors that give away a kind which the configuration may not name.
+_FOREIGN = {"W_skip": "transcoder", "affine_skip_connection": "transcoder"}
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    coder: Autoencoder
+    description: Description
+    weights_file: Path
+
+
+def load_checkpoint(source: str, progress: Progress) -> Checkpoint:
+    files = locate(source, progress)
+    if files.config:  # A kind that cannot be used is refused before gigabytes are read.
+        describe(files, files.config)
+    progress.stage("Reading the autoencoder")
+    tensors, own_config = read_tensors(files.weights)
+    description = describe(files, files.config or own_config)
+    if "transcoders" in files.folder.as_posix() and description.library == "Gemma Scope":
+        raise unsupported("transcoder")
+    if foreign := _FOREIGN.keys() & tensors.keys():
+        raise unsupported(_FOREIGN[foreign.pop()])
+    return Checkpoint(_assemble(tensors, description), description, files.weights)
+
+
+def _assemble(tensors: dict[str, Floats], description: Description) -> Autoencoder:
+    def take(*names: str, shape: tuple[int, ...] | None = None) -> Floats:
+        name = next((name for name in names if name in tensors), None)
+        if name is None:
+            message = f"A {description.kind} autoencoder needs {names[0]}, and the file has no such tensor."
+            raise InputError("Not an autoencoder", message)
+        if tensors[name].shape != shape and (shape is not None or tensors[name].ndim != 2):
+            message = f"{name} has the shape {tensors[name].shape}, where {shape or 'a matrix'} is needed."
+            raise InputError("Tensors disagree", message)
+        return np.require(tensors.pop(name), requirements="W")
+
+    decoder = np.ascontiguousarray(take("W_dec", "w_dec"))
+    bases, dimensions = decoder.shape
+    if not 0 < bases <= MAX_BASES:
+        raise InputError("Too many features", f"The autoencoder has {bases:,}, and 1 to {MAX_BASES:,} are allowed.")
+    if "encoder.weight" in tensors:
+        weights = take("encoder.weight", shape=decoder.shape)
+    else:
+        weights = np.ascontiguousarray(take("W_enc", "w_enc", shape=(dimensions, bases)).T)
+    offset = take("b_dec", shape=(dimensions,))
+    threshold: Floats = np.zeros(bases, np.float32)
+    bias = take(*(["b_mag"] if description.kind == "gated" else ["b_enc", "encoder.bias"]), shape=(bases,))
+
+    if description.kind == "gated":
+        # The gate shares the magnitude's weights, so it opens exactly when the magnitude passes a threshold.
+        gain = np.exp(take("r_mag", shape=(bases,)))
+        weights *= gain[:, None]
+        threshold = bias - gain * take("b_gate", shape=(bases,))
+    elif "log_threshold" in tensors:
+        threshold = np.exp(take("log_threshold", shape=(bases,)))
+    elif description.kind == "BatchTopK":
+        threshold += take("topk_threshold", shape=())
+    elif description.kind == "JumpReLU":
+        threshold = take("threshold", shape=(bases,))
+    if description.unit_decoder:
+        lengths = row_lengths(decoder).astype(np.float32)
+        weights *= lengths[:, None]
+        bias *= lengths
+        decoder /= np.where(lengths > 0, lengths, 1)[:, None]
+    if tensors.keys() & {"finetuning_scaling_factor", "scaling_factor"}:
+        decoder *= take("finetuning_scaling_factor", "scaling_factor", shape=(bases,))[:, None]
+    if not description.subtracts_bias:
+        # The transform always subtracts it, so that codes × decoder rebuilds the transformed row.
+        bias += np.einsum("bd,d", weights, offset, dtype=np.float64)
+
+    rescaling = description.normalisation if description.normalisation != "expected_average_only_in" else "none"
+    centres_rows = bool(description.centres_rows) or rescaling == "layer_norm"
+    transform = Transform(offset, centres_rows=centres_rows, rescaling=rescaling)
+    return Autoencoder(decoder, transform, weights, bias, np.maximum(threshold, 0), description.top_k)

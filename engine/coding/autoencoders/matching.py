@@ -1,0 +1,99 @@
+"""Whether rows are what an autoencoder was trained on, and what its configuration leaves unsaid about them."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from engine.coding.autoencoders.checkpoint import Checkpoint
+from engine.coding.autoencoders.encoder import Autoencoder
+from engine.core.arrays import Floats, row_lengths
+from engine.core.errors import InputError
+
+# Published autoencoders leave a tenth to a half of their own layer's variance unexplained.
+POOR, USELESS = 0.35, 0.6
+# A language model's first position is many times longer than the others, and would make up all the variance.
+OUTLIER = 5
+# A reading that the configuration does not state must lower the error to this share.
+CLEARLY_BETTER = 0.99
+DIAGNOSIS_ROWS = 200
+
+
+def match_rows(checkpoint: Checkpoint, sample: Floats, must_fit: bool) -> tuple[Autoencoder, list[str]]:
+    """The coder for rows like the sample, and notes on it. Raise if it must fit them and does not."""
+    coder, description = checkpoint.coder, checkpoint.description
+    dimensions, notes = coder.dictionary.shape[1], []
+    if sample.shape[1] != dimensions:
+        message = f"The autoencoder reads {dimensions:,} dimensions, but the vectors have {sample.shape[1]:,}."
+        raise InputError("Dimensions disagree", f"{message} {_origin(checkpoint)}")
+    lengths = row_lengths(sample)
+    sample = np.asarray(sample[lengths <= OUTLIER * np.median(lengths)], np.float32)
+
+    scale = None
+    if description.normalisation == "expected_average_only_in":
+        scale = math.sqrt(dimensions) / (row_lengths(sample).mean() or 1)
+    elif description.library == "Gemma Scope" and description.hook == "hook_embed":
+        scale = math.sqrt(dimensions)
+    if scale and _is_better(scaled := _with(coder, factor=float(scale)), coder, sample):
+        coder = scaled
+        notes.append(f"Rows are multiplied by {scale:.4g}, to the scale that the autoencoder was trained on.")
+    if description.centres_rows is None and _is_better(centred := _with(coder, centres_rows=True), coder, sample):
+        coder = centred
+        notes.append("Each row loses its own mean first. The configuration does not say so, but the fit shows it.")
+
+    unexplained = _unexplained(coder, sample)
+    if must_fit and unexplained > POOR:
+        cause = _likely_cause(coder, sample[:DIAGNOSIS_ROWS])
+        if cause or unexplained > USELESS:
+            cause = cause or "They probably come from another layer or model, or lack the start token."
+            raise InputError(
+                "The autoencoder does not fit these rows",
+                f"It leaves {unexplained:.0%} of their variance unexplained. {cause} {_origin(checkpoint)} "
+                "To go on all the same, turn “check-fit” off.",
+            )
+    kind = f"{description.kind} (k = {description.top_k})" if description.top_k else description.kind
+    return coder, [f"Codes come from the autoencoder's own encoder: {description.library}, {kind}.", *notes]
+
+
+def _with(coder: Autoencoder, **changes: float) -> Autoencoder:
+    return replace(coder, transform=replace(coder.transform, **changes))  # type: ignore[arg-type]
+
+
+def _is_better(candidate: Autoencoder, current: Autoencoder, rows: Floats) -> bool:
+    """Errors are taken about each row's own mean, which a coder that centres rows would get right for nothing."""
+    new, old = ((each.reconstruct(rows) - rows).var(axis=1, dtype=np.float64).sum() for each in (candidate, current))
+    return bool(new < CLEARLY_BETTER * old) and _unexplained(candidate, rows) < USELESS
+
+
+def _unexplained(coder: Autoencoder, rows: Floats) -> float:
+    error, variation = ((row_lengths(rows - each) ** 2).sum() for each in (coder.reconstruct(rows), rows.mean(axis=0)))
+    return float(error / variation) if variation else math.inf
+
+
+def _likely_cause(coder: Autoencoder, rows: Floats) -> str | None:
+    """A simple slip whose correction at least halves the error."""
+    assert coder.transform.mean is not None
+    factors = [math.sqrt(rows.shape[1]), *(2.0**power for power in range(-7, 10) if power)]
+    trials = {
+        f"They seem to have the wrong scale: multiplied by {factor:.3g}": (
+            _with(coder, factor=coder.transform.factor * factor),
+            rows,
+        )
+        for factor in factors
+    }
+    trials["They seem to need centring: with each row less its own mean"] = (_with(coder, centres_rows=True), rows)
+    trials["Their mean seems to have been changed: moved to the decoder's bias"] = (
+        coder,
+        rows - rows.mean(axis=0) + coder.transform.mean / np.float32(coder.transform.factor),
+    )
+    unexplained, cause = min((_unexplained(*trial), cause) for cause, trial in trials.items())
+    return (
+        f"{cause}, they leave {unexplained:.0%}." if unexplained < min(USELESS, _unexplained(coder, rows) / 2) else None
+    )
+
+
+def _origin(checkpoint: Checkpoint) -> str:
+    model, hook = checkpoint.description.model, checkpoint.description.hook
+    if not hook:
+        return "Its files do not say which layer it was trained on."
+    return f"It was trained on {hook} of {model or 'its model'}; give “text” in place of “vectors” to extract that."

@@ -1,0 +1,179 @@
+"""Non-negative orthogonal least squares: add the atom that lowers the error most, refit, and repeat.
+
+It works in rounds. Each screens all atoms against what is left of a row, and then chooses afresh among the steepest
+and those already active. Choosing uses rough products only; the coefficients are then settled on the exact atoms.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import sparse
+
+from engine.coding.screening import (
+    CHUNK,
+    TILE,
+    RoughAtoms,
+    padded,
+    rough_gains,
+    rough_gram,
+    rough_products,
+    steepest,
+    to_bytes,
+)
+from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, rounded_up, store, total, zero_floats
+from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
+from engine.core.kernels import kernel
+
+# Rough products cannot tell an atom from those chosen if less than this share of its square lies outside them.
+INDEPENDENCE = 0.005
+# Nor can they tell a smaller share of the row's length from nothing.
+NOISE = 0.008
+# Past this many sweeps, the atoms are so nearly dependent that SciPy's exact solver is the cheaper way on.
+SWEEPS = 60
+RIDGE = 1e-4
+
+
+def pursue(
+    atoms: RoughAtoms, rows: Floats, rounds: Sequence[tuple[int, int]], tolerance: float = 1.0
+) -> tuple[Sparse, Floats]:
+    """CSR codes for the padded atoms, and the residuals.
+
+    A round is how many atoms it screens in and how many it keeps. No slope of an active atom is left above
+    `tolerance` times the row's length. At 1, the coefficients stay as the rough products gave them.
+    """
+    plan = np.array(rounds, np.intp)
+    lengths = row_lengths(rows)[:, None]
+    # Rows of length 1 keep every square within float32.
+    units = padded(np.divide(rows, np.where(lengths > 0, lengths, 1), dtype=np.float32))
+    residuals = padded(units)
+    most = int(plan[:, 1].max())
+    capacity = rounded_up(most + int(plan[:, 0].max()) + TILE)
+    members, values = np.zeros((len(rows), most), np.intp), np.zeros((len(rows), most), np.float32)
+    products = aligned_zeros(CHUNK, len(atoms.exact), np.int16)
+    gram, factor = aligned_zeros(capacity, capacity), aligned_zeros(most, capacity)
+    is_settled = np.full(len(rows), tolerance >= 1)
+    _pursue(atoms, units, plan, tolerance, members, values, residuals, is_settled, products, gram, factor)
+    for row in np.flatnonzero(~is_settled):
+        _refit(atoms.exact[members[row, values[row] > 0]], units[row], values[row], residuals[row])
+    is_active, starts = values > 0, np.zeros(len(rows) + 1, np.int32)
+    np.cumsum(is_active.sum(axis=1), out=starts[1:])
+    parts = (values * lengths.astype(np.float32))[is_active], members[is_active].astype(np.int32), starts
+    residuals *= lengths.astype(np.float32)
+    return sparse.csr_array(parts, shape=(len(rows), len(atoms.exact))), residuals
+
+
+def _refit(active: Floats, row: Floats, values: Floats, residual: Floats) -> None:
+    from scipy.optimize import lsq_linear  # Slow to load, and seldom needed.
+
+    # A little ridge keeps the coefficients of dependent atoms from growing without end.
+    system = np.vstack([active.T, RIDGE * np.eye(len(active))])
+    best = lsq_linear(system, np.pad(row, (0, len(active))), (0, np.inf), "bvls").x
+    values[values > 0], residual[:] = best, row - best @ active
+
+
+@kernel()
+def _pursue(
+    atoms: RoughAtoms,
+    units: Floats,
+    plan: Ints,
+    tolerance: float,
+    members: Ints,
+    values: Floats,
+    residuals: Floats,
+    is_settled: Bools,
+    products: Ints,
+    gram: Floats,
+    factor: Floats,
+) -> None:
+    pool, gains = np.zeros(len(gram), np.intp), np.zeros(len(gram), np.float32)
+    scales, row_bytes = np.empty(CHUNK, np.float32), np.empty(units.shape[1] // 2, np.int16)
+    for first in range(0, len(units), CHUNK):
+        rows = np.arange(first, min(first + CHUNK, len(units)))
+        for number, (screened, kept) in enumerate(plan):
+            rough_products(atoms, residuals, rows, products, scales)
+            for place, row in enumerate(rows):
+                size = 0
+                for slot in range(members.shape[1]):
+                    if values[row, slot] > 0:
+                        pool[size] = members[row, slot]
+                        products[place, pool[size]] = 0
+                        size += 1
+                size += steepest(products[place], int(np.intp(0)), pool[size : size + screened])
+                rough_gains(atoms, row_bytes, to_bytes(units[row], row_bytes.view(np.int8)), pool[:size], gains)
+                rough_gram(atoms, pool, int(np.intp(0)), size, gram)
+                count = _choose(gram, gains, size, factor, members[row, :kept], values[row])
+                for slot in range(count):
+                    members[row, slot] = pool[members[row, slot]]
+                subtract_atoms(atoms.exact, members[row, :count], values[row], units[row], residuals[row])
+                for _ in range(SWEEPS if number == len(plan) - 1 and tolerance < 1 else 0):
+                    if settle(atoms.exact, members[row, :count], values[row], residuals[row]) <= tolerance:
+                        is_settled[row] = True
+                        break
+
+
+@kernel(fastmath=True)
+def _choose(gram: Floats, gains: Floats, size: int, factor: Floats, chosen: Ints, values: Floats) -> int:
+    """Choose among the first `size` slots, growing a Cholesky factor. Give them their values, and return how many."""
+    width, count = len(gram), 0
+    # The squared length of each atom outside the span of those chosen.
+    outside, merits = np.empty(size, np.float32), np.empty(size, np.float32)
+    for slot in range(size):
+        outside[slot] = gram[slot, slot]
+    values[:] = 0
+    while count < len(chosen):
+        for slot in range(size):
+            merits[slot] = gains[slot] * abs(gains[slot]) / outside[slot] if outside[slot] > INDEPENDENCE else 0
+        best, merit = -1, np.float32(NOISE**2)
+        for slot in range(size):
+            if merits[slot] > merit:
+                best, merit = slot, merits[slot]
+        if best < 0:
+            break
+        shrink = np.float32(1 / math.sqrt(outside[best]))
+        for start in range(0, size, LANES):
+            lanes = load(gram, best * width + start)
+            for earlier in range(count):
+                lanes = minus_scaled(lanes, factor[earlier, np.uint64(best)], load(factor, earlier * width + start))
+            store(factor, count * width + start, minus_scaled(zero_floats(), -shrink, lanes))
+        step = values[count] = gains[best] * shrink
+        for slot in range(size):
+            gains[slot] -= step * factor[count, slot]
+            outside[slot] -= factor[count, slot] ** 2
+        chosen[count], outside[best] = best, 0
+        count += 1
+    for last in range(count - 1, -1, -1):
+        column = np.uint64(chosen[last])
+        values[last] = max(values[last] / factor[last, column], 0)
+        for earlier in range(last):
+            values[earlier] -= values[last] * factor[earlier, column]
+    return count
+
+
+@kernel()
+def subtract_atoms(atoms: Floats, members: Ints, values: Floats, row: Floats, residual: Floats) -> None:
+    """Write what the members leave of a row."""
+    width = len(row)
+    for start in range(0, width, LANES):
+        store(residual, start, load(row, start))
+    for slot, atom in enumerate(members):
+        value = values[slot]
+        for start in range(0, width, LANES):
+            store(residual, start, minus_scaled(load(residual, start), value, load(atoms, atom * width + start)))
+
+
+@kernel()
+def settle(atoms: Floats, members: Ints, values: Floats, residual: Floats) -> float:
+    """Minimise along each member in turn, exactly, and return the longest step."""
+    width, longest = len(residual), np.float32(0)
+    for slot, atom in enumerate(members):
+        low = high = zero_floats()
+        for start in range(0, width, 2 * LANES):
+            low = minus_scaled(low, load(residual, start), load(atoms, atom * width + start))
+            high = minus_scaled(high, load(residual, start + LANES), load(atoms, atom * width + start + LANES))
+        step = max(-total(minus_scaled(low, -1, high)), -values[slot])
+        values[slot] += step
+        longest = max(longest, abs(step))
+        for start in range(0, width, LANES):
+            store(residual, start, minus_scaled(load(residual, start), step, load(atoms, atom * width + start)))
+    return float(longest)

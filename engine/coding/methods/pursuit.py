@@ -1,0 +1,66 @@
+"""A dictionary for greedy pursuit: encode a batch cheaply, and move each atom towards what its rows still lack."""
+
+import numpy as np
+from scipy import sparse
+
+from engine.coding.blockwise import map_blocks
+from engine.coding.coder import BLOCK
+from engine.coding.greedy import pursue
+from engine.coding.problem import Atoms, Problem
+from engine.coding.screening import PANEL, padded, roughen
+from engine.core.arrays import Floats, Sparse, row_lengths, unit_rows
+from engine.core.progress import Progress
+
+STEPS = 60
+ROWS_PER_BASE = 3
+SMALLEST_BATCH, LARGEST_BATCH = 2_000, 48_000
+# Sparser codes are cheaper and give each atom a clearer job, so learning keeps to these shares of the final nonzeros.
+FIRST_SHARE, LAST_SHARE = 0.1, 0.5
+FEWEST_NONZEROS = 4
+# Of the step that would be best if an atom moved alone. It shrinks to nothing.
+RATE = 0.4
+MEMORY = 0.8
+# An atom that goes unused for so many steps starts again, unless less than this share of the steps is left.
+PATIENCE, SETTLING = 4, 0.2
+
+
+def learn(problem: Problem, progress: Progress) -> Atoms:
+    progress.stage("Learning the dictionary", STEPS)
+    scale, atoms = np.float32(problem.scale), problem.first_atoms()
+    batches = problem.batches(min(max(ROWS_PER_BASE * problem.bases, SMALLEST_BATCH), LARGEST_BATCH))
+    curvatures, idle = np.zeros(problem.bases), np.zeros(problem.bases, int)
+    for step in range(STEPS):
+        left = 1 - step / STEPS
+        share = LAST_SHARE * (FIRST_SHARE / LAST_SHARE) ** max(0, 1 - step / STEPS / (1 - SETTLING))
+        nonzeros = round(min(max(share * problem.sparsity.nonzeros, FEWEST_NONZEROS), problem.sparsity.nonzeros))
+        by_atom, residuals = _encode(atoms, next(batches) / scale, nonzeros)
+        squares = by_atom.power(2).sum(axis=1)
+        curvatures = MEMORY * curvatures + (1 - MEMORY) * squares if step else squares
+        atoms = _moved(atoms, by_atom, residuals, 1 / np.maximum(curvatures / (RATE * left), squares + 1e-30))
+
+        errors = row_lengths(residuals)
+        idle = np.where(squares > 0, 0, idle + 1)
+        if left > SETTLING:
+            # From a few rows only, or outliers would take them all.
+            lost = np.flatnonzero(idle >= PATIENCE)[: np.count_nonzero(errors) // 4]
+            worst = np.argsort(-errors[: 4 * len(lost)], kind="stable")[: len(lost)]
+            atoms[lost], idle[lost] = unit_rows(residuals[worst]), 0
+        progress.objective(float(np.mean(errors**2)) / 2 * problem.scale**2)
+        progress.advance()
+    return Atoms(atoms)
+
+
+def _encode(atoms: Floats, batch: Floats, nonzeros: int) -> tuple[Sparse, Floats]:
+    """Rough codes from one round, as atoms × rows, and the residuals."""
+    rough, plan = roughen(padded(atoms, PANEL)), [(nonzeros + nonzeros // 2 + 6, nonzeros)]
+    codes, residuals = zip(*map_blocks(lambda block: pursue(rough, batch[block], plan), len(batch), BLOCK), strict=True)
+    return sparse.vstack(codes).T.tocsr()[: len(atoms)], np.concatenate(
+        [each[:, : batch.shape[1]] for each in residuals]
+    )
+
+
+def _moved(atoms: Floats, by_atom: Sparse, residuals: Floats, rates: Floats) -> Floats:
+    def move(block: slice) -> Floats:
+        return unit_rows(atoms[block] + rates[block, None].astype(np.float32) * (by_atom[block] @ residuals))
+
+    return np.concatenate(list(map_blocks(move, len(atoms), BLOCK)))

@@ -1,0 +1,220 @@
+"""Rough inner products, in bytes: about four times as fast as float32, and close enough to choose atoms by.
+
+A vector is scaled to a length of about 170 and rounded, so that the product of two fits 16 bits however the sum wraps
+on the way. Their cosine is then off by about 0.0025. One side must be unsigned, so it carries an offset, whose part in
+the product is taken out again.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.coding.simd import (
+    LANES,
+    aligned_zeros,
+    bit_count,
+    bits_above,
+    larger,
+    load,
+    lowest_bit,
+    plus_byte_products,
+    repeated,
+    rounded_up,
+    store,
+    total,
+)
+from engine.core.arrays import Floats, Ints
+from engine.core.kernels import kernel
+
+LENGTH, LARGEST, OFFSET = 170, 63, 64
+SHORT_MAX = 32_767
+# Bytes in a vector register, and atoms that are multiplied side by side.
+PANEL = 2 * LANES
+# Rows that are multiplied side by side, and rows whose products are held at once.
+TILE, CHUNK = 4, 32
+
+
+class RoughAtoms(NamedTuple):
+    """Atoms of length 1 or 0, padded with zeros to whole panels both ways. Each int16 of bytes holds two."""
+
+    exact: Floats
+    signed: Ints
+    unsigned: Ints
+    # What each atom was multiplied by, and what the offset adds to a product with it, negated.
+    scales: Floats
+    corrections: Ints
+    # The bytes again, at one scale for all atoms, in the order in which `steepest` reads them.
+    panels: Ints
+    panel_corrections: Ints
+    panel_scale: float
+
+
+def padded(rows: Floats, height: int = 1) -> Floats:
+    """A float32 copy that the kernels can read in whole vectors."""
+    copy: Floats = aligned_zeros(rounded_up(len(rows), height), rounded_up(rows.shape[1], PANEL))
+    copy[: len(rows), : rows.shape[1]] = rows
+    return copy
+
+
+def roughen(exact: Floats) -> RoughAtoms:
+    """From atoms of length 1 or 0 that are `padded` to a height of `PANEL`."""
+    signed, unsigned, panels = (aligned_zeros(len(exact), exact.shape[1] // 2, np.int16) for _ in range(3))
+    scales, (corrections, panel_corrections) = np.empty(len(exact), np.float32), np.empty((2, len(exact)), np.int16)
+    scale = 127 / max(127 / LENGTH, float(exact.max()), -float(exact.min()))
+    rough = RoughAtoms(exact, signed, unsigned, scales, corrections, panels, panel_corrections, scale)
+    _roughen(rough)
+    return rough
+
+
+@kernel()
+def _roughen(atoms: RoughAtoms) -> None:
+    pairs = atoms.signed.shape[1]
+    panels, wide = atoms.panels.reshape(-1, pairs, PANEL), np.zeros(pairs, np.int16)
+    for atom in range(len(atoms.exact)):
+        signed, unsigned = atoms.signed[atom].view(np.int8), atoms.unsigned[atom].view(np.int8)
+        atoms.scales[atom] = to_bytes(atoms.exact[atom], unsigned)
+        for index in range(len(signed)):
+            signed[index] = unsigned[index] - OFFSET
+        atoms.corrections[atom] = -OFFSET * _sum(signed)
+        _round(atoms.exact[atom], np.float32(atoms.panel_scale), np.int32(0), wide.view(np.int8))
+        atoms.panel_corrections[atom] = -OFFSET * _sum(wide.view(np.int8))
+        for pair in range(pairs):
+            panels[atom // PANEL, pair, atom % PANEL] = wide[pair]
+
+
+@kernel(fastmath=True)
+def _sum(values: Ints) -> int:
+    result = np.int32(0)
+    for index in range(len(values)):
+        result = np.int32(result + values[index])
+    return int(result)
+
+
+@kernel(fastmath=True)
+def _round(vector: Floats, scale: np.float32, offset: np.int32, target: Ints) -> np.float32:
+    """Write the scaled vector as bytes, and return their squared length."""
+    square = np.float32(0)
+    for index in range(len(vector)):
+        value = np.rint(vector[index] * scale)
+        target[index] = np.int32(value) + offset
+        square += value * value
+    return square
+
+
+@kernel(fastmath=True)
+def to_bytes(vector: Floats, unsigned: Ints) -> np.float32:
+    """Write a vector as bytes with the offset, and return what it was multiplied by."""
+    square, highest = np.float32(1e-30), np.int32(1)
+    # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
+    bits = vector.view(np.int32)
+    for index in range(len(vector)):
+        square += vector[index] * vector[index]
+        highest = max(highest, np.int32(bits[index] & 0x7FFFFFFF))
+    scale = np.float32(min(LENGTH / math.sqrt(square), LARGEST / (np.int32(highest).view(np.float32) + 1e-30)))
+    while _round(vector, scale, np.int32(OFFSET), unsigned) > SHORT_MAX:
+        scale *= np.float32(0.9)
+    return scale
+
+
+@kernel()
+def rough_products(atoms: RoughAtoms, vectors: Floats, rows: Ints, products: Ints, scales: Floats) -> None:
+    """Fill a row of `products` for each of up to `CHUNK` rows. Times its entry in `scales`, it is the real thing."""
+    pairs, width = atoms.signed.shape[1], len(atoms.exact)
+    doubled, one = np.zeros((CHUNK // TILE, pairs, TILE), np.int32), np.empty(pairs, np.uint16)
+    for place in range(len(rows)):
+        scales[place] = 1 / (to_bytes(vectors[rows[place]], one.view(np.int8)) * atoms.panel_scale)
+        for pair in range(pairs):
+            doubled[place // TILE, pair, place % TILE] = one[pair] * 0x10001
+    panels, flat = atoms.panels, doubled.ravel()
+    for first in range(0, width, PANEL):
+        for place in range(0, len(rows), TILE):
+            a0 = b0 = c0 = d0 = load(atoms.panel_corrections, first)
+            a1 = b1 = c1 = d1 = load(atoms.panel_corrections, first + LANES)
+            for pair in range(pairs):
+                at, start = np.uint64(place * pairs + TILE * pair), first * pairs + PANEL * pair
+                low, high = load(panels, start), load(panels, start + LANES)
+                row = repeated(flat[at])
+                a0, a1 = plus_byte_products(a0, row, low), plus_byte_products(a1, row, high)
+                row = repeated(flat[at + np.uint64(1)])
+                b0, b1 = plus_byte_products(b0, row, low), plus_byte_products(b1, row, high)
+                row = repeated(flat[at + np.uint64(2)])
+                c0, c1 = plus_byte_products(c0, row, low), plus_byte_products(c1, row, high)
+                row = repeated(flat[at + np.uint64(3)])
+                d0, d1 = plus_byte_products(d0, row, low), plus_byte_products(d1, row, high)
+            for offset, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
+                store(products, (place + offset) * width + first, low)
+                store(products, (place + offset) * width + first + LANES, high)
+
+
+@kernel()
+def steepest(products: Ints, floor: int, chosen: Ints) -> int:
+    """Fill `chosen` with the places of the largest products above the floor, and return how many there are."""
+    wanted = len(chosen)
+    # The wanted-th largest among the maxima of many groups is a level that few more than `wanted` products reach.
+    maxima = np.zeros(min(len(products), (wanted // 2 + 1) * LANES), np.int16)
+    for first in range(0, len(products), len(maxima)):
+        for start in range(0, min(len(maxima), len(products) - first), LANES):
+            store(maxima, start, larger(load(maxima, start), load(products, first + start)))
+    level, high = floor, SHORT_MAX
+    while high - level > 8:
+        middle, count = (level + high) // 2, 0
+        for start in range(0, len(maxima), LANES):
+            count += bit_count(bits_above(load(maxima, start), middle))
+        level, high = (middle, high) if count >= wanted else (level, middle)
+    count = 0
+    for start in range(0, len(products), LANES):
+        bits = bits_above(load(products, start), level)
+        while bits:
+            atom = start + lowest_bit(bits)
+            bits &= bits - 1
+            if count < wanted:
+                chosen[count], maxima[count] = atom, products[atom]
+                count += 1
+                continue
+            weakest = 0
+            for slot in range(wanted):
+                weakest = slot if maxima[slot] < maxima[weakest] else weakest
+            if products[atom] > maxima[weakest]:
+                chosen[weakest], maxima[weakest] = atom, products[atom]
+    return count
+
+
+@kernel()
+def rough_gains(atoms: RoughAtoms, unsigned: Ints, scale: np.float32, members: Ints, gains: Floats) -> None:
+    """The products of some atoms with a vector that `to_bytes` wrote."""
+    pairs = atoms.signed.shape[1]
+    for slot, atom in enumerate(members):
+        sums = repeated(0)
+        for start in range(0, pairs, LANES):
+            sums = plus_byte_products(sums, load(unsigned, start), load(atoms.signed, atom * pairs + start))
+        gains[slot] = np.int16(total(sums) + atoms.corrections[atom]) / (scale * atoms.scales[atom])
+
+
+@kernel(fastmath=True)
+def rough_gram(atoms: RoughAtoms, members: Ints, known: int, size: int, gram: Floats) -> None:
+    """Extend the Gram matrix of the first `known` members to `size`. Both have room for `TILE` more."""
+    pairs, signed, unsigned = atoms.signed.shape[1], atoms.signed, atoms.unsigned
+    shrink = np.empty(size + TILE, np.float32)
+    for slot in range(size + TILE):
+        shrink[slot] = 1 / atoms.scales[members[slot]]
+    for new in range(known, size, TILE):
+        a, b, c, d = members[new] * pairs, members[new + 1] * pairs, members[new + 2] * pairs, members[new + 3] * pairs
+        for old in range(0, min(size, new + TILE), 2):
+            first, second = members[old] * pairs, members[old + 1] * pairs
+            a0 = b0 = c0 = d0 = a1 = b1 = c1 = d1 = repeated(0)
+            for start in range(0, pairs, LANES):
+                low, high = load(signed, first + start), load(signed, second + start)
+                row = load(unsigned, a + start)
+                a0, a1 = plus_byte_products(a0, row, low), plus_byte_products(a1, row, high)
+                row = load(unsigned, b + start)
+                b0, b1 = plus_byte_products(b0, row, low), plus_byte_products(b1, row, high)
+                row = load(unsigned, c + start)
+                c0, c1 = plus_byte_products(c0, row, low), plus_byte_products(c1, row, high)
+                row = load(unsigned, d + start)
+                d0, d1 = plus_byte_products(d0, row, low), plus_byte_products(d1, row, high)
+            tile = (total(a0), total(b0), total(c0), total(d0), total(a1), total(b1), total(c1), total(d1))
+            for index in range(2 * TILE):
+                left, right = np.uint64(new + index % TILE), np.uint64(old + index // TILE)
+                product = np.float32(np.int16(tile[index] + atoms.corrections[members[right]]))
+                gram[left, right] = gram[right, left] = product * shrink[left] * shrink[right]

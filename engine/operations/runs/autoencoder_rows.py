@@ -1,0 +1,79 @@
+"""The rows that an autoencoder is run on: extracting them from text, and checking where given ones came from."""
+
+import re
+
+from engine.coding.autoencoders.checkpoint import Checkpoint
+from engine.coding.autoencoders.formats import Description
+from engine.coding.autoencoders.matching import match_rows
+from engine.coding.coder import Fitted, sample_rows
+from engine.core.errors import InputError, SettingError
+from engine.core.progress import Progress
+from engine.files.source import file_sha256
+from engine.models.tap import Tap
+from engine.operations.runs.settings import BuildSettings
+from engine.operations.vectors.extracting import extract_vectors
+from engine.operations.vectors.settings import ExtractSettings
+from engine.store.items import VectorItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+
+# Some were trained on windows that would take a processor very long, and lines of text are seldom that long.
+MAX_WINDOW = 512
+
+
+def extract_for(workspace: Workspace, description: Description, settings: BuildSettings, progress: Progress) -> None:
+    """Make a vector set with the run's name, unless an earlier try has made it already."""
+    model = settings.model or description.model
+    if not model:
+        raise SettingError("Model needed", "“model” is needed, as the autoencoder's files do not name theirs.")
+    if not description.hook:
+        raise InputError(
+            "Layer unknown",
+            "The autoencoder's files do not say which layer it reads, nor does its folder's name. "
+            "Run “vectors extract” with the right “hook” and “unit” piece, and give the result as “vectors”.",
+        )
+    assert settings.text
+    # Every piece is kept, as in training, so that the counts of dead and dense features are true of the text.
+    wanted = ExtractSettings(
+        text=settings.text,
+        model=model,
+        name=settings.name,
+        hook=description.hook,
+        window=description.window and min(description.window, MAX_WINDOW),
+        start_token=description.start_token,
+        unit="piece",
+        per_word=0,
+    )
+    earlier = next((item for item in workspace.items(VectorItem) if item.name == settings.name), None)
+    if not earlier or earlier.settings != wanted.record() or earlier.facts.sha256 != file_sha256(wanted.text_path()):
+        extract_vectors(workspace, wanted, progress)
+
+
+def fit_autoencoder(run: Run, vectors: VectorItem, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
+    if settings.check_fit:
+        _check_layer(checkpoint.description, vectors)
+    coder, notes = match_rows(checkpoint, sample_rows(run.rows, settings.seed), settings.check_fit)
+    if vectors.facts.unit not in (None, "piece") and vectors.facts.tap:
+        notes.append(f"Each row is the mean over a {vectors.facts.unit}'s pieces, but it was trained on single pieces.")
+    return Fitted(coder, "autoencoder", notes)
+
+
+def _check_layer(description: Description, vectors: VectorItem) -> None:
+    """Neighbouring layers are so alike that the reconstruction may not give a wrong one away."""
+    if not vectors.facts.tap or not description.hook:
+        return
+    tap = Tap.from_record(vectors.facts.tap)
+    wanted, found = _place(description.hook), _place(tap.hook) if tap.hook else tap.layers
+    if wanted != found and () not in (wanted, found):
+        origin = tap.hook or f"layer{'s' * (len(tap.layers) > 1)} {', '.join(map(str, tap.layers))}"
+        raise InputError(
+            "Wrong layer",
+            f"The autoencoder reads {description.hook}, which is layer {wanted[0]}, but “{vectors.name}” comes from "
+            f"{origin}. Give “text” in place of “vectors”. To go on all the same, turn “check-fit” off.",
+        )
+
+
+def _place(hook: str) -> tuple[int, ...]:
+    """The layer, as “vectors extract” numbers them, or nothing if the hook does not lie between two blocks."""
+    found = re.fullmatch(r"blocks\.(\d+)\.hook_resid_(pre|post)|(?:\w+\.)*(?:h|layers?)\.(\d+)", hook)
+    return (int(found[1] or found[3]) + (found[2] != "pre"),) if found else ()

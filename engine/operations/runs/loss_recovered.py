@@ -1,0 +1,46 @@
+"""How much of a language model's skill survives when one layer is replaced by its reconstruction."""
+
+import numpy as np
+
+from engine.core.errors import UserError
+from engine.core.progress import Progress
+from engine.models.extra import load_model
+from engine.models.tap import Tap
+from engine.store.items import VectorItem
+from engine.store.run import Run
+
+# About 1,000 pieces of English. The model reads them three times.
+CHARACTERS = 5_000
+
+
+def measure_loss(run: Run, vectors: VectorItem, progress: Progress) -> None:
+    """Add the share, and a note with the three losses, to the run's facts if its rows are one layer of such a model."""
+    tap = vectors.facts.tap and Tap.from_record(vectors.facts.tap)
+    if (
+        not (tap and run.occurrences and vectors.facts.language_model)
+        or tap.layers[1:]
+        or run.item.facts.unit == "sentence"
+    ):
+        return
+    sentences, room = [], CHARACTERS
+    for number in np.random.default_rng(0).permutation(vectors.facts.sentences or 0):
+        sentences.append(run.occurrences.sentence(number))
+        if (room := room - len(sentences[-1])) <= 0:
+            break
+    facts = run.item.facts
+    try:
+        model, losses = load_model(tap, progress, with_head=True), []
+        progress.stage("Measuring the model's loss", 3)
+        for replacement in (None, run.coder.reconstruct, np.zeros_like):
+            losses.append(model.loss(sentences, replacement))
+            progress.advance()
+    except UserError as error:  # The run is good without it.
+        facts.notes.append(f"The model's loss was not measured. {error.message}")
+        return
+    intact, rebuilt, zeroed = losses
+    note = f"The model's loss is {intact:.3f} nats a piece, {rebuilt:.3f} with this layer reconstructed"
+    note += f", and {zeroed:.3f} with it set to zero."
+    if zeroed > intact:
+        facts.loss_recovered = (zeroed - rebuilt) / (zeroed - intact)
+        note += f" So {facts.loss_recovered:.1%} is recovered."
+    facts.notes.append(note)

@@ -1,0 +1,203 @@
+import json
+import shutil
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+import numpy as np
+import pytest
+from safetensors.numpy import load_file, save_file
+
+from engine.coding.autoencoders import encoder, files
+from engine.coding.autoencoders.checkpoint import load_checkpoint
+from engine.coding.autoencoders.matching import match_rows
+from engine.coding.coder import load_coder
+from engine.coding.dictionary_file import load_dictionary
+from engine.coding.transform import Transform
+from engine.core.errors import InputError, NotFoundError, UserError
+from engine.core.progress import Progress
+from engine.models import hub
+from tests.coding.data import gaussian, save_autoencoder, unit
+
+STORED = Path(__file__).parent / "checkpoints"
+NAMES = sorted(folder.name for folder in STORED.iterdir())
+
+
+def load(source):
+    return load_checkpoint(str(source), Progress())
+
+
+def assert_gives_the_librarys_answers(coder, folder):
+    rows, codes, rebuilt = np.split(np.load(folder / "answers.npy"), [6, 26], axis=1)
+    ours = coder.encode(rows)
+    assert 0 < ours.nnz == np.count_nonzero(codes) < codes.size and ours.has_canonical_format
+    assert ours.toarray() == pytest.approx(codes, abs=1e-4)
+    assert coder.reconstruct(rows) == pytest.approx(rebuilt, abs=1e-3)
+
+
+def altered(tmp_path, name, **changes):
+    folder = shutil.copytree(STORED / name, tmp_path / name)
+    (folder / "cfg.json").write_text(json.dumps(json.loads((folder / "cfg.json").read_text()) | changes))
+    return folder
+
+
+@pytest.mark.parametrize("strip", [4096, 7, 2])
+@pytest.mark.parametrize("name", NAMES)
+def test_codes_and_reconstructions_are_the_librarys_own_after_saving(name, strip, tmp_path, monkeypatch):
+    monkeypatch.setattr(encoder, "_STRIP", strip)
+    coder = load(STORED / name).coder
+    coder.save(tmp_path)
+    coder.transform.save(tmp_path)
+    coder = load_coder("autoencoder", tmp_path, coder.dictionary, Transform.load(tmp_path), None)
+    assert_gives_the_librarys_answers(coder, STORED / name)
+
+
+@pytest.mark.skipif(not (find_spec("sae_lens") and find_spec("sparsify")), reason="needs sae-lens and eai-sparsify")
+def test_what_the_installed_libraries_write_today_is_read_alike(tmp_path):
+    from tests.coding.write_checkpoints import write_all
+
+    write_all(tmp_path)
+    for name in NAMES:
+        assert_gives_the_librarys_answers(load(tmp_path / name).coder, tmp_path / name)
+
+
+@pytest.mark.parametrize("path", ["topk/cfg.json", "topk/sae_weights.safetensors", "gemma-scope/params.npz"])
+def test_any_file_stands_for_its_folder(path):
+    assert_gives_the_librarys_answers(load(STORED / path).coder, (STORED / path).parent)
+
+
+def test_the_hub_is_asked_for_the_folders_files_alone(monkeypatch):
+    asked = []
+
+    def fake(repository, _):
+        asked.append(repository)
+        return lambda *names: hub.files_in(STORED)(
+            *(name.replace("layer_3/width_16k", "gemma-scope") for name in names)
+        )
+
+    monkeypatch.setattr(hub, "HubFiles", fake)
+    description = load("hf:google/gemma-scope-2b-pt-res@v1/layer_3/width_16k").description
+    assert asked == ["google/gemma-scope-2b-pt-res@v1"]
+    assert (description.model, description.hook) == ("hf:google/gemma-2-2b", "blocks.3.hook_resid_post")
+    with pytest.raises(NotFoundError, match="holds no sae_weights"):
+        load("hf:google/gemma-scope-2b-pt-res/layer_4")
+
+
+def test_each_library_says_where_its_rows_come_from(tmp_path):
+    shutil.copytree(STORED / "sparsify", tmp_path / "layers.3.mlp")
+    (tmp_path / "config.json").write_text(json.dumps({"model": "EleutherAI/pythia-70m", "ctx_len": 64}))
+    metadata = {"model_name": "pythia-70m", "hook_name": "blocks.2.hook_mlp_out", "prepend_bos": False}
+    folders = [STORED / "old-relu", tmp_path / "layers.3.mlp", altered(tmp_path, "topk", metadata=metadata)]
+    assert [(each.model, each.hook, each.start_token) for each in (load(path).description for path in folders)] == [
+        ("hf:openai-community/gpt2", "blocks.1.hook_resid_pre", True),
+        ("hf:EleutherAI/pythia-70m", "layers.3.mlp", True),
+        ("hf:EleutherAI/pythia-70m", "blocks.2.hook_mlp_out", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("name", "changes", "message"),
+    [
+        ("topk", {"architecture": "matching_pursuit"}, "“matching_pursuit”"),
+        ("topk", {"architecture": "skip_transcoder"}, "“skip_transcoder”"),
+        ("topk", {"normalize_activations": "covariance_whitening"}, "covariance_whitening"),
+        ("old-relu", {"activation_fn_str": "tanh-relu"}, "“tanh-relu”"),
+        ("sparsify", {"transcode": True}, "“transcoder”"),
+        ("sparsify", {"activation": "groupmax"}, "“groupmax”"),
+        ("sparsify", {"signed": True}, "“signed TopK”"),
+        ("topk", {"k": "many"}, "not one that SAELens or sparsify would write"),
+        ("topk", {"architecture": "jumprelu"}, "needs threshold"),
+    ],
+)
+def test_other_kinds_are_refused_by_name(tmp_path, name, changes, message):
+    with pytest.raises(InputError, match=message):
+        load(altered(tmp_path, name, **changes))
+
+
+def test_faulty_files_name_their_fault(tmp_path):
+    weights = altered(tmp_path, "topk") / "sae_weights.safetensors"
+    with pytest.raises(NotFoundError, match="Choose one of its folders: topk"):
+        load(tmp_path)
+    tensors = load_file(STORED / "relu" / weights.name)
+    for changes, message in [
+        ({"b_enc": np.zeros(3)}, "b_enc has the shape"),
+        ({"b_dec": np.full(6, np.nan)}, "finite"),
+    ]:
+        save_file(tensors | changes, weights)
+        with pytest.raises(InputError, match=message):
+            load(weights)
+    weights.write_bytes(weights.read_bytes()[:200])
+    with pytest.raises(InputError, match="damaged"):
+        load(weights)
+    save_file(tensors, weights)
+    weights.with_name("cfg.json").unlink()
+    with pytest.raises(InputError, match=r"no cfg\.json beside"):
+        load(weights)
+
+
+def test_a_pickle_is_read_for_its_tensors_only_and_needs_the_extra(tmp_path, monkeypatch):
+    torch = pytest.importorskip("torch")
+    state = {name: torch.tensor(each) for name, each in load_file(STORED / "gated/sae_weights.safetensors").items()}
+    config = json.loads((STORED / "gated/cfg.json").read_text())
+    torch.save({"cfg": config, "state_dict": state}, tmp_path / "plain.pt")
+    assert_gives_the_librarys_answers(load(tmp_path / "plain.pt").coder, STORED / "gated")
+    torch.save({"cfg": Progress(), "state_dict": state}, tmp_path / "object.pt")
+    with pytest.raises(InputError, match="more than tensors"):
+        load(tmp_path / "object.pt")
+    monkeypatch.setattr(files, "find_spec", lambda _: None)
+    with pytest.raises(UserError, match=r"sparsekb-tui\[models\]"):
+        load(tmp_path / "plain.pt")
+
+
+def test_a_checkpoint_given_as_a_dictionary_points_to_the_right_flag():
+    assert "--autoencoder" in load_dictionary(STORED / "topk/sae_weights.safetensors", 6, Progress()).notes[0]
+    for path in ("topk", "gemma-scope/params.npz"):
+        with pytest.raises(InputError, match="--autoencoder"):
+            load_dictionary(STORED / path, 6, Progress())
+
+
+@pytest.mark.parametrize(("name", "count"), [("topk", 20), ("topk", 8), ("gated", 20), ("jumprelu", 50)])
+def test_other_atoms_are_active_as_often(name, count):
+    coder, rows = load(STORED / name).coder, gaussian(500, 6)
+    other = coder.with_atoms(unit(gaussian(count, 6, seed=1)), rows)
+    assert other.encode(rows).nnz / count == pytest.approx(coder.encode(rows).nnz / 20, rel=0.05)
+
+
+# Sums of two of the atoms, which have no mean of their own, around an offset.
+ATOMS = np.linalg.qr(np.hstack([np.ones((32, 1)), gaussian(32, 12)]))[0].T[1:].astype(np.float32)
+OFFSET = 2 * ATOMS.sum(axis=0)
+ROWS = OFFSET + 3 * ATOMS[np.random.default_rng(0).integers(12, size=(300, 2))].sum(axis=1)
+
+
+def test_rows_that_fit_are_left_as_they_are_whatever_a_few_outliers_do(tmp_path):
+    checkpoint = load(save_autoencoder(tmp_path, ATOMS, OFFSET))
+    coder, notes = match_rows(checkpoint, np.vstack([ROWS, 500 * gaussian(3, 32)]), must_fit=True)
+    assert coder is checkpoint.coder and len(notes) == 1
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        (ROWS / 8, "wrong scale: multiplied by 8,"),
+        (ROWS - ROWS.mean(axis=0), "mean seems to have been changed"),
+        (ROWS @ np.linalg.qr(gaussian(32, 32, seed=5))[0], "another layer or model.*blocks.1.hook_resid_pre"),
+        (ROWS[:, :30], "reads 32 dimensions, but the vectors have 30"),
+    ],
+    ids=["scale", "centred", "layer", "width"],
+)
+def test_rows_that_reconstruct_badly_stop_with_the_likely_cause(tmp_path, rows, message):
+    with pytest.raises(InputError, match=message):
+        match_rows(load(save_autoencoder(tmp_path, ATOMS, OFFSET)), rows, must_fit=True)
+
+
+def test_what_the_configuration_leaves_unsaid_is_found_from_the_fit(tmp_path):
+    # Weights along the direction that centred rows lack are never trained, and stay as they began.
+    checkpoint = load(save_autoencoder(tmp_path / "centred", ATOMS, OFFSET))
+    checkpoint = replace(checkpoint, coder=replace(checkpoint.coder, weights=ATOMS + np.float32(0.05)))
+    coder, notes = match_rows(checkpoint, shifted := ROWS + gaussian(300, 1), must_fit=True)
+    assert coder.reconstruct(shifted) == pytest.approx(shifted, abs=1e-3) and "own mean" in notes[1]
+
+    trained = np.float32(32**0.5 / np.linalg.norm(ROWS, axis=1).mean())
+    folder = save_autoencoder(tmp_path, ATOMS, OFFSET * trained, normalize_activations="expected_average_only_in")
+    coder, notes = match_rows(load(folder), 100 * ROWS, must_fit=True)
+    assert coder.reconstruct(100 * ROWS) == pytest.approx(100 * ROWS, abs=0.1) and "multiplied by" in notes[1]

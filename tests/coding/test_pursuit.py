@@ -1,0 +1,71 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import orthogonal_mp
+
+from engine.coding.coder import load_coder
+from engine.coding.pursuit import Pursuit
+from engine.coding.screening import CHUNK, PANEL, padded, rough_products, roughen, steepest
+from engine.coding.transform import Transform
+from tests.coding.data import DICTIONARIES, WORDS, code, gaussian, planted, same_codes, unit
+
+
+def errors(words, codes, dictionary):
+    return ((words - codes @ dictionary) ** 2).sum(axis=1)
+
+
+@pytest.mark.parametrize("dimensions", [1, 7, 300, 4096])
+def test_rough_products_are_close_even_for_spikes_and_for_a_row_that_is_an_atom(dimensions):
+    atoms = unit(gaussian(50, dimensions))
+    atoms[:2] = np.eye(1, dimensions) * [[1], [-1]]
+    rows = np.vstack([atoms[:8], -atoms[:8], unit(gaussian(9, dimensions, seed=1))])
+    products, scales = np.zeros((CHUNK, 64), np.int16), np.zeros(CHUNK, np.float32)
+    rough_products(roughen(padded(atoms, PANEL)), padded(rows), np.arange(25), products, scales)
+    assert products[:25, :50] * scales[:25, None] == pytest.approx(rows @ atoms.T, abs=0.02)
+
+
+@given(st.integers(1, 20), st.integers(1, 90), st.sampled_from([2, 300, 32_767]), st.integers(0, 99))
+def test_the_steepest_are_those_that_sorting_finds(panels, wanted, spread, seed):
+    products = np.random.default_rng(seed).integers(-spread, spread + 1, panels * PANEL).astype(np.int16)
+    chosen = np.zeros(wanted, np.intp)
+    chosen = chosen[: steepest(products, 0, chosen)]
+    assert len(set(chosen)) == len(chosen)
+    assert sorted(products[chosen]) == sorted(products[products > 0])[-wanted:]
+
+
+@pytest.mark.parametrize("nonzeros", [1, 8, 30])
+@pytest.mark.parametrize("name", DICTIONARIES)
+def test_codes_are_the_least_squares_fit_of_a_few_atoms(name, nonzeros):
+    dictionary = DICTIONARIES[name]
+    codes = Pursuit(dictionary, Transform(), nonzeros).encode(WORDS)
+    assert codes.dtype == np.float32 and codes.has_canonical_format and (codes.data > 0).all()
+    assert np.diff(codes.indptr).max() <= nonzeros
+    for word, row in zip(WORDS, codes.toarray(), strict=True):
+        active = unit(dictionary[row > 0])
+        best = errors(word[None], np.linalg.lstsq(active.T, word, rcond=1e-5)[0], active)[0]
+        assert errors(word[None], row, dictionary)[0] == pytest.approx(best, abs=2e-3 * float(word @ word))
+
+
+def test_the_fit_is_as_good_as_scikit_learns_pursuit():
+    words, atoms = gaussian(100, 64, seed=1), unit(gaussian(300, 64))
+    # With every atom's opposite at hand, non-negative codes can do what signed ones do.
+    both = np.vstack([atoms, -atoms])
+    ours = errors(words, Pursuit(both, Transform(), 12).encode(words), both)
+    assert ours.mean() < 1.02 * errors(words, orthogonal_mp(atoms.T, words.T, n_nonzero_coefs=12).T, atoms).mean()
+
+
+@pytest.mark.parametrize("scale", [1e-25, 1, 1e25])
+def test_nothing_is_shrunk_and_no_base_is_added_for_nothing(scale):
+    codes = Pursuit(np.diag(np.float32([1, 2, 1])), Transform(), 3).encode(np.array([[3, 0.5, -2], [0, 0, 0]]) * scale)
+    assert codes.toarray() / scale == pytest.approx(np.array([[3, 0.25, 0], [0, 0, 0]]), abs=1e-5) and codes.nnz == 2
+
+
+def test_learning_recovers_planted_atoms_and_the_coder_is_saved_whole(tmp_path):
+    words, atoms = planted()
+    coding = code(words, method="pursuit", bases=40, nonzeros=3)
+    assert (atoms @ coding.dictionary.T).max(axis=1).min() > 0.97
+    coding.coder.save(tmp_path)
+    assert same_codes(load_coder("pursuit", tmp_path, coding.dictionary, Transform(), None).encode(words), coding.codes)
+    other = coding.coder.with_atoms(unit(gaussian(27, 24)), words)
+    assert other.encode(words).nnz / 27 == pytest.approx(coding.codes.nnz / 40, rel=0.1)
