@@ -163,16 +163,7 @@ def _best_fit(lines: list[bytes]) -> tuple[Layout, list[bytes]]:
         layout = Layout(separator, is_numbered, is_word_last=is_word_last, quotes=(b'"', b"'"))
         rows = [line for line in lines if not is_numbered or re.match(rb'"?\d*"?' + separator, line)]
         rows = [line for line in rows if separator == b" " or separator in line]
-        # Headers and titles are quoted by other rules.
-        tokens = [
-            token.strip() for token, fields in map(layout.split, rows) if fields[1:] and all(map(is_numeric, fields))
-        ]
-        tokens = tokens[len(tokens) > 1 and bool(WORD_TITLE.fullmatch(tokens[0].decode(errors="replace"))) :]
-        marks = [mark for mark in layout.quotes if all(_QUOTED.fullmatch(t) and t[:1] == mark for t in tokens)]
-        quotes_some = separator in b",;" or any(
-            token[:1] == b'"' and b" " in token for token in tokens if separator == b" "
-        )
-        layout = replace(layout, quotes=tuple(marks) or (b'"',) * quotes_some)
+        layout = replace(layout, quotes=_quotes_in_use(layout, rows))
         parts = {line: layout.split(line) for line in rows}
         widths = {line: len(fields) for line, (_, fields) in parts.items() if fields and all(map(is_numeric, fields))}
         width = mode(widths.values() or [0])
@@ -182,6 +173,19 @@ def _best_fit(lines: list[bytes]) -> tuple[Layout, list[bytes]]:
         if len(rows) > len(best[1]) and not swallows:
             best = replace(layout, width=width), rows
     return best
+
+
+def _quotes_in_use(layout: Layout, lines: list[bytes]) -> tuple[bytes, ...]:
+    """Quotes belong to a word unless every word has them, or the file puts them round words that need them."""
+    parts = map(layout.split, lines)
+    tokens = [token.strip() for token, fields in parts if fields and all(map(is_numeric, fields))]
+    if len(tokens) > 1 and WORD_TITLE.fullmatch(tokens[0].decode(errors="replace")):  # A header has its own rules.
+        del tokens[0]
+    for mark in layout.quotes:
+        if tokens and all(token[:1] == mark and _QUOTED.fullmatch(token) for token in tokens):
+            return (mark,)
+    guards_spaces = layout.separator == b" " and any(token[:1] == b'"' and b" " in token for token in tokens)
+    return (b'"',) if guards_spaces or layout.separator in b",;" else ()
 
 
 def _is_heading(line: bytes, layout: Layout, rows: list[bytes]) -> bool:
