@@ -35,7 +35,7 @@ def check_option(session: Session, settings: Settings, option: Option) -> None:
 def _can_be_read(settings: Settings, option: Option, path: str) -> bool:
     is_named = path.lower() in (*DOWNLOADS, STARTER) or path.startswith(HUB_PREFIX)
     is_member = option.name == "words" and str(getattr(settings, "source", "")).lower().endswith(".zip")
-    return is_named or is_member or os.path.exists(path)  # noqa: PTH110
+    return is_named or is_member or ".zip/" in path.lower() or os.path.exists(path)  # noqa: PTH110
 
 
 def check_new_name(session: Session, command: str, settings: Settings) -> None:
