@@ -13,15 +13,15 @@ from pathlib import Path
 from statistics import fmean, median, quantiles
 
 from benchmarks.kb_import import peak_megabytes
+from db.knowledge import DATABASE_FILE
 from engine.core.progress import Progress
 from engine.core.threads import thread_count
-from engine.knowledge.base import DATABASE_FILE
 from engine.operations.paths.coherence import measure_bases
-from engine.operations.paths.query import query_path, warm_up
+from engine.operations.paths.query import open_graph, query_path
 from engine.operations.paths.settings import PathSettings
 from engine.operations.paths.summary import summarise
-from engine.paths.graph import open_graph
 from engine.paths.sampling import read_groups
+from engine.paths.search import warm_up
 from engine.paths.settings import SpreadSettings
 from engine.store.workspace import Workspace
 from tests.paths.plain import plain_path

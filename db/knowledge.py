@@ -2,8 +2,14 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+
+from db.connection import connect
+
+DATABASE_FILE = "knowledge.sqlite"
 
 # Sorts after every character, so that a prefix is an index range.
 _LAST = chr(0x10FFFF)
@@ -11,6 +17,12 @@ _LAST = chr(0x10FFFF)
 
 def format_version(connection: Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
+
+
+def has_weightless_edges(folder: Path) -> bool:
+    with closing(connect(folder / DATABASE_FILE, writable=False)) as connection:
+        query = "SELECT EXISTS (SELECT 1 FROM edges WHERE weight = 0)"
+        return format_version(connection) == 1 and bool(connection.execute(query).fetchone()[0])
 
 
 def relations(connection: Connection) -> list[str]:

@@ -15,6 +15,7 @@ from engine.jobs.records import Snapshot
 BAR_WIDTH = 8
 _STRENGTHS = ("", "underline", "bold underline dark_orange", "bold reverse dark_orange")
 _BOLD = Style(bold=True)
+_SHADES = ("#000000 on #87ffd7", "#000000 on #5fd7af", "#ffffff on #00875f", "#ffffff on #005f5f")
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -47,6 +48,9 @@ def cell(column: Column, row: Row, scales: dict[str, float], bar_style: str | St
         return Text.assemble(column.show(value), " ", (bar(abs(value or 0) / scales[column.key]), bar_style))
     if column.marks:
         return Text().join(plain(text, strength_style(strength)) for text, strength in column.stretches(row))
+    if column.shades:
+        shade = _SHADES[(value - 1) * len(_SHADES) // column.shades] if value and value <= column.shades else ""
+        return plain(f" {column.show(value)} ", shade)
     if column.bold and value:
         return _with_bold(value, row[column.bold])
     return plain(column.show(value))

@@ -19,8 +19,11 @@ def explain(error: BaseException) -> UserError:
 
 def _cause_of(error: BaseException) -> UserError:
     code = getattr(error, "errno", None)
-    if isinstance(error, MemoryError) or code == errno.ENOMEM:
-        return UserError("Out of memory", "Close other programs, or use fewer words, dimensions or bases.")
+    # A library that cannot be mapped says nothing of memory itself.
+    is_unmapped = "failed to map segment" in f"{error} {error.__context__}"
+    if isinstance(error, MemoryError) or code == errno.ENOMEM or is_unmapped:
+        advice = "Close other programs, raise any limit set by “ulimit -v”, or use fewer words, dimensions or bases."
+        return UserError("Out of memory", advice)
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":
         return UserError(
             "Out of disk space", "Free some space, or choose a workspace on a larger disk with --workspace."

@@ -2,8 +2,10 @@
 
 import atexit
 import hashlib
+import mmap
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -43,6 +45,14 @@ class _CompileWatcher(event.Listener):  # type: ignore[misc]
         compiling.pop()
 
 
+def _require_address_space() -> None:
+    """numba loads SciPy's OpenBLAS, which asks for its buffers for ever, deaf to Ctrl+C, if `ulimit -v` denies them."""
+    threads = int(os.environ.get("OPENBLAS_NUM_THREADS") or min(os.cpu_count() or 1, 64))
+    if sys.platform == "linux" and "scipy.linalg" not in sys.modules:
+        mmap.mmap(-1, (100 + 48 * threads) << 20, flags=mmap.MAP_PRIVATE, prot=0).close()
+
+
+_require_address_space()
 # Through the environment, since numba rereads it whenever it compiles.
 os.environ.setdefault("NUMBA_CACHE_DIR", _cache_folder())
 numba.config.reload_config()

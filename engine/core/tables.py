@@ -27,6 +27,8 @@ class Column:
     bold: str = ""
     # Key of a list column that holds this text's highlights, as `mark` writes them. The first is kept in view.
     marks: str = ""
+    # Whole numbers from 1 up to this are shaded on screen, the lowest most.
+    shades: int = 0
     # Left out of screens, Markdown and LaTeX; kept in CSV and JSON.
     hidden: bool = False
     # Decides which way it sorts first.

@@ -11,14 +11,13 @@ import numpy as np
 
 from db import knowledge as queries
 from db.connection import DatabaseError, connect
+from db.knowledge import DATABASE_FILE
 from engine.core.arrays import Ints, damaged
 from engine.core.errors import InputError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.edges import Edges
 from engine.knowledge.spelling import closest, one_edit_away
 from engine.knowledge.terms import candidate_uris, language_prefix, short_form, split_uri, synonymous_uri, uri_of
-
-DATABASE_FILE = "knowledge.sqlite"
 
 _EDGE_RECORD = np.dtype([("start", np.int32), ("end", np.int32), ("relation", np.int16), ("weight", np.float32)])
 # How many well-connected terms that begin like a misspelt word are compared with it.

@@ -1,5 +1,7 @@
 """ConceptNet's relations."""
 
+import re
+
 SYMMETRIC = frozenset(
     {"RelatedTo", "Synonym", "Antonym", "DistinctFrom", "LocatedNear", "SimilarTo", "EtymologicallyRelatedTo"}
 )
@@ -13,6 +15,11 @@ STANDARD = SYMMETRIC | {
 }
 
 _BY_LETTERS = {name.lower(): name for name in STANDARD}
+
+
+def is_denial(relation: str) -> bool:
+    """Whether an edge says that its ends do not go together."""
+    return relation in ("Antonym", "DistinctFrom", "ObstructedBy") or bool(re.match("Not[A-Z]|(?i:not[_ ])", relation))
 
 
 def relation_of(text: str) -> str:

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 from db import knowledge_writer as writer
+from db.knowledge import DATABASE_FILE
 from engine.core.progress import Progress
 from engine.core.threads import blocks, thread_count
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.assertions import SortedGraph
-from engine.knowledge.base import DATABASE_FILE
 
 
 def write_knowledge(folder: Path, graph: SortedGraph, progress: Progress) -> None:

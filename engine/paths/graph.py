@@ -3,17 +3,19 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from engine.core.arrays import Bools, Ints
+from engine.core.arrays import Bools, Floats, Ints
 from engine.core.errors import SettingError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.relations import relation_of
+from engine.knowledge.relations import is_denial, relation_of
 from engine.paths.settings import SpreadSettings
-from engine.store.items import KnowledgeItem
-from engine.store.workspace import Workspace
+
+# A denial outweighs any number of weak edges.
+_DENIAL, _WEAKEST = 1e6, 1e-3
 
 
 class Slots:
@@ -41,12 +43,25 @@ class Subgraph:
     adjacency: Adjacency
     allowed_kinds: Bools
     allowed_terms: Bools
+    # For each relation.
+    denials: Bools
 
     def places_of(self, term: int) -> Ints:
         """Where the term's edges of the allowed relations lie in the adjacency arrays."""
         span = self.adjacency.span(term)
         places = np.arange(span.start, span.stop)
         return places[self.allowed_kinds[self.adjacency.kinds[span]]] if len(self.allowed_kinds) else places
+
+    def doubts(self, places: Ints) -> Floats:
+        """How poorly each edge explains a step: a weak edge does so poorly, and a denial worst."""
+        weights = self.adjacency.weights[places].astype(np.float64).clip(_WEAKEST)
+        return np.asarray(1 / weights + _DENIAL * self.denials[self.adjacency.kinds[places] >> 1])
+
+    def best_edge(self, term: int, other: int) -> int:
+        """The place of the least doubtful edge between two neighbours."""
+        places = self.places_of(term)
+        places = places[self.adjacency.neighbours[places] == other]
+        return int(places[self.doubts(places).argmin()])
 
 
 class Graph:
@@ -55,6 +70,10 @@ class Graph:
     def __init__(self, knowledge: KnowledgeBase) -> None:
         self.knowledge = knowledge
         self._spare: list[Slots] = []
+
+    @cached_property
+    def _denials(self) -> Bools:
+        return np.array([is_denial(name) for name in self.knowledge.relations])
 
     @contextmanager
     def borrow_slots(self) -> Iterator[Slots]:
@@ -69,7 +88,7 @@ class Graph:
 
     def limited_by(self, settings: SpreadSettings) -> Subgraph:
         kinds, terms = self._allowed_kinds(settings.relations), self._allowed_terms(settings.languages)
-        return Subgraph(self.knowledge.adjacency, kinds, terms)
+        return Subgraph(self.knowledge.adjacency, kinds, terms, self._denials)
 
     def _allowed_kinds(self, relations: Sequence[str]) -> Bools:
         known = self.knowledge.relations
@@ -91,8 +110,3 @@ class Graph:
                 raise SettingError("No such language", message)
             allowed[terms.start : terms.stop] = True
         return allowed
-
-
-def open_graph(workspace: Workspace, name: str) -> Graph:
-    """Open a knowledge base by name, without reading it."""
-    return Graph(KnowledgeBase(workspace.item(KnowledgeItem, name).folder))

@@ -1,7 +1,7 @@
 """The groups of words that the coherence study compares: drawn from a run, or read from a file."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,6 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.files.delimited import read_lines
 from engine.files.source import open_source
-from engine.knowledge.vocabulary import Vocabulary
 from engine.paths.settings import MAX_GROUP_SIZE, SamplingSettings
 
 
@@ -21,17 +20,17 @@ class BaseWords(NamedTuple):
     bottom: list[str]
 
 
-def draw_groups(codes: Sparse, vocabulary: Vocabulary, settings: SamplingSettings) -> Iterator[BaseWords]:
-    """Each base's strongest words of the vocabulary, and random ones in which it is not active."""
-    columns, size = codes[vocabulary.rows].tocsc(), settings.group_size
+def draw_groups(codes: Sparse, spellings: Sequence[str], settings: SamplingSettings) -> Iterator[BaseWords]:
+    """Each base's strongest words, and random ones in which it is not active. `codes` has a row for each spelling."""
+    columns, size = codes.tocsc(), settings.group_size
     for base in range(columns.shape[1]):
         span = slice(columns.indptr[base], columns.indptr[base + 1])
         active = columns.indices[span]
         top = active[np.lexsort((active, -columns.data[span]))[:size]]
-        inactive = np.delete(np.arange(len(vocabulary)), active)
+        inactive = np.delete(np.arange(len(spellings)), active)
         # A generator for each base, so that its words do not depend on the bases before it.
         bottom = np.random.default_rng([settings.seed, base]).choice(inactive, min(size, len(inactive)), replace=False)
-        yield BaseWords(base, *([vocabulary.terms[word] for word in words] for words in (top, bottom)))
+        yield BaseWords(base, *([spellings[word] for word in words] for words in (top, bottom)))
 
 
 def read_groups(path: str, progress: Progress) -> list[BaseWords]:

@@ -21,6 +21,9 @@ from engine.paths.tracing import Route, heavy_routes
 
 FOUND, DIED_OUT, OUT_OF_ROUNDS, UNKNOWN_WORD = "found", "died out", "out of rounds", "unknown word"
 
+# Some 300 MB.
+MOST_NODES_HELD = 10_000_000
+
 Pair = tuple[int, int]
 
 
@@ -33,13 +36,16 @@ class Encounter:
     second: Spread
     in_first: Ints
     in_second: Ints
+    # Whether to stop as soon as no path can exist, instead of counting the rounds until activation dies.
+    gives_up: bool
 
     @property
     def outcome(self) -> str | None:
         """How the search ended, or None if it goes on."""
         if len(self.in_first):
             return FOUND
-        if not len(self.first.due) and not len(self.second.due):
+        is_cut_off = self.gives_up and (self.first.is_whole or self.second.is_whole)
+        if is_cut_off or not (len(self.first.due) or len(self.second.due)):
             return DIED_OUT
         return OUT_OF_ROUNDS if self.round == self.first.settings.rounds else None
 
@@ -56,14 +62,23 @@ class Encounter:
             return len(next(self.routes()).terms) - 1
         return int((self.first.distance[self.in_first] + self.second.distance[self.in_second]).min())
 
+    def meeting_terms(self) -> Ints:
+        """The shared nodes' terms: the nearest first, and then the most active."""
+        first, second, here, there = self.first, self.second, self.in_first, self.in_second
+        terms, activation = first.terms[here], first.activation[here] + second.activation[there]
+        return terms[np.lexsort((terms, -activation, first.distance[here] + second.distance[there]))]
+
     def routes(self) -> Iterator[Route]:
         return heavy_routes(self.first, self.second, self.in_first, self.in_second)
 
 
 def encounters(
-    graph: Graph, subgraph: Subgraph, terms: Sequence[int], settings: SpreadSettings
+    graph: Graph, subgraph: Subgraph, terms: Sequence[int], settings: SpreadSettings, gives_up: bool = False
 ) -> Iterator[tuple[Pair, Encounter]]:
-    """Yield every round of every pair of distinct terms, in the order given, until that pair has an outcome."""
+    """Yield every round of every pair of distinct terms, in the order given, until that pair has an outcome.
+
+    Where the spreads would fill too much memory together, the remaining pairs start again, one at a time.
+    """
     _check_languages(graph, subgraph, terms)
     spreads = {term: Spread.start(subgraph, settings, term) for term in terms}
     searching = set(combinations(terms, 2))
@@ -71,6 +86,8 @@ def encounters(
         for round_number in range(1, settings.rounds + 1):
             waiting = {term: spreads[term] for pair in searching for term in pair}
             spreads = {}
+            if len(waiting) > 2 and sum(spread.capacity for spread in waiting.values()) > MOST_NODES_HELD:
+                break
             # Small ones first, since a pair costs a look-up for each node of the spread that moved earlier.
             for term in sorted(waiting, key=lambda term: waiting[term].capacity):
                 spread = waiting.pop(term).advance(slots)
@@ -80,11 +97,14 @@ def encounters(
                         continue
                     own, others = _shared_nodes(slots, earlier)
                     sides = (spread, earlier, own, others) if pair[0] == term else (earlier, spread, others, own)
-                    encounter = Encounter(round_number, *sides)
+                    encounter = Encounter(round_number, *sides, gives_up)
                     if encounter.outcome:
                         searching.remove(pair)
                     yield pair, encounter
                 spreads[term] = spread
+    waiting.clear()
+    for pair in sorted(searching):
+        yield from encounters(graph, subgraph, pair, settings, gives_up)
 
 
 def _shared_nodes(slots: Slots, earlier: Spread) -> tuple[Ints, Ints]:
@@ -105,4 +125,4 @@ def warm_up() -> None:
     """Compile or load the kernel that searches need."""
     ends, everything = np.arange(2, dtype=np.int32), np.zeros(0, bool)
     adjacency = Adjacency.build(Edges(ends[:1], ends[1:], ends[:1], np.ones(1)), 2)
-    Spread.start(Subgraph(adjacency, everything, everything), SpreadSettings(), 0).advance(Slots(2))
+    Spread.start(Subgraph(adjacency, everything, everything, everything), SpreadSettings(), 0).advance(Slots(2))

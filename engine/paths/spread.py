@@ -28,15 +28,15 @@ class Spread:
     distance: Ints
     # Who received something in the last round.
     received: Bools
-    # Every firing so far: the node, and the distance that it had then.
-    fired: Ints
+    times_fired: Ints
+    # The distance that each node had when it first fired, or 0.
     fired_at: Ints
 
     @classmethod
     def start(cls, subgraph: Subgraph, settings: SpreadSettings, term: int) -> Self:
         terms, activation = np.array([term], np.int64), np.array([settings.activation], np.float64)
-        nothing = np.zeros(0, np.int64)
-        return cls(subgraph, settings, terms, activation, np.zeros(1, np.uint8), np.ones(1, bool), nothing, nothing)
+        zero = np.zeros(1, np.uint8)
+        return cls(subgraph, settings, terms, activation, zero, np.ones(1, bool), zero, zero)
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -44,11 +44,10 @@ class Spread:
     @cached_property
     def due(self) -> Ints:
         """The nodes that fire in the next round. The word itself always fires in the first."""
-        if not len(self.fired):
+        if not self.times_fired[0]:
             return np.zeros(1, np.int64)
         ready = self.received & (self.activation >= self.settings.threshold * (1 - TOLERANCE))
-        ready[np.flatnonzero(np.bincount(self.fired) >= self.settings.firings)] = False
-        return np.flatnonzero(ready)
+        return np.flatnonzero(ready & (self.times_fired < self.settings.firings))
 
     @cached_property
     def capacity(self) -> int:
@@ -59,14 +58,23 @@ class Spread:
     @cached_property
     def has_shortcut(self) -> bool:
         """Whether a node has come closer since it fired, which leaves distances beyond it too long."""
-        return bool((self.distance[self.fired] < self.fired_at).any())
+        return bool((self.distance < self.fired_at).any())
+
+    @cached_property
+    def is_whole(self) -> bool:
+        """Whether it has reached every node that any path could."""
+        return bool(self.times_fired.all())
 
     def advance(self, slots: Slots) -> Self:
         """The state one round later, which `slots` then indexes."""
         due, adjacency = self.due, self.subgraph.adjacency
-        terms, activation, distance = (
-            _with_room(array, self.capacity) for array in (self.terms, self.activation, self.distance)
+        terms, activation, distance, times_fired, fired_at = (
+            _with_room(array, self.capacity)
+            for array in (self.terms, self.activation, self.distance, self.times_fired, self.fired_at)
         )
+        times_fired[len(self) :] = fired_at[len(self) :] = 0
+        times_fired[due] += 1
+        fired_at[due] = np.maximum(fired_at[due], distance[due])
         received = np.zeros(self.capacity, bool)
         slots.claim(self.capacity)
         count = _fire(
@@ -84,8 +92,8 @@ class Spread:
             activation=activation[:count],
             distance=distance[:count],
             received=received[:count],
-            fired=np.concatenate([self.fired, due]),
-            fired_at=np.concatenate([self.fired_at, self.distance[due]]),
+            times_fired=times_fired[:count],
+            fired_at=fired_at[:count],
         )
 
 

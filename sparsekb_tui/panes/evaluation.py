@@ -131,7 +131,10 @@ class Evaluation(Pane):
                 ended(tables[0])
 
         if settings.table in _NEED_COHERENCE:
-            steps = [Step("coherence", CoherenceSettings(run=run.name, seed=run.settings["seed"])) for run in self.runs]
+            steps = [
+                Step("coherence", CoherenceSettings(run=run.name, seed=run.settings["seed"], keep=True))
+                for run in self.runs
+            ]
             task = self.session.enqueue(steps)
             self._started |= {replace(settings, table=key): task for key in _NEED_COHERENCE}
         else:

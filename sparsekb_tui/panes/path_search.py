@@ -19,7 +19,7 @@ COMPLETIONS = 8
 
 
 def prepare() -> None:
-    from engine.operations.paths.query import warm_up
+    from engine.paths.search import warm_up
 
     warm_up()
 
@@ -79,14 +79,25 @@ class Finding(NamedTuple):
 
 
 def _group_finding(tables: list[Table]) -> Finding:
-    length = tables[-1].rows[0]["apl"]
-    return Finding("no paths" if length is None else f"average path length {length:.2f}", length, tables)
+    length, chance = (tables[-1].rows[0][key] for key in ("apl", "apl_random"))
+    outcome = "no paths" if length is None else f"average path length {length:.2f}"
+    return Finding(outcome + (f", random words {chance:.2f}" if length and chance else ""), length, tables[:1])
+
+
+def with_short_headings(matrix: Table, width: int) -> Table:
+    """Cut the words above the matrix until it fits. The rows spell them out in the same order."""
+    names, *lengths = matrix.columns
+    room = max(3, (width - max(len(row["word"]) for row in matrix.rows) - 6) // len(lengths) - 2)
+    cut = [replace(column, title=column.title[:room], help=f"Edges to {column.title}.") for column in lengths]
+    return replace(matrix, columns=[names, *cut])
 
 
 def _path_finding(tables: list[Table]) -> Finding:
-    path, steps, *others = tables
+    path, steps, rounds, alternatives = tables
     best = path.rows[0]
     outcome = f"length {best['length']}, weight {best['weight']:.6g}" if best["path"] else best["outcome"]
-    steps = replace(steps, title="Heavy path" if best["path"] else "No path", notes=path.notes)
-    shown = [table for table in (steps, *others) if table.rows or table.notes]
+    steps = replace(steps, title="Best path" if best["path"] else "No path", notes=path.notes)
+    sentences = [replace(column, hidden=column.key != "sentence") for column in alternatives.columns]
+    alternatives = replace(alternatives, columns=sentences)
+    shown = [table for table in (steps, alternatives, rounds) if table.rows or table.notes]
     return Finding(f"{outcome} · {best['raised']:,} raised", best["length"], shown)

@@ -16,7 +16,7 @@ from engine.store.items import KnowledgeItem
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
-from sparsekb_tui.panes.path_search import Finding, Search, complete, prepare
+from sparsekb_tui.panes.path_search import Finding, Search, complete, prepare, with_short_headings
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.word_pair import WordPair
@@ -131,7 +131,10 @@ class Paths(Pane):
 
         def found(finding: Finding) -> None:
             self._search = None
-            self.result.show(finding.tables, f"{words.get('title', query)} in {knowledge.name} · {finding.outcome}")
+            tables = (
+                [with_short_headings(finding.tables[0], self.result.size.width)] if "words" in words else finding.tables
+            )
+            self.result.show(tables, f"{words.get('title', query)} in {knowledge.name} · {finding.outcome}")
             if "words" in words:
                 self.result.view.action_step(2)  # To the first cell that has a path.
             self._remember({"query": query, "graph": knowledge.name, "length": finding.length, **words})
@@ -166,7 +169,10 @@ class Paths(Pane):
             matrix = Matrix(
                 self.result.heading, [each.table for each in view.sections], view.cursor, view.sections[0].column
             )
-            self._start({"first": event.row["word"], "second": event.column.title}, matrix)
+            words = [row["word"] for row in matrix.tables[0].rows]
+            self._start(
+                {"first": event.row["word"], "second": words[int(event.column.key.removeprefix("to_"))]}, matrix
+            )
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "back":

@@ -90,7 +90,7 @@ async def test_paths_complete_suggest_and_keep_a_history(opened, filled):
         await user.press("5", "n", *"Bo")
         await user.sees("boat  boat1")
         await user.press("down", "down", "enter", *"game3", "enter")
-        await user.sees("boat1 → game3 in graph · length 5", "Heavy path", "IsA")
+        await user.sees("boat1 → game3 in graph · length 5", "Best path", "boat1 is a kind of boat")
         await user.press("n", "enter", *"gaem", "enter")
         await user.sees("unknown word", "Did you mean game?")
         await user.press("o", "down", "down", "down", "down", "down", "down")
@@ -98,7 +98,7 @@ async def test_paths_complete_suggest_and_keep_a_history(opened, filled):
         await user.press("enter", "H", "j", "enter")
         await user.sees("rounds 1", "had not met after 1 round")
         await user.press("w", *"boat3, boat4, boat", "enter")
-        await user.sees("average path length 1.33")
+        await user.sees("average path length 1.33, random words")
 
 
 async def test_a_bases_matrix_opens_the_path_under_the_cursor(opened, filled):
@@ -106,7 +106,7 @@ async def test_a_bases_matrix_opens_the_path_under_the_cursor(opened, filled):
         await user.press("slash", *"boat", "enter", "p")
         await user.sees("average path length")
         await user.press("enter")
-        await user.sees("Heavy path", "/c/en/boat")
+        await user.sees("Best path", "is a kind of boat")
         await user.press("escape")
         await user.sees("average path length")
         await user.press("escape")

@@ -5,8 +5,8 @@ import sqlite3
 import uuid
 from contextlib import closing
 
+from db.knowledge import DATABASE_FILE
 from engine.core.progress import Progress
-from engine.knowledge.base import DATABASE_FILE
 from engine.operations.knowledge.importing import import_knowledge
 from engine.operations.knowledge.settings import KnowledgeImportSettings
 from engine.store.items import KnowledgeItem

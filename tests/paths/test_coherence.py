@@ -1,6 +1,8 @@
 import gzip
 import json
 import random
+import sqlite3
+from contextlib import closing
 from itertools import combinations
 from statistics import fmean, median
 
@@ -8,22 +10,27 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from engine.core.errors import CancelledError, ConflictError, InputError, SettingError
+from db.knowledge import DATABASE_FILE
+from engine.core.errors import CancelledError, InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.settings import InLanguage
 from engine.core.threads import THREADS_VARIABLE
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import choose_vocabulary
 from engine.operations.paths import coherence as study
-from engine.operations.paths.groups import measure_pairs
+from engine.operations.paths.query import open_graph
 from engine.operations.paths.settings import CoherenceSettings
-from engine.operations.paths.summary import stored_coherence, summarise
-from engine.paths.graph import open_graph
+from engine.operations.paths.summary import WEIGHTS_KEY, stored_coherence, summarise
+from engine.operations.runs.plans import study as plan_study
+from engine.operations.runs.settings import StudySettings
+from engine.paths.groups import measure_pairs
 from engine.paths.settings import SpreadSettings
-from engine.store.items import RunItem
+from engine.store.items import KnowledgeItem, RunItem
 from engine.store.run import save_codes
+from engine.vectors.vector_set import save_words
 from tests.knowledge.helpers import import_edges, import_text
 from tests.paths.plain import neighbours_in, plain_path
+from tests.samples import perform
 
 WORDS = [f"w{number}" for number in range(60)]
 RNG = random.Random(0)
@@ -39,6 +46,7 @@ def run(workspace, monkeypatch):
     monkeypatch.setattr(study, "BASES_PER_SAVE", 2)
     kb = import_edges(workspace, EDGES, "k")
     with workspace.create(RunItem, "r", "codes import", InLanguage(), {"kb": kb}) as draft:
+        save_words(draft.folder, ["unknown", *WORDS])
         save_codes(draft.folder, sparse.csr_array(CODES))
         choose_vocabulary(["unknown", *WORDS], KnowledgeBase(kb.folder), "en", 100).save(draft.folder)
         draft.facts.words = len(CODES)
@@ -90,33 +98,50 @@ def test_every_figure_matches_the_plain_version(workspace, run):
 def test_an_interrupted_study_resumes(workspace, run, monkeypatch):
     with pytest.raises(CancelledError):
         measure(workspace, After(5, cancel), run="r")
-    stored = stored_coherence(workspace, run)
-    assert len(stored) == 4
-    # A mark that only survives if the base is not measured again.
-    workspace.save_results(run, {"coherence/3": stored[3] | {"apl_top": 99}}, version=1)
-    resumed = measure(workspace, run="r")[0].rows
-    assert resumed[3]["apl_top"] == 99
+    progress = After(1, cancel)  # It would pass through 1 if it started again.
+    resumed = measure(workspace, progress, run="r")[0].rows
+    assert not workspace.results(run, "coherence-unfinished", 1)
 
     monkeypatch.setenv(THREADS_VARIABLE, "1")
     workspace.save_results(run, {}, version=1, replacing="coherence")
-    resumed[3] = stored[3]
     assert measure(workspace, run="r")[0].rows == resumed
 
 
 @pytest.mark.parametrize("change", [{"seed": 1}, {"rounds": 1}])
-def test_other_settings_start_afresh(workspace, run, change):
+def test_other_settings_replace_a_result_only_when_they_finish(workspace, run, change):
     before = measure(workspace, run="r")[0].rows
     with pytest.raises(CancelledError):
-        measure(workspace, After(3, cancel), run="r", **change)
-    assert len(stored_coherence(workspace, run)) == 2
-    assert measure(workspace, run="r", **change)[0].rows != before
+        measure(workspace, After(5, cancel), run="r", **change)
+    assert stored_coherence(workspace, run) == before
+    assert before != measure(workspace, run="r", **change)[0].rows == stored_coherence(workspace, run)
 
 
 def test_two_studies_never_mix_their_rows(workspace, run):
-    rival = []
-    with pytest.raises(ConflictError):
-        measure(workspace, After(3, lambda: rival.extend(measure(workspace, run="r", seed=1)[0].rows)), run="r")
-    assert stored_coherence(workspace, run) == rival
+    alone = measure(workspace, run="r", seed=2)[0].rows
+    measure(workspace, run="r")
+    measure(workspace, After(3, lambda: measure(workspace, run="r", seed=1)), run="r", seed=2)
+    assert stored_coherence(workspace, run) == alone
+
+
+def test_a_study_run_again_keeps_a_result_of_other_settings(filled):
+    settings = StudySettings(vectors="words", kb="graph", name="s", methods=("gmpo",), bases=8, coherence=True)
+    build, *rest = plan_study(filled, settings)
+    perform(filled, "build", **build.settings.record())
+    own = perform(filled, "coherence", run=build.settings.name, group_size=3)[0].rows
+    [step] = [step for step in rest if step.command == "coherence"]
+    perform(filled, "coherence", **step.settings.record())
+    assert stored_coherence(filled, filled.item(RunItem, build.settings.name)) == own
+
+
+def test_a_first_release_result_that_followed_weight_0_is_not_served(workspace, run):
+    rows = measure(workspace, run="r")[0].rows
+    workspace.save_results(run, {}, version=1, replacing=WEIGHTS_KEY)
+    graph = workspace.item(KnowledgeItem, "k")
+    assert stored_coherence(workspace, run) == rows
+    workspace.save_results(graph, {}, version=1, replacing="")
+    with closing(sqlite3.connect(graph.folder / DATABASE_FILE)) as connection:
+        connection.executescript("PRAGMA user_version = 1; UPDATE edges SET weight = 0 WHERE start = 0")
+    assert stored_coherence(workspace, run) == []
 
 
 def test_summary_counts_each_measure():

@@ -1,15 +1,18 @@
 import random
 from itertools import combinations
+from unittest.mock import ANY
 
 import pytest
 
 from engine.core.errors import CancelledError, SettingError
 from engine.core.progress import Progress
+from engine.knowledge.sentences import sentence
 from engine.operations.paths.groups import query_group, word_group
-from engine.operations.paths.query import query_path, warm_up
+from engine.operations.paths.query import open_graph, query_path
 from engine.operations.paths.settings import GroupSettings, PathSettings
-from engine.paths import spread
-from engine.paths.graph import Slots, open_graph
+from engine.paths import search, spread
+from engine.paths.graph import Slots
+from engine.paths.search import warm_up
 from tests.knowledge.helpers import import_edges
 from tests.paths.plain import neighbours_in, plain_path
 
@@ -35,8 +38,9 @@ def ask(workspace):
     return ask
 
 
-@pytest.mark.parametrize("seed", range(25))
-def test_random_graphs_match_the_plain_version(workspace, seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_random_graphs_match_the_plain_version(workspace, seed, monkeypatch):
+    monkeypatch.setattr(search, "MOST_NODES_HELD", 60 if seed % 2 else 10_000)
     rng = random.Random(seed)
     uris = [f"/c/{'fr' if number % 5 == 4 else 'en'}/w{number}" for number in range(rng.choice([30, 100, 300]))]
     popularity = [(rank + 1) ** -rng.choice([0, 0.7]) for rank in range(len(uris))]
@@ -85,8 +89,57 @@ def test_a_case_worked_by_hand(ask):
     ]
     met_at = ["/c/en/instrument", "/c/fr/musique"]
     expected = {"round": 1, "fired": 2, "raised_first": 3, "raised_second": 3, "met": 2, "met_at": met_at}
+    expected["met_words"] = ["instrument", "musique (fr)"]
+    assert row["sentence"] == "violin is used for instrument; drum kit is a kind of instrument"
     assert tables["rounds"].rows == [expected]
     assert [other["path"][1] for other in tables["alternatives"].rows] == ["/c/fr/musique"]
+
+
+def test_ties_go_to_strong_affirming_edges(workspace):
+    edges = [("NotIsA", "animal", 9), ("RelatedTo", "bark", 1), ("Causes", "noise", 2), ("Antonym", "noise", 5)]
+    onward = [("IsA", middle, "hub", 2) for _, middle, _ in edges]
+    tail = [("IsA", "hub", "x", 1), ("IsA", "x", "y", 1), ("IsA", "y", "storm", 1)]
+    import_edges(workspace, [(relation, "dog", end, weight) for relation, end, weight in edges] + onward + tail, "k")
+    graph = open_graph(workspace, "k")
+    path, _, _, others = query_path(graph, PathSettings(first="dog", second="hub", kb="k"))
+    assert [row["path"][1] for row in path.rows + others.rows] == ["/c/en/noise", "/c/en/bark", "/c/en/animal"]
+    far = query_path(graph, PathSettings(first="dog", second="storm", kb="k"))[0].rows[0]
+    assert far["sentence"].startswith("dog causes noise; noise is a kind of hub;")
+
+
+@pytest.mark.parametrize(
+    ("relation", "verb"),
+    [
+        *[("NotIsA", "is not a kind of"), ("NotDesires", "does not want"), ("NotUsedFor", "is not used for")],
+        *[("PartOf", "is part of"), ("EtymologicallyDerivedFrom", "is etymologically derived from")],
+        *[("NotCapableOf", "cannot"), ("_has_part", "has part"), ("treats", "treats")],
+    ],
+)
+def test_edges_read_as_sentences(relation, verb):
+    assert sentence("/c/en/hot_dog", relation, "/c/fr/chien", "en") == f"hot dog {verb} chien (fr)"
+
+
+def test_an_unconnected_word_does_not_keep_a_group_spreading(workspace, ask):
+    class Counting(Progress):
+        calls = 0
+
+        def advance(self, amount=1):
+            self.calls += 1
+
+    hot, progress = {"threshold": 0, "decay": 1, "firings": 100, "rounds": 100}, Counting()
+    matrix, _ = word_group(workspace, GroupSettings(words=("n0", "n8", "island"), kb="k", **hot), progress)
+    assert list(matrix.rows[0].values()) == ["n0", 0, 8, None]
+    assert progress.calls < 200
+
+
+def test_random_words_are_as_well_connected_as_the_group(workspace):
+    """Hubs are close whatever they mean, and a draw among all terms would give mostly leaves, 4 apart."""
+    hubs = [f"hub{number}" for number in range(30)]
+    leaves = [("IsA", f"{hub}_{leaf}", hub) for hub in hubs for leaf in range(20)]
+    import_edges(workspace, [*leaves, *(("IsA", hub, "root") for hub in hubs)], "k")
+    [summary] = word_group(workspace, GroupSettings(words=tuple(hubs[:3]), kb="k"), Progress())[1].rows
+    assert summary["apl"] == 2
+    assert summary["apl_random"] == pytest.approx(2, abs=0.9)
 
 
 def test_limits_apply_to_steps_and_alternatives(ask):
@@ -159,5 +212,5 @@ def test_a_group_leaves_out_and_counts_pairs_with_no_path(workspace, ask):
     settings = GroupSettings(words=("violin", "instrument", "drum kit", "island", "violn"), kb="k")
     matrix, summary = word_group(workspace, settings, Progress())
     assert list(matrix.rows[0].values()) == ["violin", 0, 1, 2, None, None]
-    assert summary.rows == [{"apl": 4 / 3, "pairs": 10, "unreachable": 7}]
+    assert summary.rows == [{"apl": 4 / 3, "pairs": 10, "unreachable": 7, "apl_random": ANY}]
     assert "Did you mean violin" in matrix.notes[0]

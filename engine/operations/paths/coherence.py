@@ -1,16 +1,16 @@
 """The paper's coherence study: are a base's top words closer to each other than random words are?"""
 
-from collections.abc import Collection, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from statistics import fmean, median
 
-from engine.core.errors import ConflictError, SettingError
+from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Row, Table
 from engine.core.text import counted
 from engine.core.threads import parallel_map
-from engine.operations.paths.groups import Measure, average_length, measure_pairs
+from engine.operations.paths.query import open_graph
 from engine.operations.paths.settings import CoherenceSettings
 from engine.operations.paths.summary import (
     COHERENCE_COLUMNS,
@@ -19,10 +19,12 @@ from engine.operations.paths.summary import (
     ROW_PREFIX,
     SETTINGS_KEY,
     STATISTICS,
+    WEIGHTS_KEY,
     stored_coherence,
     summarise,
 )
-from engine.paths.graph import Graph, open_graph
+from engine.paths.graph import Graph
+from engine.paths.groups import GroupFigures, measure_pairs
 from engine.paths.sampling import BaseWords, draw_groups, read_groups
 from engine.paths.settings import SamplingSettings, SpreadSettings
 from engine.store.items import KnowledgeItem, RunItem
@@ -47,16 +49,24 @@ def coherence(workspace: Workspace, settings: CoherenceSettings, progress: Progr
 
 
 def measure_bases(
-    graph: Graph, bases: Sequence[BaseWords], settings: SpreadSettings, progress: Progress
+    graph: Graph,
+    bases: Sequence[BaseWords],
+    settings: SpreadSettings,
+    progress: Progress,
+    find: Callable[[str], int] | None = None,
 ) -> Iterator[Row]:
-    """Yield a row for each base, in order. `progress` counts bases."""
+    """Yield a row for each base, in order. `progress` counts bases, and `find` gives terms that are known already."""
     subgraph = graph.limited_by(settings)
 
     def measure_base(words: BaseWords) -> Row:
         row: Row = words._asdict()
         for group in GROUPS:
-            terms = graph.knowledge.find_words(row[group], settings.language).tolist()
-            row |= _figures(group, measure_pairs(graph, subgraph, terms, settings, Progress()).values())
+            terms = (
+                [*map(find, row[group])] if find else graph.knowledge.find_words(row[group], settings.language).tolist()
+            )
+            figures = GroupFigures.of(measure_pairs(graph, subgraph, terms, settings, Progress()).values())
+            row |= {f"apl_{group}": figures.average_length, f"no_path_{group}": figures.no_path}
+            row |= {f"raised_{group}_{name}": value for name, value in zip(STATISTICS, figures.raised, strict=True)}
         return {column.key: row[column.key] for column in COHERENCE_COLUMNS}
 
     for row in parallel_map(measure_base, bases):
@@ -64,39 +74,36 @@ def measure_bases(
         yield row
 
 
-def _figures(group: str, measures: Collection[Measure]) -> Row:
-    raised = [measure.raised for measure in measures if measure.length is not None]
-    figures: Row = {f"apl_{group}": average_length(measures), f"no_path_{group}": len(measures) - len(raised)}
-    values = (min(raised), float(median(raised)), fmean(raised), max(raised)) if raised else (None,) * 4
-    return figures | {f"raised_{group}_{name}": value for name, value in zip(STATISTICS, values, strict=True)}
-
-
 def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[Row]:
-    """Measure the bases that are not stored yet under these settings, storing them as they come."""
+    """Measure the bases that are not stored yet under these settings, and only then replace any earlier result."""
     workspace, item = run.workspace, run.item
     _check_knowledge(run, asked.kb)
     # The words are the run's, so the language is too.
     settings = SamplingSettings.from_values(asked.record() | {"language": item.settings.get("language", "en")})
     record = settings.record()
-    is_resumed = workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION) == record
-    rows = stored_coherence(workspace, item) if is_resumed else []
-    done = {row["base"] for row in rows}
-    if len(done) == item.facts.bases:
+    is_same = workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION) == record
+    rows = stored_coherence(workspace, item)
+    if len(rows) == item.facts.bases and (is_same or asked.keep):
         return rows
 
-    bases = [words for words in draw_groups(run.codes, run.vocabulary, settings) if words.base not in done]
+    # Unfinished rows lie apart, under what they were measured with.
+    unfinished = f"coherence-unfinished/{json.dumps([item.inputs['kb'], record], sort_keys=True)}/"
+    done = {
+        row["base"]: row for row in [*rows * is_same, *workspace.results(item, unfinished, COHERENCE_VERSION).values()]
+    }
+    vocabulary = run.vocabulary
+    spellings = [run.words[row] for row in vocabulary.rows.tolist()]
+    terms = dict(zip(spellings, vocabulary.ids.tolist(), strict=True))
+    bases = [words for words in draw_groups(run.codes[vocabulary.rows], spellings, settings) if words.base not in done]
     progress.stage("Measuring coherence", item.facts.bases)
     progress.advance(len(done))
-    measured = measure_bases(Graph(run.knowledge), bases, settings, progress)
-    while batch := list(islice(measured, BASES_PER_SAVE)):
-        if rows and workspace.is_writable and workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION) != record:
-            message = f"Another job has begun the coherence of “{item.name}” with other settings. Let it finish."
-            raise ConflictError("Coherence restarted", message)
-        # An earlier study goes only once this one has something to put in its place.
-        results = {SETTINGS_KEY: record} | {f"{ROW_PREFIX}{row['base']}": row for row in batch}
-        workspace.save_results(item, results, COHERENCE_VERSION, replacing=None if rows else ROW_PREFIX)
-        rows += batch
-    return sorted(rows, key=lambda row: row["base"])
+    measured = measure_bases(Graph(run.knowledge), bases, settings, progress, terms.__getitem__)
+    while batch := {row["base"]: row for row in islice(measured, BASES_PER_SAVE)}:
+        workspace.save_results(item, {f"{unfinished}{base}": row for base, row in batch.items()}, COHERENCE_VERSION)
+        done |= batch
+    results = {SETTINGS_KEY: record, WEIGHTS_KEY: True} | {f"{ROW_PREFIX}{base}": row for base, row in done.items()}
+    workspace.save_results(item, results, COHERENCE_VERSION, replacing=unfinished)
+    return [done[base] for base in sorted(done)]
 
 
 def _check_knowledge(run: Run, name: str | None) -> None:

@@ -1,6 +1,6 @@
 """One path between two words, with the rounds that found it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain, islice, pairwise
 
 import numpy as np
@@ -8,36 +8,39 @@ import numpy as np
 from engine.core.errors import NotFoundError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.core.text import counted
+from engine.core.text import SUGGESTIONS, counted, did_you_mean
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.relations import SYMMETRIC
+from engine.knowledge.sentences import bare_words, sentence
+from engine.knowledge.terms import short_form
 from engine.operations.paths.settings import PathSettings
-from engine.paths.graph import Graph, Subgraph, open_graph
-from engine.paths.search import DIED_OUT, FOUND, OUT_OF_ROUNDS, UNKNOWN_WORD, Encounter, encounters, warm_up
+from engine.paths.graph import Graph, Subgraph
+from engine.paths.search import DIED_OUT, FOUND, OUT_OF_ROUNDS, UNKNOWN_WORD, Encounter, encounters
 from engine.paths.tracing import Route
-from engine.paths.unknown import suggestions_for, unknown_notes
+from engine.store.items import KnowledgeItem
 from engine.store.workspace import Workspace
-
-__all__ = ["ROUND_COLUMNS", "find_path", "query_path", "warm_up"]
 
 _MEETING_TERMS_SHOWN = 5
 
 _ROUTE_COLUMNS = [
-    Column("path", "Path", "list"),
+    Column("path", "Terms", "list", hidden=True),
     Column("length", "Length", "int", "The number of edges on the path."),
     Column("weight", "Weight", "float", "The sum of the activations along the path.", ".9g"),
 ]
+_SENTENCE = Column("sentence", "Path")
 _PATH_COLUMNS = [
     *_ROUTE_COLUMNS,
     Column("raised", "Raised", "int", "The nodes that activation reached."),
     Column("outcome", "Outcome"),
     Column("suggestions", "Suggestions", "list", hidden=True),
+    _SENTENCE,
 ]
 _STEP_COLUMNS = [
-    Column("step", "Step", "int"),
-    Column("relation", "Relation", help="That of the heaviest edge between the term above and this one."),
-    Column("direction", "Direction", help="Forward edges point at this term. Symmetric relations run both ways."),
-    Column("term", "Term", link="concept"),
+    Column("step", "Step", "int", hidden=True),
+    *(Column(key, key, hidden=True) for key in ("relation", "direction", "term")),
+    Column("word", "Word", link="concept"),
+    Column("sentence", "Edge", help="The strongest affirming edge between the word above and this one."),
+    Column("edge_weight", "Strength", "float", "The edge's weight in the knowledge base.", ".3g"),
     Column("activation", "Activation", "float", format=".6g"),
 ]
 ROUND_COLUMNS = [
@@ -46,12 +49,30 @@ ROUND_COLUMNS = [
     Column("raised_first", "From first", "int", "The nodes raised so far from the first word."),
     Column("raised_second", "From second", "int", "The nodes raised so far from the second word."),
     Column("met", "Met", "int", "The nodes raised from both."),
-    Column("met_at", "Met at", "list", "The nearest and most active of those."),
+    Column("met_at", "Terms", "list", hidden=True),
+    Column("met_words", "Met at", "list", "The nearest and most active of those."),
 ]
 _EXPLANATIONS = {
     DIED_OUT: "Activation died out after {}. The words may be unconnected; a lower “threshold” reaches further.",
     OUT_OF_ROUNDS: "The two sides had not met after {}. Raise “rounds”.",
 }
+
+
+def open_graph(workspace: Workspace, name: str) -> Graph:
+    """Open a knowledge base by name, without reading it."""
+    return Graph(KnowledgeBase(workspace.item(KnowledgeItem, name).folder))
+
+
+def suggestions_for(
+    knowledge: KnowledgeBase, words: Sequence[str], terms: Sequence[int], language: str
+) -> dict[str, list[str]]:
+    """Guesses for each word whose term id is -1."""
+    unknown = (word for word, term in zip(words, terms, strict=True) if term < 0)
+    return {word: knowledge.suggest(word, language, SUGGESTIONS) for word in unknown}
+
+
+def unknown_notes(suggestions: Mapping[str, list[str]]) -> list[str]:
+    return [f"“{word}” is not in the knowledge base." + did_you_mean(guesses) for word, guesses in suggestions.items()]
 
 
 def find_path(workspace: Workspace, settings: PathSettings, progress: Progress) -> list[Table]:
@@ -67,72 +88,70 @@ def query_path(graph: Graph, settings: PathSettings, on_round: Callable[[Row], N
     """The tables path, steps, rounds and alternatives. An exception from `on_round` cancels the search."""
     knowledge, subgraph, words = graph.knowledge, graph.limited_by(settings), [settings.first, settings.second]
     terms = knowledge.find_words(words, settings.language).tolist()
+    rounds: list[Row] = []
+
+    def tables(verdict: Row, routes: list[Route], notes: list[str]) -> list[Table]:
+        steps = [_steps(knowledge, subgraph, route, settings.language) for route in routes]
+        paths = [_route_row(route, rows) for route, rows in zip(routes, steps, strict=True)]
+        row = dict.fromkeys(column.key for column in _PATH_COLUMNS) | {"path": [], "suggestions": [], "sentence": ""}
+        return [
+            Table("path", "Path", _PATH_COLUMNS, [row | (paths[0] if paths else {}) | verdict], notes),
+            Table("steps", "Steps", _STEP_COLUMNS, steps[0] if steps else []),
+            Table("rounds", "Rounds", ROUND_COLUMNS, rounds),
+            Table("alternatives", "Next-best paths", [*_ROUTE_COLUMNS, _SENTENCE], paths[1:]),
+        ]
+
     if min(terms) < 0:
         guesses = suggestions_for(knowledge, words, terms, settings.language)
         verdict = {"raised": 0, "outcome": UNKNOWN_WORD, "suggestions": [*chain(*guesses.values())]}
-        return _tables(knowledge, subgraph, verdict, [], [], unknown_notes(guesses))
+        return tables(verdict, [], unknown_notes(guesses))
     if terms[0] == terms[1]:
-        alone = Route((terms[0],), (settings.activation,))
-        return _tables(knowledge, subgraph, {"raised": 1, "outcome": FOUND}, [alone], [], [])
-
-    rounds: list[Row] = []
+        return tables({"raised": 1, "outcome": FOUND}, [Route((terms[0],), (settings.activation,))], [])
     for _, encounter in encounters(graph, subgraph, terms, settings):
-        rounds.append(_round_row(knowledge, encounter, sum(row["fired"] for row in rounds)))
+        rounds.append(_round_row(knowledge, encounter, sum(row["fired"] for row in rounds), settings.language))
         if on_round:
             on_round(rounds[-1])
     verdict = {"raised": encounter.raised, "outcome": encounter.outcome}
     if encounter.outcome in _EXPLANATIONS:
-        explanation = _EXPLANATIONS[encounter.outcome].format(counted(encounter.round, "round"))
-        return _tables(knowledge, subgraph, verdict, [], rounds, [explanation])
-    return _tables(knowledge, subgraph, verdict, [*islice(encounter.routes(), 1 + settings.alternatives)], rounds, [])
+        return tables(verdict, [], [_EXPLANATIONS[encounter.outcome].format(counted(encounter.round, "round"))])
+    return tables(verdict, [*islice(encounter.routes(), 1 + settings.alternatives)], [])
 
 
-def _tables(
-    knowledge: KnowledgeBase, subgraph: Subgraph, verdict: Row, routes: list[Route], rounds: list[Row], notes: list[str]
-) -> list[Table]:
-    paths = [_route_row(knowledge, route) for route in routes]
-    best: Row = paths[0] if paths else {"path": [], "length": None, "weight": None}
-    steps = _steps(knowledge, subgraph, routes[0]) if routes else []
-    main = best | verdict | {"suggestions": verdict.get("suggestions", [])}
-    return [
-        Table("path", "Path", _PATH_COLUMNS, [main], notes),
-        Table("steps", "Steps", _STEP_COLUMNS, steps),
-        Table("rounds", "Rounds", ROUND_COLUMNS, rounds),
-        Table("alternatives", "Next-best paths", _ROUTE_COLUMNS, paths[1:]),
-    ]
-
-
-def _route_row(knowledge: KnowledgeBase, route: Route) -> Row:
-    return {"path": knowledge.uris(route.terms), "length": len(route.terms) - 1, "weight": route.weight}
-
-
-def _round_row(knowledge: KnowledgeBase, encounter: Encounter, fired_before: int) -> Row:
-    first, second, here, there = encounter.first, encounter.second, encounter.in_first, encounter.in_second
-    terms, activation = first.terms[here], first.activation[here] + second.activation[there]
-    ranking = np.lexsort((terms, -activation, first.distance[here] + second.distance[there]))
+def _route_row(route: Route, steps: list[Row]) -> Row:
+    said = "; ".join(step["sentence"] for step in steps[1:])
     return {
-        "round": encounter.round,
-        "fired": len(first.fired) + len(second.fired) - fired_before,
-        "raised_first": len(first),
-        "raised_second": len(second),
-        "met": len(terms),
-        "met_at": knowledge.uris(terms[ranking[:_MEETING_TERMS_SHOWN]]),
+        "path": [step["term"] for step in steps],
+        "length": len(steps) - 1,
+        "weight": route.weight,
+        "sentence": said,
     }
 
 
-def _steps(knowledge: KnowledgeBase, subgraph: Subgraph, route: Route) -> list[Row]:
-    edges = [(None, None), *(_heaviest_edge(knowledge, subgraph, *ends) for ends in pairwise(route.terms))]
-    parts = zip(edges, knowledge.uris(route.terms), route.activations, strict=True)
-    return [
-        {"step": step, "relation": relation, "direction": direction, "term": uri, "activation": activation}
-        for step, ((relation, direction), uri, activation) in enumerate(parts)
+def _round_row(knowledge: KnowledgeBase, encounter: Encounter, fired_before: int, language: str) -> Row:
+    first, second = encounter.first, encounter.second
+    uris = knowledge.uris(encounter.meeting_terms()[:_MEETING_TERMS_SHOWN])
+    return {
+        "round": encounter.round,
+        "fired": int(first.times_fired.sum() + second.times_fired.sum()) - fired_before,
+        "raised_first": len(first),
+        "raised_second": len(second),
+        "met": len(encounter.in_first),
+        "met_at": uris,
+        "met_words": [bare_words(uri, language) for uri in uris],
+    }
+
+
+def _steps(knowledge: KnowledgeBase, subgraph: Subgraph, route: Route, language: str) -> list[Row]:
+    uris = knowledge.uris(route.terms)
+    rows = [
+        dict.fromkeys(column.key for column in _STEP_COLUMNS)
+        | {"step": step, "term": uri, "word": short_form(uri, language), "sentence": "", "activation": activation}
+        for step, (uri, activation) in enumerate(zip(uris, route.activations, strict=True))
     ]
-
-
-def _heaviest_edge(knowledge: KnowledgeBase, subgraph: Subgraph, term: int, following: int) -> tuple[str, str]:
-    """Its relation and direction."""
-    places = subgraph.places_of(term)
-    links = knowledge.links(places[subgraph.adjacency.neighbours[places] == following])
-    link = max(links, key=lambda link: link.weight)
-    direction = "forward" if link.direction == "out" else "backward"
-    return link.relation, "both" if link.relation in SYMMETRIC else direction
+    links = knowledge.links(np.array([subgraph.best_edge(*ends) for ends in pairwise(route.terms)], np.int64))
+    for row, link, ends in zip(rows[1:], links, pairwise(uris), strict=True):
+        direction = "both" if link.relation in SYMMETRIC else "forward" if link.direction == "out" else "backward"
+        start, end = ends[::-1] if direction == "backward" else ends
+        said = sentence(start, link.relation, end, language)
+        row.update(relation=link.relation, direction=direction, sentence=said, edge_weight=link.weight)
+    return rows

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from engine.core.errors import SettingError
-from engine.core.settings import setting
+from engine.core.settings import Seeded, setting
 from engine.paths.settings import MAX_GROUP_SIZE, SamplingSettings, SpreadSettings
 
 
@@ -16,7 +16,7 @@ class PathSettings(SpreadSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupSettings(SpreadSettings):
+class GroupSettings(SpreadSettings, Seeded):
     words: tuple[str, ...] = setting("Two or more words, phrases or URIs.", positional=True)
     kb: str = setting("The knowledge base to search.", item="kb")
 
@@ -31,6 +31,7 @@ class CoherenceSettings(SamplingSettings):
     run: str | None = setting("The run whose bases to check.", None, positional=True, item="run")
     groups: str | None = setting("Instead of a run: JSON lines with base, top and bottom.", None, is_path=True)
     kb: str | None = setting("The knowledge base for the file of groups.", None, item="kb")
+    keep: bool = setting("Keep the run's finished result, even if it has other settings.", False, advanced=True)
 
     def check(self) -> None:
         super().check()

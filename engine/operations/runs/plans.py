@@ -142,7 +142,7 @@ def study(workspace: Workspace, settings: StudySettings) -> list[Step]:
     runs = tuple(builds)
     steps += _still_to_do(workspace, [Step("build", build) for build in builds.values()])
     if settings.coherence or (settings.coherence is None and settings.seeds == 1 and not layers):
-        steps += [Step("coherence", CoherenceSettings(run=run, seed=builds[run].seed)) for run in runs]
+        steps += [Step("coherence", CoherenceSettings(run=run, seed=builds[run].seed, keep=True)) for run in runs]
     if settings.report:
         steps.append(Step("report", ReportSettings(runs=runs, file=settings.report, overwrite=settings.overwrite)))
     table = "layers" if layers else "seeds" if settings.seeds > 1 else "paper"
