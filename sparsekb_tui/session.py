@@ -47,6 +47,11 @@ class Reading(NamedTuple):
     marks: dict[str, dict[int, Marks]]
 
 
+def _records(items: list[Item]) -> list[object]:
+    """Items compare by name alone, but relabelling changes the rest."""
+    return [(item, item.settings, item.facts, item.inputs) for item in items]
+
+
 class Session:
     def __init__(self, app: App[None], workspace: Workspace) -> None:
         self.app, self.workspace, self.job_queue = app, workspace, Jobs(workspace)
@@ -65,6 +70,7 @@ class Session:
         self._reader, self._engine, self._writer = (ThreadPoolExecutor(1) for _ in range(3))
         self._unconfirmed: list[Future[Any]] = []
         self._commits = 0
+        self.is_querying = False
         self._wake = asyncio.Event()
 
     @property
@@ -107,6 +113,10 @@ class Session:
             self.memory[key] = item.id
             self.changed.publish(None)
 
+    def state_of(self, run: RunItem) -> object:
+        """Compares equal for as long as nothing that is shown about the run has changed."""
+        return run, self.revision, dict(self.marks_of(run))
+
     def marks_of(self, run: RunItem) -> dict[int, Marks]:
         return self._marks.setdefault(run.id, {})
 
@@ -137,20 +147,26 @@ class Session:
         *,
         group: str | None = None,
         is_heavy: bool = False,
-        delay: float = 0,
     ) -> None:
         """Do `work` in a thread and hand on its result, unless a newer fetch of the same owner and group came."""
 
         async def fetching() -> None:
-            await asyncio.sleep(delay)
             try:
-                value = await asyncio.wrap_future((self._engine if is_heavy else self._reader).submit(work))
+                future = self._engine.submit(self._in_engine, work) if is_heavy else self._reader.submit(work)
+                value = await asyncio.wrap_future(future)
             except Exception as error:
                 (failed or self.complain)(explain(error))
             else:
                 done(value)
 
         owner.run_worker(cast("Any", fetching), group=group or "once", exclusive=group is not None)
+
+    def _in_engine(self, work: Callable[[], Value]) -> Value:
+        self.is_querying = True
+        try:
+            return work()
+        finally:
+            self.is_querying = False
 
     def commit(self, work: Callable[[], Value], done: Callable[[Value], object], failed: Failed | None = None) -> None:
         """Like `fetch`, for work that changes something. It is done in order, even if the user quits at once."""
@@ -212,9 +228,10 @@ class Session:
             return None
 
         rejected = partial(stopped, refused or failed)
-        if command in _CHANGES:
-            self.commit(partial(self.answer, command, settings), answered, rejected)
-        elif operation.runs_in_place(self.workspace):
+        is_in_place = operation.runs_in_place(self.workspace)
+        if command in _CHANGES or (is_in_place and any(option.hints.is_output for option in settings.options())):
+            self.commit(partial(self.answer, command, settings, task), answered, rejected)
+        elif is_in_place:
             self.fetch(self.app, partial(self.answer, command, settings, task), answered, rejected, is_heavy=True)
         else:
             self.commit(lambda: self.job_queue.submit(operation.steps(self.workspace, settings)), submitted, rejected)
@@ -279,7 +296,10 @@ class Session:
         items, jobs, snapshot, marks = reading
         seen = {job.id for job in self.jobs if not job.is_active}
         ended = [job for job in jobs if not job.is_active and (job.id not in seen or job.id in self._awaited)]
-        has_changed, has_ticked = ended or items != self.items, (jobs, snapshot) != (self.jobs, self.snapshot)
+        has_changed, has_ticked = (
+            ended or _records(items) != _records(self.items),
+            (jobs, snapshot) != (self.jobs, self.snapshot),
+        )
         self.revision += bool(has_changed)
         has_changed = has_changed or marks != self._marks
         self.items, self.jobs, self.snapshot, self._marks = reading

@@ -61,6 +61,7 @@ class JobList(Tables):
             self.app.push_screen(Tables(job.title, tables, job.settings.get("run")))
 
         def failed(error: UserError) -> None:
-            show([Table("failure", error.title, [], [], [f"{error.title}. {error.message}"])])
+            origin = ["", "Where it arose, for a bug report:", trace] if (trace := job.error.get("traceback")) else []
+            show([Table("failure", error.title, [], [], [f"{error.title}. {error.message}", *origin])])
 
         self.session.fetch(self, partial(self.session.job_queue.tables, job), show, failed)

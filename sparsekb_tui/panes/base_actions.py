@@ -1,15 +1,25 @@
 """A pane in which some base is at hand: starring it, annotating it, and the paths among its words."""
 
+from functools import partial
 from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
-from engine.core.tables import Row
+from engine.core.tables import Row, Table
+from engine.operations.explore.stored_detail import stored_tables
 from engine.operations.runs.settings import NoteSettings
 from engine.store.items import RunItem
 from engine.store.labels import UNMARKED
+from engine.store.workspace import Workspace
+from sparsekb_tui.dialogs.dialog import Tables
 from sparsekb_tui.dialogs.marks import edit_marks
 from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
+
+
+def all_words(workspace: Workspace, run: RunItem, row: Row) -> Table:
+    from engine.operations.explore.base import more_words  # Loads NumPy.
+
+    return more_words(workspace, run, row["base"], stored_tables(workspace, run, row)[0])
 
 
 class BasePane(Pane):
@@ -17,6 +27,7 @@ class BasePane(Pane):
         Binding("asterisk", "star", "Star", tooltip="Star this base, or take the star away"),
         Binding("a", "annotate", "Note", tooltip="Give this base your own label or a note"),
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
+        Binding("w", "words", "All words", tooltip="List every word that uses this base"),
     ]
 
     def base_at_hand(self) -> tuple[RunItem, Row] | None:
@@ -24,7 +35,7 @@ class BasePane(Pane):
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("star", "annotate", "paths") or self.base_at_hand() is not None
+        return action not in ("star", "annotate", "paths", "words") or self.base_at_hand() is not None
 
     def action_star(self) -> None:
         if at_hand := self.base_at_hand():
@@ -39,6 +50,16 @@ class BasePane(Pane):
     def action_annotate(self) -> None:
         if at_hand := self.base_at_hand():
             edit_marks(self.session, at_hand[0], at_hand[1]["base"], self.reload)
+
+    def action_words(self) -> None:
+        if at_hand := self.base_at_hand():
+            run, row = at_hand
+
+            def show(table: Table) -> None:
+                self.app.push_screen(Tables(table.title, [table], run.name))
+
+            work = partial(all_words, self.session.workspace, run, row)
+            self.session.fetch(self, work, show, group="words", is_heavy=True)
 
     def action_paths(self) -> None:
         if at_hand := self.base_at_hand():

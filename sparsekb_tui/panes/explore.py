@@ -35,6 +35,8 @@ class Explore(BasePane):
         # Where the cursor was at each earlier step of the trail.
         self._cursors: dict[int, int] = {}
         self._base: tuple[RunItem, Row] | None = None
+        # What the workspace was like when the page on show was finished.
+        self._state: object = None
         self._page: tuple[Place, list[Table]] | None = None
 
     def compose(self) -> ComposeResult:
@@ -60,7 +62,7 @@ class Explore(BasePane):
         return self._base
 
     def on_resize(self) -> None:
-        if self._page:
+        if self._page and self.aside.display != self.is_wide:
             self._show(*self._page)
 
     def reload(self) -> None:
@@ -70,7 +72,10 @@ class Explore(BasePane):
             # The user has changed runs. A word or concept means the same there, but a base's number does not.
             self.trail = [] if last.kind == "base" else [last._replace(run_id=session.run.id, origin="Bases")]
         session.memory["trail"] = [list(place) for place in self.trail]
-        self._base = None
+        state = self.trail and (self.trail[-1], session.state_of(runs[self.trail[-1].run_id]))
+        if state and state == self._state:
+            return None
+        self._base = self._state = None
         self.refresh_bindings()
         if not self.trail:
             self._page, self.aside.display = None, False
@@ -83,10 +88,14 @@ class Explore(BasePane):
         def failed(error: UserError) -> None:
             self._show(place, [Table("failure", error.title, [], [], [error.message])])
 
+        def finished(tables: list[Table]) -> None:
+            self._state = state
+            self._show(place, tables)
+
         def look_up() -> None:
             settings = OPERATIONS[place.kind].settings.from_values({"run": run.name, place.kind: place.key})
             work = partial(session.answer, place.kind, settings)
-            session.fetch(self, work, partial(self._show, place), failed, group="page", is_heavy=True)
+            session.fetch(self, work, finished, failed, group="page", is_heavy=True)
 
         def read_stored() -> tuple[Row, list[Table]]:
             row = BaseRows(session.workspace, run)[int(place.key)]

@@ -1,5 +1,6 @@
 """A pane that lists items, describes the one under the cursor, and renames and deletes it."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
 from engine.operations.workspace.inventory import item_tables
+from engine.operations.workspace.item_details import is_telling
 from engine.operations.workspace.settings import DeleteSettings
 from engine.operations.workspace.upkeep import made_from
 from engine.store.items import Item
@@ -42,14 +44,17 @@ class ItemPane(Pane):
     def on_resize(self) -> None:
         """Where the details lie below the list, they get the room that it does not need."""
         is_stacked = not self.is_wide or self.has_class("empty")
-        self.listing.styles.max_height = max(2, self.listing.view.row_count) + 4 if is_stacked else None
+        self.listing.styles.max_height = max(2, self.listing.view.row_count) + 3 if is_stacked else None
 
     @on(Sheet.Moved, "#listing")
     def _describe(self) -> None:
         if item := self.item:
-            work = partial(item_tables, self.session.workspace, item)
-            self.session.fetch(self, work, partial(self.details.show, title="Details"), group="details")
+            self.session.fetch(self, partial(item_tables, self.session.workspace, item), self._detail, group="details")
         self.refresh_bindings()
+
+    def _detail(self, tables: list[Table]) -> None:
+        telling = [replace(table, rows=list(filter(is_telling, table.rows))) for table in tables]
+        self.details.show(telling, tables[0].title, keep_place=tables[0].title == self.details.heading)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action not in ("rename", "delete") or self.item is not None

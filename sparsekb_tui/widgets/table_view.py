@@ -82,7 +82,9 @@ class TableView(Drawn, can_focus=True):
 
     def show(self, tables: Sequence[Table], *, keep_place: bool) -> None:
         earlier = {section.table.key: section for section in self.sections} if keep_place else {}
-        self.sections = [Section(table) for table in tables]
+        self.sections = [
+            old if (old := earlier.get(table.key)) and old.table is table else Section(table) for table in tables
+        ]
         for section in self.sections:
             if (old := earlier.get(section.table.key)) and old.columns == section.columns:
                 section.column, section.sorted_by, section.is_descending = old.column, old.sorted_by, old.is_descending

@@ -1,5 +1,6 @@
 """Everything about one base."""
 
+from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
@@ -30,6 +31,8 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     run.bases().base(settings.base)  # Refuses a base that the run does not have.
     bases, coefficients = run.bases(), run.shown_by_base[[settings.base]].toarray()[0]
     words, concepts = stored_tables(workspace, run.item, bases[settings.base])
+    if settings.words:
+        words = more_words(workspace, run.item, settings.base, words, settings.words)
     tables = [words, *(base_sentences(workspace, run.item, settings.base) if run.occurrences else []), concepts]
     tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
     if run.dictionary is not None:
@@ -40,6 +43,17 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]
     return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings)]
+
+
+def more_words(workspace: Workspace, item: RunItem, base: int, stored: Table, count: int | None = None) -> Table:
+    """The stored table of a base's top words, carried on to `count` words, or to the last that is active."""
+    run, listed = open_run(workspace, item), {row["word"] for row in stored.rows}
+    coefficients = run.shown_by_base[[base]].toarray()[0]
+    order = highest(coefficients, count or len(coefficients))
+    pairs = zip(run.shown_rows[order].tolist(), coefficients[order].tolist(), strict=True)
+    rest = [{"word": run.words[row], "coefficient": value} for row, value in pairs if run.words[row] not in listed]
+    notes = [f"Links to the label are given for the first {len(listed)} words."] if rest else []
+    return replace(stored, rows=[*stored.rows, *rest][:count], notes=[*stored.notes, *notes])
 
 
 def _histogram(coefficients: Floats) -> Table:

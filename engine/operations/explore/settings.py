@@ -9,6 +9,7 @@ from engine.operations.runs.settings import RunSettings
 @dataclass(frozen=True, kw_only=True)
 class BaseSettings(RunSettings):
     base: int = setting("The base's number.", positional=True, low=0)
+    words: int | None = setting("How many of its words to list. Automatic is 30.", None, low=1)
     against: tuple[str, ...] = setting(
         "The runs to find its best match in. Automatic is the four newest, those of the same data first.",
         (),

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from engine.core.progress import Progress
 from engine.core.settings import Settings
@@ -11,6 +10,8 @@ from engine.core.tables import Column, Table
 from engine.core.text import counted
 from engine.jobs.queue import Jobs
 from engine.jobs.records import Job
+from engine.operations.registry import OPERATIONS
+from engine.operations.workspace.item_details import COLUMNS, fact_rows, setting_rows
 from engine.operations.workspace.settings import ItemSettings
 from engine.store.data_warnings import run_caveats
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
@@ -26,10 +27,17 @@ def data_used(workspace: Workspace, item: Item) -> str:
     return " + ".join(names if "vectors" in item.inputs else [Path(item.facts.source or "").name, *names])
 
 
+def _size(item: Item) -> str:
+    parts = [counted(getattr(item.facts, f"{noun}s"), noun) for noun in _SIZES[item.kind]]
+    if isinstance(item, VectorItem) and item.facts.rows:
+        parts[0] = counted(item.facts.rows, "occurrence")
+    return ", ".join(parts)
+
+
 def items_table(workspace: Workspace, items: Sequence[Item], title: str) -> Table:
     columns = [
         Column("name", "Name"),
-        Column("kind", "Kind"),
+        Column("kind", "Kind", help="vectors, a run, or a kb: a knowledge base, which is a graph of words."),
         Column("size", "Size"),
         Column("made_from", "Made from"),
         Column("created", "Created", hidden=True),
@@ -38,7 +46,7 @@ def items_table(workspace: Workspace, items: Sequence[Item], title: str) -> Tabl
         {
             "name": item.name,
             "kind": item.kind,
-            "size": ", ".join(counted(getattr(item.facts, f"{noun}s"), noun) for noun in _SIZES[item.kind]),
+            "size": _size(item),
             "made_from": data_used(workspace, item),
             "created": item.created,
         }
@@ -47,28 +55,15 @@ def items_table(workspace: Workspace, items: Sequence[Item], title: str) -> Tabl
     return Table("items", title, columns, rows)
 
 
-def _plain(value: Any) -> str:
-    if isinstance(value, dict):
-        return ", ".join(f"{key} {_plain(each)}" for key, each in value.items())
-    if isinstance(value, list | tuple):
-        return ", ".join(map(_plain, value))
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    return "–" if value is None else f"{value:.6g}" if isinstance(value, float) else str(value)
-
-
 def item_tables(workspace: Workspace, item: Item) -> list[Table]:
     """Everything recorded about one item."""
     facts = {"made_from": data_used(workspace, item), **item.facts.record(), "created": item.created}
     notes = [*facts.pop("notes", []), *(run_caveats(workspace, item) if isinstance(item, RunItem) else [])]
-    columns = [Column("key", "What"), Column("value", "Value")]
-
-    def table(key: str, title: str, values: dict[str, Any], notes: list[str]) -> Table:
-        rows = [{"key": name.replace("_", " "), "value": _plain(value)} for name, value in values.items()]
-        return Table(key, title, columns, rows, notes)
-
-    title = f"{item.noun.capitalize()} {item.name}"
-    return [table("facts", title, facts, notes), table("settings", "Settings", item.settings, [])]
+    flags = {option.name: option.flag for option in OPERATIONS[item.operation].settings.options()}
+    return [
+        Table("facts", f"{item.noun.capitalize()} {item.name}", COLUMNS, fact_rows(facts), notes),
+        Table("settings", f"Settings of “{item.operation}”", COLUMNS, setting_rows(item.settings, flags)),
+    ]
 
 
 def jobs_table(jobs: Jobs, listed: list[Job]) -> Table:
