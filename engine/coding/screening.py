@@ -110,7 +110,7 @@ def to_bytes(vector: Floats, unsigned: Ints) -> np.float32:
     bits = vector.view(np.int32)
     for index in range(len(vector)):
         square += vector[index] * vector[index]
-        highest = max(highest, np.int32(bits[index] & 0x7FFFFFFF))
+        highest = np.maximum(highest, np.int32(bits[index] & 0x7FFFFFFF))
     scale = np.float32(min(LENGTH / math.sqrt(square), LARGEST / (np.int32(highest).view(np.float32) + 1e-30)))
     while _round(vector, scale, np.int32(OFFSET), unsigned) > SHORT_MAX:
         scale *= np.float32(0.9)

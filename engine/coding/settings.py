@@ -27,7 +27,7 @@ MAX_LASSO_BASES = 25_000
 @dataclass(frozen=True, kw_only=True)
 class CodingSettings(Seeded):
     method: str | None = setting(
-        "How the dictionary is made. Automatic is dlsc; for occurrences, pursuit.", None, choices=METHODS
+        "Automatic is dlsc for word vectors, and pursuit for occurrences.", None, choices=METHODS
     )
     bases: int | None = setting(
         "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.", None, low=1, high=MAX_BASES

@@ -13,6 +13,8 @@ from sparsekb_tui.session import Session
 # The fields that a name is taken from, best first.
 _NAMESAKES = ("source", "corpus", "text", "vectors", "run")
 _FILE_ENDINGS = re.compile(r"(\.[a-z]\w{1,3})+$")
+# Their vectors are optional only because a text can take their place.
+_BUILDERS = ("build", "study")
 
 
 def starting_values(session: Session, command: str) -> dict[str, Any]:
@@ -24,7 +26,7 @@ def starting_values(session: Session, command: str) -> dict[str, Any]:
     runs = list(dict.fromkeys(filter(None, [session.run, *session.siblings, *reversed(session.of_kind(RunItem))])))
     values: dict[str, Any] = {}
     for option in OPERATIONS[command].settings.options():
-        if not (kind := option.hints.item) or not (option.is_required or option.name == "run" or command == "study"):
+        if not (kind := option.hints.item) or not (option.is_required or option.name == "run" or command in _BUILDERS):
             continue
         if kind == "run" and option.is_list:
             values[option.name] = [run.name for run in session.siblings]
