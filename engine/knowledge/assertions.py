@@ -10,7 +10,7 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.knowledge.checks import check_size
 from engine.knowledge.edges import Edges
-from engine.knowledge.interner import Interner
+from engine.knowledge.numbering import Numbering, PlainNumbering
 from engine.knowledge.terms import split_uri, synonymous_uri
 
 # Why a row adds no edge.
@@ -29,7 +29,7 @@ _MAY_HAVE_SYNONYM = re.compile(r"[^a-z0-9_/]|[/_](a|an|the|to)_")
 class SortedGraph:
     """Term i is the text numbered `order[i]`, so that ids follow the alphabet."""
 
-    texts: Interner
+    texts: Numbering
     order: Ints
     relations: list[str]
     edges: Edges
@@ -54,7 +54,7 @@ class Assertions:
     """The edges of one source or several, which point into `terms` and `relations`."""
 
     def __init__(self) -> None:
-        self.terms = Interner()
+        self.terms: Numbering = PlainNumbering()
         self.relations: dict[str, int] = {}
         self.parts: list[Edges] = []
         self.dropped = Counter[str]()
@@ -96,34 +96,36 @@ class Assertions:
 
     def sort(self) -> SortedGraph:
         """Number everything alphabetically, so that the order of rows does not matter. Empties `parts` as it goes."""
-        columns = ("start", "end", "relation", "weight")
-        edges = Edges(*(np.concatenate([getattr(part, column) for part in self.parts]) for column in columns))
-        self.parts.clear()
-        is_used = np.zeros(len(self.terms), bool)
-        is_used[edges.start] = is_used[edges.end] = True
+        is_used, counts = np.zeros(len(self.terms), bool), np.zeros(len(self.relations), np.int64)
+        for part in self.parts:
+            is_used[part.start] = is_used[part.end] = True
+            counts += np.bincount(part.relation[part.weight > 0], minlength=len(counts))
         order = self.terms.alphabetical(np.flatnonzero(is_used).astype(np.int32))
         term_ids = np.full(len(is_used), -1, np.int32)
         term_ids[order] = np.arange(len(order), dtype=np.int32)
         aliases = {uri: int(term_ids[number]) for uri, number in self._aliases.items() if is_used[number]}
-
-        edges = self._keep(edges, edges.weight > 0, WEIGHTLESS)
-        counts = np.bincount(edges.relation, minlength=len(self.relations))
         names = sorted(name for name, number in self.relations.items() if counts[number])
-        relation_ids = np.array([bisect_left(names, name) for name in self.relations], np.int16)
-        edges = Edges(term_ids[edges.start], term_ids[edges.end], relation_ids[edges.relation], edges.weight)
-        del term_ids, is_used
+        relation_ids = np.array([bisect_left(names, name) for name in self.relations], np.int64)
 
-        keys = edges.start.astype(np.int64)
-        keys *= len(order)
-        keys += edges.end
-        keys *= len(names)
-        keys += edges.relation
-        edges = edges[np.argsort(keys)]
+        # An edge is one number that sorts by start, end and relation, which halves the memory that sorting takes.
+        keys, weights, filled = np.empty(counts.sum(), np.int64), np.empty(counts.sum()), 0
+        while self.parts:
+            part = self.parts.pop()
+            part = self._keep(part, part.weight > 0, WEIGHTLESS)
+            place, ends = slice(filled, filled + len(part)), term_ids[part.start] * np.int64(len(order))
+            keys[place] = (ends + term_ids[part.end]) * len(names) + relation_ids[part.relation]
+            weights[place], filled = part.weight, place.stop
+        weights = weights[np.argsort(keys)]
         keys.sort()
-        is_first = np.concatenate([[True], keys[1:] != keys[:-1]])
-        del keys
-        edges.weight[is_first] = np.maximum.reduceat(edges.weight, np.flatnonzero(is_first))
-        return SortedGraph(self.terms, order, names, self._keep(edges, is_first, REPEAT), aliases)
+        firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
+        self.dropped[REPEAT] += len(keys) - len(firsts)
+        weights = np.maximum.reduceat(weights, firsts)
+        keys = keys[firsts]
+        del firsts
+        relation = (keys % len(names)).astype(np.int16)
+        keys //= len(names)
+        edges = Edges((keys // len(order)).astype(np.int32), (keys % len(order)).astype(np.int32), relation, weights)
+        return SortedGraph(self.terms, order, names, edges, aliases)
 
     def _keep(self, edges: Edges, kept: Bools, reason: str) -> Edges:
         self.dropped[reason] += len(kept) - int(kept.sum())

@@ -21,8 +21,10 @@ BLOCK_BYTES = 4 << 20
 
 
 def read_dump(stream: IO[bytes], languages: Collection[str], graph: Assertions) -> None:
-    """Add the edges between terms of the given languages, or of any if none is given."""
-    reader = _Reader(languages, graph)
+    """Add the edges between terms of the given languages, or of any if none is given. Dumps precede all tables."""
+    if not isinstance(graph.terms, Interner):
+        graph.terms = Interner()
+    reader = _Reader(languages, graph, graph.terms)
     for block, scanned in parallel_map(lambda block: (block, fields.scan(block)), _whole_lines(stream)):
         reader.add(block, *scanned)
     graph.dump_terms = len(graph.terms)
@@ -38,9 +40,9 @@ def _whole_lines(stream: IO[bytes]) -> Iterator[bytes]:
 class _Reader:
     """Gathers scanned blocks in order."""
 
-    def __init__(self, languages: Collection[str], graph: Assertions) -> None:
+    def __init__(self, languages: Collection[str], graph: Assertions, terms: Interner) -> None:
         self._picked = {f"/c/{language.lower()}" for language in languages}
-        self._graph = graph
+        self._graph, self._terms = graph, terms
         self._lines = 0
 
     def add(self, block: bytes, spans: Ints, lines: int, fault: int) -> None:
@@ -60,7 +62,7 @@ class _Reader:
             )
             spans = self._keep(spans, starts & ends, OTHER_LANGUAGE)
         graph = self._graph
-        start, end = (self._number(graph.terms, block, spans[:, at]) for at in (fields.START, fields.END))
+        start, end = (self._number(self._terms, block, spans[:, at]) for at in (fields.START, fields.END))
         relations = self._convert(
             block, spans[:, fields.RELATION], lambda name: graph.number_relation(relation_of(name)), np.int16
         )

@@ -12,7 +12,6 @@ from engine.files.delimited import read_rows
 from engine.files.source import Source
 from engine.knowledge import row_formats
 from engine.knowledge.assertions import COMMENT, Assertions
-from engine.knowledge.dump import read_dump
 from engine.knowledge.headings import END, RELATION, SKIP, START, WEIGHT
 from engine.knowledge.settings import GraphSettings
 from engine.knowledge.table import DEFAULT_RELATION, SYNSET, read_table
@@ -45,6 +44,8 @@ def read_graph(source: Source, settings: GraphSettings, graph: Assertions) -> Re
     """Add a source's edges to `graph`."""
     first = len(graph.parts)
     if is_dump(source):
+        from engine.knowledge.dump import read_dump  # Loads numba, which a table does without.
+
         read_dump(source.stream, settings.languages, graph)
         return Reading("a ConceptNet dump", graph.sample(first))
     comments: list[int] = []

@@ -10,9 +10,7 @@ from engine.knowledge.headings import roles_named
 @dataclass(frozen=True, kw_only=True)
 class GraphSettings(Settings):
     languages: tuple[str, ...] = setting("Keep only edges within these languages, such as en,fr.", ())
-    columns: tuple[str, ...] = setting(
-        "What a table's columns hold, in order, such as start,relation,end,weight,skip. Else they are worked out.", ()
-    )
+    columns: tuple[str, ...] = setting("Only if asked for: such as start,relation,end,weight,skip.", ())
     relation: str | None = setting("The relation of edges that name none. Else RelatedTo.", None)
     lexicon: bool = setting("Each row is a word followed by its neighbours.", False)
     header: bool | None = setting("Whether a table's first row names its columns.", None, advanced=True)

@@ -38,6 +38,7 @@ def read_table(
     reader.read(rows)
     renamed = {uri_of(cell, settings.language): uri_of(name, settings.language) for cell, name in names.items()}
     terms = graph.number_spellings([renamed.get(uri) or uri for uri in reader.terms])
+    reader.terms.clear()
     start, end, relation = np.frombuffer(reader.ids, np.int32).reshape(-1, 3).T
     graph.add(Edges(terms[start], terms[end], relation.astype(np.int16), np.array(reader.weights)))
 

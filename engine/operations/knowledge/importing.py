@@ -16,7 +16,6 @@ from engine.knowledge.reading import Reading, is_dump, read_graph
 from engine.knowledge.settings import GraphSettings
 from engine.knowledge.writing import write_knowledge
 from engine.operations.knowledge.settings import STARTER, KnowledgeImportSettings
-from engine.paths.search import warm_up
 from engine.store.items import KnowledgeItem
 from engine.store.workspace import Workspace
 
@@ -58,9 +57,8 @@ def import_knowledge(workspace: Workspace, settings: KnowledgeImportSettings, pr
         facts.dropped = dict(+assertions.dropped)
         facts.notes = [STARTER_NOTE] * facts.starter + [_reading_note(*each) for each in readings.items()]
         facts.notes += _drop_notes(assertions) + _absence_notes(settings, facts.languages)
-        # In a job, so that no key press in the app waits for the kernel to compile.
-        progress.stage("Preparing searches")
-        warm_up()
+        del graph, assertions
+        _prepare_searches(progress)
     row = {
         "name": draft.name,
         "terms": facts.terms,
@@ -72,6 +70,14 @@ def import_knowledge(workspace: Workspace, settings: KnowledgeImportSettings, pr
         "sample": [reading.sample for reading in readings.values()],
     }
     return [Table("knowledge", "Knowledge base", _COLUMNS, [row], facts.notes)]
+
+
+def _prepare_searches(progress: Progress) -> None:
+    """Compile the search kernel here, in a job, so that no key press in the app waits for it."""
+    progress.stage("Preparing searches")
+    from engine.paths.search import warm_up  # Late, so that numba's memory is not added to the graph's.
+
+    warm_up()
 
 
 def _fetch(source: str, workspace: Workspace, progress: Progress) -> Path:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from engine.core.settings import setting
+from engine.core.settings import Settings, setting
 from engine.knowledge.settings import GraphSettings
 
 # The source that stands for the knowledge base inside the package.
@@ -10,10 +10,12 @@ STARTER = "starter"
 
 
 @dataclass(frozen=True, kw_only=True)
-class KnowledgeImportSettings(GraphSettings):
-    source: str = setting(
-        "A ConceptNet dump, a file of edges, a known download or “starter”.", positional=True, is_path=True
-    )
-    join: tuple[str, ...] = setting("More sources, to join with it.", (), positional=True, is_path=True)
+class _Sources(Settings):
+    source: str = setting("A file of edges, a known download or “starter”.", positional=True, is_path=True)
     name: str = setting("What to call the knowledge base.")
+    join: tuple[str, ...] = setting("More sources, to join with the first.", (), positional=True, is_path=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class KnowledgeImportSettings(GraphSettings, _Sources):
     member: str | None = setting("The file to read from a zip archive.", None, advanced=True)
