@@ -1,5 +1,6 @@
 """Every base of the current run, with the one under the cursor in detail."""
 
+from dataclasses import replace
 from functools import partial
 
 from textual import on
@@ -77,7 +78,9 @@ class Bases(BasePane):
                 return tables
             from engine.operations.explore.sentences import base_sentences  # Loads NumPy.
 
-            return [*base_sentences(self.session.workspace, run, row["base"]), *tables]
+            # The first table's notes would take a line from its few rows.
+            top, weaker = base_sentences(self.session.workspace, run, row["base"])
+            return [replace(top, notes=[]), weaker, *tables]
 
         def show(tables: list[Table]) -> None:
             self.words.show(tables[:-1], tables[-2].title)
