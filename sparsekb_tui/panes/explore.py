@@ -12,6 +12,7 @@ from engine.operations.explore.stored_detail import stored_tables
 from engine.operations.registry import OPERATIONS
 from engine.operations.runs.listing import BaseRows
 from engine.store.items import RunItem
+from sparsekb_tui.dialogs.runs import RunPicker
 from sparsekb_tui.panes.base_actions import BasePane
 from sparsekb_tui.panes.pane import Place, Visit
 from sparsekb_tui.session import Session
@@ -25,7 +26,10 @@ _LEADING = {"sentences", "senses", "uses"}
 
 
 class Explore(BasePane):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,backspace", "back", "Back")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape,backspace", "back", "Back"),
+        Binding("m", "match", "Match in", tooltip="Choose the runs in which this base's best match is sought"),
+    ]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -93,7 +97,10 @@ class Explore(BasePane):
             self._show(place, tables)
 
         def look_up() -> None:
-            settings = OPERATIONS[place.kind].settings.from_values({"run": run.name, place.kind: place.key})
+            values = {"run": run.name, place.kind: place.key}
+            if place.kind == "base":
+                values["against"] = ",".join(other.name for other in self._matched_in(run))
+            settings = OPERATIONS[place.kind].settings.from_values(values)
             work = partial(session.answer, place.kind, settings)
             session.fetch(self, work, finished, failed, group="page", is_heavy=True)
 
@@ -127,7 +134,24 @@ class Explore(BasePane):
             self.main.view.action_move(cursor - self.main.view.cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return bool(self.trail) if action == "back" else super().check_action(action, parameters)
+        applies = {"back": bool(self.trail), "match": self._base is not None}
+        return applies.get(action, super().check_action(action, parameters))
+
+    def _matched_in(self, run: RunItem) -> list[RunItem]:
+        ticked = self.session.memory.get("matched_in", {}).get(run.id, [])
+        return [other for other in self.session.of_kind(RunItem) if other.id in ticked and other != run]
+
+    def action_match(self) -> None:
+        if not self._base:
+            return
+        run = self._base[0]
+
+        def picked(ids: list[str] | None) -> None:
+            if ids:
+                self.session.memory.setdefault("matched_in", {})[run.id] = ids
+                self.reload()
+
+        self.app.push_screen(RunPicker(self.session, self._matched_in(run)), picked)
 
     def action_back(self) -> None:
         if len(self.trail) > 1:

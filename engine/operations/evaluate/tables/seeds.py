@@ -29,13 +29,13 @@ class _Setting:
 def _columns(score: str) -> list[Column]:
     return [
         Column("setting", "Setting", help="Runs that differ only in their seed."),
+        Column("verdict", "Verdict", help="A setting wins if it is significantly ahead of all, and fits as well."),
         Column("score", SCORES[score], "float", "The mean over the seeds.", is_score=True),
+        NONZEROS,
+        EXPLAINED,
         Column("gap", "Gap", "float", "Its score less the best setting's, seed by seed.", "+.3f"),
         Column("gap_low", "from", "float", "Lower end of the gap's 95% interval, widened for all the gaps.", "+.3f"),
         Column("gap_high", "to", "float", "Upper end. Below 0, the setting is significantly behind.", "+.3f"),
-        NONZEROS,
-        EXPLAINED,
-        Column("verdict", "Verdict"),
         *(Column(key, key, "float", hidden=True) for key in ("low", "high")),
         Column("seeds", "seeds", "int", hidden=True),
         Column("run", "run", hidden=True),

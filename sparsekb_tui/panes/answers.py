@@ -1,0 +1,66 @@
+"""Pages whose answer leads on to something else."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar
+
+from textual.binding import Binding, BindingType
+
+from engine.core.tables import Table
+from engine.store.items import RunItem
+from sparsekb_tui.panes.page import Page
+from sparsekb_tui.panes.pane import Asking, Place, Visit
+
+FIRST_SEEDS = 3
+
+
+class DiffPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "match", "Match", tooltip="Open this base's best match in the other run")
+    ]
+
+    def show(self, tables: list[Table]) -> None:
+        # Nobody would find the counts and caveats below thousands of bases.
+        bases, summary = tables
+        super().show([replace(summary, notes=bases.notes[1:]), replace(bases, notes=[])])
+
+    def action_match(self) -> None:
+        row = self.result.sheet.view.row or {}
+        other = next((run for run in self.session.of_kind(RunItem) if run.name == row.get("other")), None)
+        if other and row["match"] is not None:
+            self.post_message(Visit("Explore", Place(other.id, "base", str(row["match"]), "Ask")))
+        else:
+            self.session.tell("Move to a base that has a match first.")
+
+
+class StudyPage(Page):
+    def action_ask(self, values: Mapping[str, Any] | None = None) -> None:
+        super().action_ask(values if self.is_answered else {"seeds": FIRST_SEEDS, **(values or {})})
+
+
+class ContrastPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d", "remove", "Remove", tooltip="Save vectors without the significant bases, and measure the effect"),
+        Binding("w", "profile", "Words", tooltip="Show other words across the significant bases"),
+    ]
+    _significant: tuple[int, ...] = ()
+
+    def show(self, tables: list[Table]) -> None:
+        self._significant = tuple(row["base"] for row in tables[0].rows if row["significant"])
+        super().show(tables)
+
+    @property
+    def _bases(self) -> list[int]:
+        """The significant ones, and the one under the cursor."""
+        row = self.result.sheet.view.row or {}
+        return list(dict.fromkeys([*self._significant, *([row["base"]] if "base" in row else [])]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action not in ("remove", "profile") or bool(self.values)
+
+    def action_remove(self) -> None:
+        kept = {key: self.values[key] for key in ("run", "words", "against")}
+        self.post_message(Visit("Ask", Asking("edit", {**kept, "remove": self._bases})))
+
+    def action_profile(self) -> None:
+        self.post_message(Visit("Ask", Asking("profile", {"run": self.values["run"], "bases": self._bases})))

@@ -1,0 +1,29 @@
+from engine.store.items import VectorItem
+from tests.samples import topic_words
+
+
+async def ask(user, command):
+    await user.burst("9", "/", *command, "enter", "enter")
+
+
+async def test_a_contrast_leads_on_to_removing_its_bases(filled, opened):
+    boats, fruits = (",".join(topic_words(topic)[:5]) for topic in ("boat", "fruit"))
+    async with opened(filled) as user:
+        await ask(user, "contrast")
+        await user.burst(*boats, "down", *fruits, "enter")
+        await user.sees("that part 5 words from 5", "Significant at 5%")
+        await user.burst("d", *"plain", "enter")
+        await user.sees("Told apart")
+    assert len(filled.item(VectorItem, "plain").settings["remove"]) == 2
+
+
+async def test_a_diff_opens_a_match_and_a_base_is_matched_where_the_user_says(in_context, opened):
+    async with opened(in_context, (160, 50)) as user:
+        await ask(user, "diff")
+        await user.burst("enter")
+        await user.sees("Usually kept", "shared")
+        await user.burst("G", "m")
+        await user.sees("Best match in other runs")
+        await user.burst("m", "enter")
+        [[ticked]] = user.app.session.memory["matched_in"].values()
+        assert ticked == in_context.everything()[2].id
