@@ -6,6 +6,7 @@ from itertools import combinations, islice
 from math import comb
 
 import numpy as np
+from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.threads import blocks
@@ -30,18 +31,18 @@ class Contrast:
 
 def contrast(first: Sparse, second: Sparse, permutations: int, seed: int) -> Contrast:
     """A two-sided permutation test on the largest t of all bases (Westfall and Young). Codes are words × bases."""
-    from scipy import sparse
-
     codes = sparse.vstack([first, second], format="csr", dtype=np.float64)
     bases = np.unique(codes.indices)
     codes, count, size = codes[:, bases], codes.shape[0], first.shape[0]
-    mean = codes.sum(axis=0) / count
-    spread = np.sqrt((codes.power(2).sum(axis=0) / count - mean**2).clip(min=0))
+    # Coefficients are skewed. On their roots, one strong word does not drown out the rest of its set.
+    roots = codes.sqrt()
+    mean = roots.sum(axis=0) / count
+    spread = np.sqrt((codes.sum(axis=0) / count - mean**2).clip(min=0))
     # No deal changes the spread over both sets, and dividing by it orders the deals as Student's t does.
     scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6 * mean)
 
     def statistics(members: Floats) -> Floats:
-        return np.asarray(np.abs(members @ codes / size - mean) * scale)
+        return np.asarray(np.abs(members @ roots / size - mean) * scale)
 
     is_exact = comb(count, size) <= permutations
     deals = comb(count, size) if is_exact else permutations

@@ -52,9 +52,12 @@ def _words_of(lines: list[str], name: str) -> tuple[list[str], list[str]]:
     for number, row in enumerate(rows[:-1][:_TITLE_LINES]):
         if places := [place for place, cell in enumerate(row) if cell.lower() in _HEADINGS]:
             cells = [below[places[0]] for below in rows[number + 1 :] if len(below) > places[0]]
-            return list(filter(None, cells)), [f"Took “{row[places[0]]}” in {name} for a heading."]
-        # Only a title may stand above a heading.
-        if " " not in "".join(row):
+            has_total = len(row) > 1 and rows[-1][0].lower() == "total"
+            return list(filter(None, cells[: -1 if has_total else None])), [
+                f"Took “{row[places[0]]}” in {name} for a heading."
+            ]
+        # Below a lone word, “word” is just another.
+        if len(row) == 1 and " " not in row[0]:
             break
     is_number = re.compile(r"[-+]?[\d.]+").fullmatch
     has_words = any(cell and not is_number(cell) for row in rows for cell in row)

@@ -10,11 +10,12 @@ async def test_a_contrast_leads_on_to_removing_its_bases(filled, opened):
     boats, fruits = (",".join(topic_words(topic)[:5]) for topic in ("boat", "fruit"))
     async with opened(filled) as user:
         await ask(user, "contrast")
-        await user.burst(*boats, "down", *fruits, "enter")
+        await user.burst("down", *boats, "down", *fruits, "enter")
         await user.sees("that part 5 words from 5", "Significant at 5%")
-        await user.burst("d", *"plain", "enter")
+        await user.burst("d")
+        await user.burst("enter")
         await user.sees("Told apart")
-    assert len(filled.item(VectorItem, "plain").settings["remove"]) == 2
+    assert len(filled.items(VectorItem)[-1].settings["remove"]) == 2
 
 
 async def test_a_diff_opens_a_match_and_a_base_is_matched_where_the_user_says(in_context, opened):

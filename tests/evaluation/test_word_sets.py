@@ -12,6 +12,7 @@ from engine.evaluation.word_sets import read_word_set
         "she, her, old lady",
         '["she", "her", "old lady"]',
         "Female words\n\nRank;Word;Note\n1;she;common\n;;\n2;her;\n3;old lady;rare\n",
+        "Entry,Details\nword,count\nshe,3\nher,2\nold lady,1\nTotal,6\n",
         "she\t10\nher\t7\nold lady\t0.5\n",
     ],
 )

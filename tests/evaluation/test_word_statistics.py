@@ -23,7 +23,9 @@ def test_p_is_the_share_of_deals_in_which_any_base_has_so_large_a_t():
     codes[:4, 5] += 5
 
     def t(first):
-        return np.abs(stats.ttest_ind(codes[list(first)], np.delete(codes, list(first), axis=0)).statistic)
+        return np.abs(
+            stats.ttest_ind(codes[list(first)] ** 0.5, np.delete(codes, list(first), axis=0) ** 0.5).statistic
+        )
 
     largest = np.array([t(deal).max() for deal in combinations(range(9), 4)])
     expected = [(largest >= each - 1e-9).mean() for each in t(range(4))]

@@ -68,7 +68,7 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
     ]
     chosen = [row["base"] for row in rows if row["significant"]]
     if chosen:
-        verdict = f"Significant at {LEVEL:.0%}: {','.join(map(str, chosen))}."
+        verdict = f"Significant at {LEVEL:.0%}: {'bases' if chosen[1:] else 'base'} {listed(list(map(str, chosen)))}."
     elif found.least_p > LEVEL:
         verdict = f"With so few words no p can be under {found.least_p:.2g}. Give at least four in each set."
     else:

@@ -9,8 +9,8 @@ from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import DiffSettings
 from engine.operations.analyse.verdicts import VERDICTS, stored_verdicts
 from engine.operations.runs.listing import BASE, LABEL, LINKED, TOP_WORDS, BaseRows
+from engine.operations.runs.seeds import same_seed_warnings
 from engine.store.items import RunItem
-from engine.store.seeds import same_seed_warnings
 from engine.store.workspace import Workspace
 
 _KEPT = "How far its top words stand out in the other model, as a share of how far they do in its own."

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from engine.core.tables import Chart, Column, Row, Table
+from engine.operations.runs.seeds import recipe
 from engine.store.items import RunItem
-from engine.store.seeds import recipe
 
 if TYPE_CHECKING:
     from engine.operations.evaluate.comparison import Comparison

@@ -10,8 +10,8 @@ from engine.core.arrays import Ints, Sparse
 from engine.core.threads import parallel_map
 from engine.evaluation.shared_words import rows_in
 from engine.operations.evaluate.comparison import Comparison
+from engine.operations.runs.seeds import recipe
 from engine.store.items import RunItem
-from engine.store.seeds import recipe
 
 if TYPE_CHECKING:
     from engine.store.run import Run

@@ -14,9 +14,9 @@ from engine.operations.explore.sentences import base_sentences
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
 from engine.operations.runs.listing import BaseRows
+from engine.operations.runs.seeds import same_seed_warnings
 from engine.store.items import RunItem
 from engine.store.run import Run
-from engine.store.seeds import same_seed_warnings
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import cosines_with, highest
 

@@ -10,9 +10,9 @@ from engine.evaluation.paired import estimate, paired_gap
 from engine.operations.evaluate.comparison import Comparison, Content
 from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, SERIES, fit_of, series_names
 from engine.operations.evaluate.settings import SCORES
+from engine.operations.runs.seeds import is_seeded, recipe
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
-from engine.store.seeds import is_seeded, recipe
 
 # A dictionary that explains this much more of the variance fits better in a way that matters.
 FIT_MARGIN = 0.02

@@ -8,9 +8,9 @@ from statistics import fmean, median
 from engine.core.tables import Column, Row
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.evaluate.run_matching import Matcher
+from engine.operations.runs.seeds import is_seeded, same_seed_warnings, share_a_seed
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
-from engine.store.seeds import is_seeded, same_seed_warnings, share_a_seed
 
 CLOSE = 0.7
 # Learning a dictionary again takes as long as a build, so it is done only for this table alone, of so few runs.

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 
+from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 
 # These give the same dictionary whatever the seed.
@@ -17,15 +18,20 @@ def is_seeded(run: RunItem) -> bool:
 
 def recipe(run: RunItem) -> str:
     """Equal for runs that were made from the same data with the same settings, the seed aside."""
-    ignored = {"name", "seed", "preset", *run.inputs}
-    settings = {key: value for key, value in run.settings.items() if key not in ignored and value}
+    # Read back, so that a setting which is newer than the run has its default.
+    settings = OPERATIONS[run.operation].settings.from_values(run.settings).record()
+    for key in ("name", "seed", "preset", "centre", *run.inputs):
+        settings.pop(key, None)
+    if not run.facts.rows:  # Automatic means no for word vectors.
+        settings["unit_length"] = bool(settings.get("unit_length"))
     return json.dumps([run.inputs, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
 
 
 def share_a_seed(first: RunItem, second: RunItem) -> bool:
     """Two such dictionaries may have started from the same words, and so end up more alike than their vectors are."""
-    same = first.settings["seed"] == second.settings["seed"] and first.facts.method == second.facts.method
-    return same and first != second and is_seeded(first) and is_seeded(second)
+    return (
+        first.settings["seed"] == second.settings["seed"] and first != second and is_seeded(first) and is_seeded(second)
+    )
 
 
 def same_seed_warnings(pairs: Iterable[tuple[RunItem, RunItem]]) -> list[str]:
