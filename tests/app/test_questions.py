@@ -24,7 +24,8 @@ async def test_a_diff_opens_a_match_and_a_base_is_matched_where_the_user_says(in
         await user.burst("enter")
         await user.sees("Usually kept", "shared")
         await user.burst("G", "m")
-        await user.sees("Best match in other runs")
+        await user.sees("Top sentences")
         await user.burst("m", "enter")
-        [[ticked]] = user.app.session.memory["matched_in"].values()
-        assert ticked == in_context.everything()[2].id
+        await user.burst("G")
+        matches = user.screen.partition("Best match in other runs")[2]
+        assert "clusters" in matches and "greedy" not in matches

@@ -7,13 +7,13 @@ from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 
 # These give the same dictionary whatever the seed.
-_UNSEEDED_METHODS = ("gmpo", "file", "codes")
+_UNSEEDED_METHODS = ("gmpo", "file", "codes", "autoencoder")
 _LISTED_PAIRS = 3
 
 
 def is_seeded(run: RunItem) -> bool:
     """Whether another seed would give another dictionary."""
-    return run.facts.method not in _UNSEEDED_METHODS and run.facts.source is None
+    return run.facts.method not in _UNSEEDED_METHODS
 
 
 def recipe(run: RunItem) -> str:
