@@ -42,6 +42,14 @@ def publish_item(connection: Connection, item: str, settings: Record, facts: Rec
     )
 
 
+def replace_inputs(connection: Connection, item: str, inputs: Mapping[str, str]) -> None:
+    """An input that is younger than the item must have none of its own. It moves to the front of the list."""
+    connection.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?, ?)", [(item, *each) for each in inputs.items()])
+    query = """UPDATE items SET rowid = (SELECT min(rowid) - 1 FROM items)
+               WHERE id = ? AND rowid > (SELECT rowid FROM items WHERE id = ?)"""
+    connection.executemany(query, [(other, item) for other in inputs.values()])
+
+
 def rename_item(connection: Connection, item: str, name: str) -> None:
     connection.execute("UPDATE items SET name = ? WHERE id = ?", (name, item))
 

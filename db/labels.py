@@ -12,7 +12,7 @@ from db.connection import transaction
 LabelTable = Literal["bases", "top_words", "base_concepts"]
 
 # Columns that SQLite has no type for.
-_LISTS = frozenset({"concepts", "words", "linked"})
+_LISTS = frozenset({"concepts", "words", "linked", "languages"})
 _FLAGS = frozenset({"confident", "in_label", "starred"})
 _KEYS = frozenset({"id", "run", "rank"})
 # The full-text index holds trigrams, so it cannot find shorter text.

@@ -116,9 +116,9 @@ def _create_label_tables(database: Database) -> None:
     bases = {
         "id": int,
         "base": int,
-        **dict.fromkeys(("label", "guess", "concepts", "words", "linked"), str),
+        **dict.fromkeys(("grade", "label", "pattern", "guess", "concepts", "words", "linked", "languages"), str),
         **dict.fromkeys(("confident", "active"), int),
-        **dict.fromkeys(("p", "score", "nppmi", "map", "heldout_map", "tab", "refitted_nppmi"), float),
+        **dict.fromkeys(("p", "score", "nppmi", "map", "refitted_map", "heldout_map", "tab", "refitted_nppmi"), float),
     }
     _create_owned(database, "bases", "run", bases, pk="id")
     database.table("bases").create_index(["run", "base"], unique=True)
@@ -141,7 +141,14 @@ def _move_labels(database: Database, run: str) -> None:
             {**place, "rank": rank, "in_label": rank < len(detail["concepts"]), **concept}
             for rank, concept in enumerate(detail["concepts"] + detail["runners_up"])
         ]
-    database.table("bases").insert_all({"run": run, **base} for base in bases)
+    # Its test was too easy to pass, its chance too low, and its MAP that of another label.
+    ungraded = {"run": run, "grade": "ungraded", "confident": False, "map": None, "pattern": "", "languages": []}
+    database.table("bases").insert_all({**base, **ungraded, "refitted_map": base["map"]} for base in bases)
+    unknown = ("strong", "weak", "spelling", "confident", "confident_share", "chance_map", "chance_heldout_map")
+    nulls = ", ".join(f"'$.{name}', NULL" for name in unknown)
+    database.execute(
+        f"UPDATE results SET value = json_set(value, {nulls}) WHERE item = ? AND key = 'labels/scores'", [run]
+    )
     database.table("top_words").insert_all(words)
     database.table("base_concepts").insert_all(concepts)
     database.execute(f"DELETE {chosen}", [run])

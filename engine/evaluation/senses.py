@@ -12,7 +12,7 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks
 from engine.knowledge.sense_corpus import Instance
 from engine.knowledge.wordnet import WordNet
-from engine.labels.nppmi import nppmi
+from engine.labels.nppmi_labeller import nppmi
 
 BLOCK_PAIRS = 8_192
 RESAMPLES = 2_000

@@ -5,9 +5,10 @@ from collections.abc import Collection
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Bools, Ints, Sparse
+from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.labels.lexicon import Lexicon
 from engine.labels.links import Links
+from engine.labels.top_words import capped, indicator
 
 ALIKE = frozenset({"Synonym", "SimilarTo", "FormOf", "DerivedFrom"})
 # Smaller shares are many, and say little.
@@ -17,59 +18,88 @@ INHERITED = KINDS | {"PartOf", "HasContext"}
 INHERITED_CREDIT = 0.3
 # A kind with more parents than this, such as “person” in crowd-sourced data, passes on only noise.
 MOST_PARENTS = 20
-# These say what a word is not, or only where it came from. So does every relation named Not….
-MISLEADING = frozenset({"Antonym", "DistinctFrom", "EtymologicallyRelatedTo", "EtymologicallyDerivedFrom"})
+# How far a concept's direction is that of its words, not of its name: for a word, and for any other name.
+BY_WORDS, BY_WORDS_IF_UNNAMED = 0.2, 0.6
+# The mean of so many words counts half, since that of a few lies near them whatever they share.
+FEW_WORDS = 10
 
 
 class Evidence:
-    """Both matrices are words × concepts, and nothing in them follows from a pair of C that is not `visible`.
+    """Nothing here follows from a pair of C that is not `visible`.
 
-    `direct` is C itself. `credit` is how far, from 0 to 1, a word counts for a concept. It is 1 for a direct link and
-    for the concept's own word. Otherwise it is the share of the word's synonyms and forms that link to the concept,
-    plus a little if the word inherits a link from its kind.
+    `direct` is C itself. The other matrices have a row for every word, in the vocabulary or not. `linked` is 1 where
+    the word or its lemma has an edge to the concept, or is the concept. `credit` is how far, from 0 to 1, a word counts
+    for a concept. Besides those links it holds the share of the word's synonyms that link to the concept, and a little
+    if the word inherits a link from its kind.
     """
 
     def __init__(self, links: Links, visible: Bools, lexicon: Lexicon) -> None:
-        self.lexicon = lexicon
-        self.direct = links.matrix(visible)
-        negated = {name for name in links.relations if name.startswith("Not") and name[3:4].isupper()}
-        telling = set(links.relations) - MISLEADING - negated
-        certain = links.matrix(visible & links.has_relation(links.pair_relations, telling))
-        own = _indicator(lexicon.concept_words, np.arange(len(links.sizes), dtype=np.int32), certain.shape)
-        self.credit: Sparse = certain + own + _inferred(links, visible, telling)
-        np.minimum(self.credit.data, 1, out=self.credit.data)
+        self.lexicon, self.direct = lexicon, links.matrix(visible)
+        self.seen_share = float(visible.mean()) if len(visible) else 1.0
+        # An edge that runs the other way would give a hidden pair away too.
+        seen = _SeenEdges(links, ~links.joins(~visible))
+        self.lemmas = _with_stated_forms(lexicon, seen)
+        words, shape = np.arange(len(lexicon.rows)), (len(lexicon.rows), len(links.word_ids))
+        forms = indicator(words, lexicon.rows, shape) + indicator(words, self.lemmas, shape)
+
+        is_telling = visible & links.graph.has_relation(links.pair_relations, links.graph.telling)
+        certain = capped(links.matrix(is_telling, links.pair_shares) + lexicon.own).sqrt()
+        self.linked: Sparse = capped((forms @ certain).sign())
+        self.credit: Sparse = capped(forms @ (certain + _inferred(seen)))
+        self.linked_sizes: Floats = self.linked.sum(axis=0)
+        self.sizes: Floats = self.credit.sum(axis=0).clip(min=1)
+        # For each concept, how many have as many words or more.
+        self.rivals = len(self.sizes) - np.searchsorted(np.sort(self.linked_sizes), self.linked_sizes)
+        self.directions = self._concept_directions(certain)
+
+    def _concept_directions(self, certain: Sparse) -> Floats:
+        """Shorter than 1 where name and words disagree."""
+        lexicon, words = self.lexicon, self.lexicon.words
+        vectors = words.directions if len(words.ids) == len(words.directions) else words.directions[words.vocabulary]
+        naming = lexicon.naming()
+        shares = np.where(lexicon.is_word, BY_WORDS, BY_WORDS_IF_UNNAMED) * self.sizes / (self.sizes + FEW_WORDS)
+        shares[np.diff(naming.indptr) == 0] = BY_WORDS_IF_UNNAMED
+        directions: Floats = certain.T.tocsr() @ vectors
+        directions *= (shares / row_lengths(directions).clip(min=1e-9)).astype(np.float32)[:, None]
+        directions += (sparse.diags_array(1 - shares) @ naming).astype(np.float32) @ vectors
+        return directions
 
 
-def _inferred(links: Links, visible: Bools, telling: Collection[str]) -> Sparse:
+class _SeenEdges:
+    def __init__(self, links: Links, is_seen: Bools) -> None:
+        self.links, self._is_seen = links, is_seen
+        self.rows, self._columns = links.positions(links.word_ids), links.positions(links.concept_ids)
+
+    def having(self, relations: Collection[str]) -> tuple[Ints, Ints, Floats]:
+        """Starts, ends and shares."""
+        edges = self.links.edges
+        chosen = np.flatnonzero(self._is_seen & self.links.graph.has_relation(edges.relation, relations))
+        return edges.start[chosen], edges.end[chosen], self.links.shares[chosen]
+
+    def from_words(self, start: Ints, end: Ints, shares: Floats) -> Sparse:
+        return indicator(self.rows[start], end, (len(self.links.word_ids), self.links.term_count), shares)
+
+    def to_concepts(self, start: Ints, end: Ints, shares: Floats) -> Sparse:
+        return indicator(start, self._columns[end], (self.links.term_count, len(self.links.concept_ids)), shares)
+
+
+def _with_stated_forms(lexicon: Lexicon, seen: _SeenEdges) -> Ints:
+    """The graph's own FormOf edges give the lemmas that spelling does not show, such as mouse for mice."""
+    start, end, _ = seen.having({"FormOf"})
+    forms, bases, found = seen.rows[start], seen.rows[end], lexicon.lemmas.copy()
+    is_known = (forms >= 0) & (bases >= 0)
+    found[lexicon.words.vocabulary[forms[is_known]]] = bases[is_known]
+    return np.where(lexicon.lemmas >= 0, lexicon.lemmas, found)
+
+
+def _inferred(seen: _SeenEdges) -> Sparse:
     """Credit that comes by way of one other term."""
-    # An edge that runs the other way would give a hidden pair away too.
-    is_seen = ~links.joins(~visible)
-    rows, columns = links.positions(links.word_ids), links.positions(links.concept_ids)
-
-    def edges(relations: Collection[str]) -> tuple[Ints, Ints]:
-        chosen = np.flatnonzero(is_seen & links.has_relation(links.relation, relations))
-        return links.start[chosen], links.end[chosen]
-
-    def from_words(start: Ints, end: Ints) -> Sparse:
-        return _indicator(rows[start], end, (len(links.word_ids), links.term_count))
-
-    def to_concepts(start: Ints, end: Ints) -> Sparse:
-        return _indicator(start, columns[end], (links.term_count, len(links.concept_ids)))
-
-    start, end = edges(ALIKE)
-    alike = from_words(np.concatenate([start, end]), np.concatenate([end, start]))
-    shares = sparse.diags_array(1 / np.maximum(alike.sum(axis=1), 1)) @ alike @ to_concepts(*edges(telling))
-    shares.data[shares.data < LEAST_SHARE] = 0
-    start, end = edges(INHERITED)
+    start, end, shares = seen.having(ALIKE)
+    alike = seen.from_words(np.concatenate([start, end]), np.concatenate([end, start]), np.tile(shares, 2))
+    linking = seen.to_concepts(*seen.having(seen.links.graph.telling))
+    shared = sparse.diags_array(1 / np.maximum(alike.sum(axis=1), 1)) @ alike @ linking
+    shared.data[shared.data < LEAST_SHARE] = 0
+    start, end, shares = seen.having(INHERITED)
     is_specific = np.bincount(start)[start] <= MOST_PARENTS
-    inherited = from_words(*edges(KINDS)) @ to_concepts(start[is_specific], end[is_specific])
-    inherited.data[:] = INHERITED_CREDIT
-    return shares + inherited
-
-
-def _indicator(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Sparse:
-    """1 at each of these places, leaving out any with a -1."""
-    kept = np.flatnonzero((rows >= 0) & (columns >= 0))
-    matrix = sparse.csr_array((np.ones(len(kept), np.float32), (rows[kept], columns[kept])), shape=shape)
-    matrix.data[:] = 1
-    return matrix
+    parents = seen.to_concepts(start[is_specific], end[is_specific], shares[is_specific])
+    return shared + INHERITED_CREDIT * capped(seen.from_words(*seen.having(KINDS)) @ parents)

@@ -1,35 +1,85 @@
 """What is known of words and concepts apart from the edges between them."""
 
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 
-from engine.core.arrays import Floats, Ints, unit_rows
-from engine.core.threads import blocks
-from engine.knowledge.terms import split_uri
+from engine.core.arrays import Floats, Ints, Sparse, unit_rows
+from engine.core.threads import blocks, parallel_map
 from engine.labels.links import Links
-from engine.store.run import Run
+from engine.labels.top_words import capped, indicator
+from engine.labels.word_forms import lemmas
 
 BLOCK_ROWS = 2048
+# Wider vectors are projected at random, which keeps their cosines to about 0.03.
+MOST_DIMENSIONS = 512
+
+
+@dataclass(frozen=True)
+class Words:
+    """The words that bases are described by. The codes to be labelled have a row for each."""
+
+    spellings: Sequence[str]
+    # Centred and of length 1; see `directions_of`.
+    directions: Floats
+    # The ascending places of those that the graph knows, which are the rows of C, and their terms' ids.
+    vocabulary: Ints
+    ids: Ints
+    # Each word's language or "", where there are several.
+    languages: Sequence[str] = ()
+
+
+def directions_of(vectors: Callable[[slice], Sparse], count: int) -> Floats:
+    """The directions of so many words, from a function that gives a block of their vectors or codes."""
+    width = vectors(slice(1)).shape[1]
+    signs = np.random.default_rng(0).integers(2, size=(width, MOST_DIMENSIONS), dtype=np.int8) * np.float32(2) - 1
+
+    def narrowed(block: slice) -> Floats:
+        rows = vectors(block)
+        return np.asarray(
+            rows @ signs if width > MOST_DIMENSIONS else rows.toarray() if sparse.issparse(rows) else rows
+        )
+
+    directions = np.concatenate(list(parallel_map(narrowed, blocks(count, BLOCK_ROWS))), dtype=np.float32)
+    mean = directions.mean(axis=0, dtype=np.float64).astype(np.float32)
+    for block in blocks(count, BLOCK_ROWS):
+        directions[block] = unit_rows(directions[block] - mean)
+    return directions
 
 
 class Lexicon:
-    def __init__(self, run: Run, links: Links) -> None:
-        self._run = run
-        self.concept_names = [split_uri(uri)[1] for uri in run.knowledge.uris(links.concept_ids)]
-        # Each concept's own place in the vocabulary, or -1 where it is not an embedded word.
-        self.concept_words: Ints = links.positions(links.word_ids)[links.concept_ids]
+    def __init__(self, words: Words, links: Links) -> None:
+        self.words, self.concept_names = words, links.graph.names(links.concept_ids)
+        # Each word's row of C, or -1.
+        self.rows: Ints = np.full(len(words.spellings), -1, np.int32)
+        self.rows[words.vocabulary] = np.arange(len(words.vocabulary))
+        degrees = np.zeros(len(words.spellings), np.int64)
+        degrees[words.vocabulary] = 1 + np.bincount(links.edges.start, minlength=links.term_count)[words.ids]
+        found = lemmas(words.spellings, degrees, words.directions)
+        # The row of C of each word's lemma, or -1.
+        self.lemmas: Ints = np.where(found >= 0, self.rows[found], -1)
 
-    @cached_property
-    def directions(self) -> Floats:
-        """The vocabulary's vectors, centred and of length 1. For imported codes, which have none, they are 0."""
-        rows = self._run.vocabulary.rows
-        if self._run.vectors is None:
-            return np.zeros((len(rows), 1), np.float32)
-        vectors = np.empty((len(rows), self._run.vectors.matrix.shape[1]), np.float32)
-        for block in blocks(len(rows), BLOCK_ROWS):
-            vectors[block] = self._run.dense(rows[block])
-        mean = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
-        for block in blocks(len(rows), BLOCK_ROWS):
-            vectors[block] = unit_rows(vectors[block] - mean)
-        return vectors
+        # Vocabulary × concepts: 1 where the word is the concept, or the share of a translation.
+        concepts = np.arange(len(links.sizes))
+        self.own = indicator(links.positions(words.ids)[links.concept_ids], concepts, (len(words.ids), len(concepts)))
+        if (translations := links.graph.translations) is not None:
+            self.own = capped(self.own + translations[words.ids][:, links.concept_ids])
+        self.is_word = self.own.sum(axis=0) > 0
+
+    def naming(self) -> Sparse:
+        """Concepts × vocabulary: the weights of the words whose mean vector stands for a concept's name.
+
+        That is its own word, or those that translate to it. A phrase with neither takes the mean of its parts.
+        """
+        own = sparse.diags_array(1 / self.own.sum(axis=0).clip(min=1e-9)) @ self.own.T
+        places = {self.concept_names[concept]: concept for concept in np.flatnonzero(self.is_word).tolist()}
+        phrases, parts, weights = [], [], []
+        for concept in np.flatnonzero(~self.is_word).tolist():
+            for part in (split := self.concept_names[concept].split("_")):
+                phrases.append(concept)
+                parts.append(places.get(part, -1))
+                weights.append(1 / len(split))
+        shape = (len(self.is_word),) * 2
+        return own + indicator(np.array(phrases, int), np.array(parts, int), shape, np.array(weights)) @ own

@@ -1,31 +1,46 @@
 """Labels and scores as a run stores them. Reading them loads no NumPy."""
 
-from typing import NamedTuple, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 # Stored with labels and with every score that depends on them.
-LABELS_VERSION = 1
+LABELS_VERSION = 2
 
-NO_CLEAR_CONCEPT = "no clear concept"
+# The top words that stand beside a label, and that must bear it out.
+LISTED_WORDS = 10
+# What the paper's labeller says where it has no concept, and what a base says that no word uses.
+NO_CLEAR_CONCEPT, NO_WORDS = "no clear concept", "no active words"
+
+# Best first. Labels that version 0.1 made are ungraded until the run is relabelled.
+Grade = Literal["strong", "weak", "ungraded", "none"]
 
 
 class BaseRecord(TypedDict):
     base: int
-    # Bare terms, best first. Empty where `label` is NO_CLEAR_CONCEPT.
+    # Of its concepts. A description of spelling, or a few examples, leaves it at none.
+    grade: Grade
+    # Bare terms, best first. Empty where the grade is none.
     concepts: list[str]
     label: str
-    # The label that was withheld, or "".
+    # What the words' spellings share, or "".
+    pattern: str
+    # The best concept of a base that has none, or "".
     guess: str
-    # These three describe the label, or else the guess. `p` allows for every concept having been tried.
+    # These two describe the label's first concept, or else the guess.
     score: float
     nppmi: float
+    # The share of random bases whose label is as strong.
     p: float
     confident: bool
     words: list[str]
     linked: list[str]
+    # Those that it serves, in a run on several.
+    languages: list[str]
     # Counted in the vocabulary.
     active: int
+    # Of this very label. An ungraded one has none.
+    map: float | None
     # These four describe the label refitted on the training words.
-    map: float
+    refitted_map: float
     heldout_map: float
     tab: float
     refitted_nppmi: float
@@ -34,7 +49,7 @@ class BaseRecord(TypedDict):
 class WordRecord(TypedDict):
     word: str
     coefficient: float
-    # The edge from the word to the first concept of the label that it has one to, or "" twice.
+    # The edge from the word or its lemma to the first concept of the label that it has one to, or "" twice.
     relation: str
     concept: str
 
@@ -57,16 +72,21 @@ class BaseDetail(TypedDict):
 
 
 class Scores(TypedDict):
-    """The first four describe the labels on screen; the rest those refitted on the training words."""
+    """Counts describe the labels on screen, and scores those refitted on the training words. None means ungraded."""
 
     bases: int
     labelled: int
-    confident: int
-    confident_share: float
+    strong: int | None
+    weak: int | None
+    # Bases that are described by their spelling, and have no concept.
+    spelling: int | None
+    confident: int | None
+    confident_share: float | None
     map: float
     heldout_map: float
-    chance_map: float
-    chance_heldout_map: float
+    # What random bases score.
+    chance_map: float | None
+    chance_heldout_map: float | None
     tab: float
     tac: float
     tac_deviation: float
@@ -79,9 +99,9 @@ class Scores(TypedDict):
     concepts: int
     concept_size: int
     support: int
-    # The highest p of a confident label.
+    # The highest p of a strong label.
     level: float
-    # Why there are no labels, where that is so.
+    # Caveats, such as why there are no labels.
     notes: list[str]
 
 

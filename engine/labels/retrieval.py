@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats
 from engine.labels.links import Links
-from engine.labels.ranking import Ranking
+from engine.labels.top_words import TopWords
 
 CUT_OFFS = 50
 # What a relevant word at each rank adds to the mean of the precisions at cut-offs 1 to 50.
@@ -23,44 +23,38 @@ class Retrieval:
 
     map: Floats
     heldout_map: Floats
-    chance_map: Floats
-    chance_heldout_map: Floats
     tab: Floats
     tac: Floats
 
 
-def score_labels(ranking: Ranking, labels: Sequence[Sequence[int]], links: Links, is_training: Bools) -> Retrieval:
+def score_labels(top: TopWords, labels: Sequence[Sequence[int]], links: Links, is_training: Bools) -> Retrieval:
     """Judge each base's concepts by the whole of C. A word that trained any of them is not a test word of the label."""
-    scores = np.zeros((5, ranking.base_count))
+    scores = np.zeros((3, top.base_count))
     for base, concepts in enumerate(labels):
         if concepts:
-            pairs = np.r_[tuple(links.pairs_of(concept) for concept in concepts)]
-            roles = np.zeros(ranking.word_count, np.int8)
+            pairs = np.concatenate([np.arange(*links.starts[concept : concept + 2]) for concept in concepts])
+            roles = np.zeros(top.word_count, np.int8)
             roles[links.pair_words[pairs]] = _TEST
             roles[links.pair_words[pairs[is_training[pairs]]]] = _TRAINING
-            ranked = roles[ranking.words(base)]
+            ranked = roles[top.words(base)]
             unseen = ranked[ranked != _TRAINING]
-            linked_count, test_count = int(np.count_nonzero(roles)), int(np.count_nonzero(roles == _TEST))
-            unseen_count = ranking.word_count - linked_count + test_count
             scores[:, base] = (
-                _mean_precision(ranked != _UNLINKED),
-                _mean_precision(unseen == _TEST),
-                _RANK_VALUES[: len(ranked)].sum() * linked_count / ranking.word_count,
-                _RANK_VALUES[: len(unseen)].sum() * test_count / max(unseen_count, 1),
-                np.count_nonzero(unseen) / max(test_count, 1),
+                mean_precision(ranked != _UNLINKED),
+                mean_precision(unseen == _TEST),
+                np.count_nonzero(unseen) / max(int(np.count_nonzero(roles == _TEST)), 1),
             )
-    return Retrieval(*[*scores, _accuracy_by_concept(ranking, labels, links, is_training)])
+    return Retrieval(*[*scores, _accuracy_by_concept(top, labels, links, is_training)])
 
 
 def harmonic_mean(first: float, second: float) -> float:
     return 2 * first * second / (first + second) if first + second else 0.0
 
 
-def _mean_precision(is_relevant: Bools) -> float:
+def mean_precision(is_relevant: Bools) -> float:
     return float(_RANK_VALUES[np.flatnonzero(is_relevant[:CUT_OFFS])].sum())
 
 
-def _accuracy_by_concept(ranking: Ranking, labels: Sequence[Sequence[int]], links: Links, is_training: Bools) -> Floats:
+def _accuracy_by_concept(top: TopWords, labels: Sequence[Sequence[int]], links: Links, is_training: Bools) -> Floats:
     carriers = defaultdict(list)
     for base, concepts in enumerate(labels):
         for concept in concepts:
@@ -70,7 +64,7 @@ def _accuracy_by_concept(ranking: Ranking, labels: Sequence[Sequence[int]], link
         pairs = links.pairs_of(concept)
         test_words = links.pair_words[pairs][~is_training[pairs]]
         if len(test_words):
-            is_active = np.zeros(ranking.word_count, bool)
-            is_active[np.concatenate([ranking.words(base) for base in bases])] = True
+            is_active = np.zeros(top.word_count, bool)
+            is_active[np.concatenate([top.words(base) for base in bases])] = True
             shares.append(is_active[test_words].mean())
     return np.array(shares)

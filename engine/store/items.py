@@ -10,6 +10,8 @@ from engine.core.errors import SettingError
 from engine.core.settings import ItemKind
 
 MAX_NAME_LENGTH = 80
+# The role of the knowledge base that a run was made with, once another labels it.
+BUILT_WITH = "built_with"
 
 AnItem = TypeVar("AnItem", bound="Item")
 
@@ -103,6 +105,12 @@ class RunFacts(Facts):
     dense: int | None = None
     # Of one layer of a language model: the share of its loss that survives the reconstruction.
     loss_recovered: float | None = None
+    label_language: str | None = None
+    # Caveats on how the words meet the graph.
+    label_notes: list[str] = field(default_factory=list)
+    # Of a run that was relabelled with other words: where they are, and the settings that chose the first.
+    words_folder: str | None = None
+    built_settings: dict[str, Any] | None = None
 
     # Of a run on occurrences: how many there are, what each stands for, and the most that a word's code pools.
     rows: int | None = None
@@ -156,6 +164,15 @@ class VectorItem(Item):
 class RunItem(Item):
     kind, noun, facts_type = "run", "run", RunFacts
     facts: RunFacts = field(compare=False)
+
+    @property
+    def label_language(self) -> str:
+        return self.facts.label_language or str(self.settings["language"])
+
+    @property
+    def words_folder(self) -> Path:
+        """Where its vocabulary is."""
+        return self.folder / (self.facts.words_folder or "")
 
 
 ITEM_TYPES: dict[str, type[Item]] = {each.kind: each for each in (KnowledgeItem, VectorItem, RunItem)}

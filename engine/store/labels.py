@@ -36,6 +36,20 @@ class StoredLabels:
         # Of whichever version: labels stay as they were published until the user relabels.
         return cast("Scores", self.workspace.result(self.run, _SCORES_KEY, version=None))
 
+    @property
+    def is_graded(self) -> bool:
+        return self.scores["strong"] is not None
+
+    @property
+    def counts(self) -> dict[str, int | None]:
+        return {"labelled": self.scores["labelled"], "strong": self.scores["strong"], "weak": self.scores["weak"]}
+
+    @property
+    def notes(self) -> list[str]:
+        """Caveats that must follow the labels."""
+        ungraded = f"Labels from version 0.1 are not yet graded, and some are chance. Run: relabel {self.run.name}"
+        return [ungraded] * (not self.is_graded) + self.run.facts.label_notes + self.scores["notes"]
+
     @cached_property
     def marks(self) -> dict[int, Marks]:
         """Those of the bases that have any."""
@@ -76,8 +90,8 @@ class StoredLabels:
         changes = {name: value for name, value in given.items() if value is not None}
         label_rows.save_note(self.workspace.connection, self.run.id, number, changes)
 
-    def replace(self, labelling: Labelling) -> None:
-        """Store new labels in one step. The user's marks stay."""
+    def replace(self, labelling: Labelling, has_new_words: bool = False) -> None:
+        """Store new labels in one step. The user's marks stay. With another graph or vocabulary, no score does."""
         connection, details = self.workspace.connection, list(enumerate(labelling.details))
         words = (
             {"base": base, "rank": rank, **word} for base, each in details for rank, word in enumerate(each["words"])
@@ -91,6 +105,8 @@ class StoredLabels:
             label_rows.replace_rows(connection, "bases", self.run.id, labelling.bases)
             label_rows.replace_rows(connection, "top_words", self.run.id, words)
             label_rows.replace_rows(connection, "base_concepts", self.run.id, concepts)
+            if has_new_words:
+                self.workspace.save_results(self.run, self.workspace.results(self.run, "atom_words", 1), 1, "")
             self.workspace.save_results(self.run, {_SCORES_KEY: labelling.scores}, LABELS_VERSION, LABELS_PREFIX)
 
     def _rows(self, table: label_rows.LabelTable, number: int | None = None) -> list[Any]:

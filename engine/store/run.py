@@ -113,12 +113,12 @@ class Run:
     @cached_property
     def vocabulary(self) -> Vocabulary:
         """The words that labels and scores are computed on."""
-        return Vocabulary.load(self.item.folder)
+        return Vocabulary.load(self.item.words_folder)
 
     @cached_property
     def shown_rows(self) -> Ints:
         """Ascending rows that top words come from: the vocabulary, topped up with frequent words if it is small."""
-        return map_array(self.item.folder / SHOWN_ROWS_FILE)
+        return map_array(self.item.words_folder / SHOWN_ROWS_FILE)
 
     @cached_property
     def transform(self) -> Transform:

@@ -14,9 +14,10 @@ from engine.core.errors import InputError
 from engine.core.plots import plots
 from engine.evaluation.qvec import alignment, canonical_correlation, read_oracle
 from engine.evaluation.semcat import interpretability, read_categories
-from engine.labels.fitting import Scorer
 from engine.labels.settings import LabelSettings
+from engine.labels.top_words import TopWords
 from engine.operations.evaluate.tables.baselines import ends_of_dimensions
+from engine.operations.labels.labelling import scorer_for
 from engine.store.items import RunItem
 from engine.store.run import Run
 from tests.samples import TOPICS, perform, topic_words
@@ -100,7 +101,7 @@ def test_tables_3_to_5_follow_the_stored_coherence(filled):
     lengths = [row["apl_top"] for row in evaluate(filled, "4", "many").rows]
     assert lengths == sorted(row["apl_top"] for row in measured if len(row["top"]) == 10)[:5]
     bases = [row for row in perform(filled, "bases", run="many")[0].rows if row["apl_top"]]
-    r = correlation([row["apl_top"] for row in bases], [row["map"] for row in bases])
+    r = correlation([row["apl_top"] for row in bases], [row["refitted_map"] for row in bases])
     t = abs(r) * math.sqrt((len(bases) - 2) / (1 - r * r))
     [row] = evaluate(filled, "5", "many").rows
     assert (row["r_map"], row["p_map"]) == pytest.approx((r, 2 * stats.t.sf(t, len(bases) - 2)))
@@ -130,8 +131,10 @@ def test_dense_dimensions_become_two_bases_each():
 
 
 def test_spread_over_splits(filled, run):
-    scorer = Scorer(run, LabelSettings())
-    values = [scorer.score(run.codes[run.vocabulary.rows], seed)["heldout_map"] for seed in range(3)]
+    scorer = scorer_for(run, LabelSettings())
+    values = [
+        scorer.refit(TopWords(run.codes[run.shown_rows]), seed=seed).retrieval.heldout_map.mean() for seed in range(3)
+    ]
     [row] = evaluate(filled, "splits", splits=3).rows
     assert (row["heldout_map"], row["heldout_map_sd"]) == pytest.approx((mean(values), stdev(values)))
 

@@ -1,48 +1,44 @@
-"""Small runs made from given edges and codes."""
+"""Small graphs, words and codes, as plain arrays."""
 
 import numpy as np
 from scipy import sparse
 
-from engine.coding.transform import Transform
 from engine.core.progress import Progress
-from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.vocabulary import choose_vocabulary
+from engine.knowledge.edges import Edges
+from engine.labels.describing import describe
+from engine.labels.graph import Graph, translated
+from engine.labels.lexicon import Words, directions_of
+from engine.labels.random_bases import SHUFFLED_ALIKE, shuffled_alike
+from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
-from engine.operations.knowledge.importing import import_knowledge
-from engine.operations.knowledge.settings import KnowledgeImportSettings
-from engine.operations.labels.labelling import label_run
-from engine.store.items import KnowledgeItem, RunItem, VectorItem
-from engine.store.run import SHOWN_ROWS_FILE, Run, save_codes
-from engine.vectors.vector_set import MATRIX_FILE, save_words
 
 RELATIONS = ["IsA", "RelatedTo", "Synonym", "Antonym", "PartOf", "FormOf", "UsedFor", "NotDesires"]
 
 
-def make_run(workspace, edges, words, codes, vectors=None):
-    """`edges` are (relation, start, end). Every word is shown, whether or not the graph knows it."""
-    name, settings = f"n{len(workspace.everything())}", LabelSettings()
-    source = workspace.folder / f"{name}.tsv"
-    source.write_text("".join(f"/r/{relation}\t/c/en/{start}\t/c/en/{end}\n" for relation, start, end in edges))
-    import_knowledge(workspace, KnowledgeImportSettings(source=str(source), name=name), Progress())
-    inputs = {"kb": workspace.item(KnowledgeItem, name)}
-    if vectors is not None:
-        with workspace.create(VectorItem, name, "vectors import", settings) as inputs["vectors"]:
-            save_words(inputs["vectors"].folder, words)
-            np.save(inputs["vectors"].folder / MATRIX_FILE, np.asarray(vectors, np.float32))
-    with workspace.create(RunItem, name, "codes import", settings, inputs) as draft:
-        choose_vocabulary(words, KnowledgeBase(inputs["kb"].folder), "en", len(words)).save(draft.folder)
-        save_words(draft.folder, words)
-        save_codes(draft.folder, sparse.csr_array(np.asarray(codes, np.float32)))
-        np.save(draft.folder / SHOWN_ROWS_FILE, np.arange(len(words)))
-        Transform().save(draft.folder)
-        draft.facts.words = len(words)
-        draft.facts.bases = np.shape(codes)[1]
-        draft.facts.has_dictionary = False
-    return Run(workspace, draft)
+def make_scorer(edges, words, vectors, **settings):
+    """`edges` are (relation, start, end). A term that starts with ~ is foreign."""
+    terms, relations = sorted({term for _, *ends in edges for term in ends}), sorted({edge[0] for edge in edges})
+    ids = {term: number for number, term in enumerate(terms)}
+    columns = np.array([(ids[start], ids[end], relations.index(relation)) for relation, start, end in edges]).T
+    concepts = range(sum(not term.startswith("~") for term in terms))
+    graph = Graph(Edges(*columns, np.ones(len(edges))), relations, concepts, lambda ids: [terms[at] for at in ids])
+    places = np.array([place for place, word in enumerate(words) if word in ids])
+    word_ids, vectors = np.array([ids[words[place]] for place in places]), np.asarray(vectors, np.float32)
+    graph = translated(graph, word_ids) if len(concepts) < len(terms) else graph
+    known = Words(words, directions_of(vectors.__getitem__, len(words)), places, word_ids)
+    return Scorer(graph, known, LabelSettings(label_language="en", **settings))
 
 
-def label(run, **settings):
-    return label_run(run, LabelSettings(**settings), Progress())
+def assess(scorer, codes):
+    alike = np.zeros(len(codes))
+    null = shuffled_alike(sparse.csr_array(codes), alike, alike, np.random.default_rng(0))
+    return scorer.assess(codes, scorer.calibrate({SHUFFLED_ALIKE: null}))
+
+
+def label(edges, words, codes, vectors=None, **settings):
+    codes = np.asarray(codes)
+    scorer = make_scorer(edges, words, codes if vectors is None else vectors, **settings)
+    return describe(scorer, assess(scorer, codes), Progress())
 
 
 def codes_ranking(words, *rankings):

@@ -24,11 +24,11 @@ from tests.samples import perform
 
 # Figures whose method has been corrected since, and text for people to read.
 CHANGED = {
-    "bases": {"shown_label", "map", "heldout_map", "tab"},
+    "bases": {"shown_label", "map", "heldout_map", "tab", "confident"},
     "base": {"link"},
-    "word": {"shown_label", "map", "heldout_map", "tab"},
-    "concept": {"shown_label", "map", "heldout_map", "tab"},
-    "evaluate": {"chance_map", "chance_heldout_map"},
+    "word": {"shown_label", "map", "heldout_map", "tab", "confident"},
+    "concept": {"shown_label", "map", "heldout_map", "tab", "confident"},
+    "evaluate": {"chance_map", "chance_heldout_map", "confident", "confident_share"},
     "similarity": {"low", "high"},
 }
 

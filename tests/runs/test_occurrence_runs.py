@@ -112,6 +112,6 @@ def test_scores_paths_and_the_report_work_on_occurrences(in_context, tmp_path):
     assert perform(in_context, "coherence", run="senses")[0].rows
     tables = {table.key: table for table in perform(in_context, "evaluate", runs="senses", table="all")}
     assert tables["sparsity"].rows[0]["nonzeros"] == pytest.approx(open_run(in_context).row_codes.nnz / len(ROWS))
-    assert tables["scores"].rows[0]["heldout_map"] > 2 * tables["scores"].rows[0]["chance_heldout_map"]
+    assert tables["scores"].rows[0]["heldout_map"] > 0.3
     perform(in_context, "report", runs="senses", file=str(tmp_path / "report.html"))
     assert "fruit" in (tmp_path / "report.html").read_text("utf-8")

@@ -105,7 +105,7 @@ def test_real_data_gives_mostly_labelled_bases_and_senses(workspace, real_data):
     perform(workspace, "build", vectors="glove", kb="kb", name="run")
     bases = perform(workspace, "bases", run="run")[0].rows
     assert len(bases) == 1000
-    assert sum(bool(row["concepts"]) for row in bases) >= 950
+    assert sum(row["grade"] == "strong" for row in bases) >= 650
     senses = {
         concept
         for row in perform(workspace, "word", run="run", word="virus")[0].rows[:6]

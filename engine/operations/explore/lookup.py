@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from engine.core.text import did_you_mean
 from engine.core.threads import blocks
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.explore.stored_detail import WORD
-from engine.operations.runs.listing import BASE, LABEL, LINKED, TOP_WORDS, BaseRows
+from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -82,9 +83,14 @@ def _lengths(rows: Sparse) -> Floats:
 
 
 def base_columns(*measures: Column) -> list[Column]:
-    return [BASE, LABEL, *measures, TOP_WORDS, Column("concepts", "concepts", "list", hidden=True), LINKED]
+    return [BASE, GRADE, LABEL, *measures, TOP_WORDS, Column("concepts", "concepts", "list", hidden=True), LINKED]
+
+
+def open_run(workspace: Workspace, item: RunItem) -> Lookup:
+    return _opened(workspace, item, item.words_folder)
 
 
 @lru_cache(maxsize=2)
-def open_run(workspace: Workspace, item: RunItem) -> Lookup:
+def _opened(workspace: Workspace, item: RunItem, words_folder: Path) -> Lookup:
+    """The folder is in the key because relabelling may change the run's words and graph."""
     return Lookup(workspace, item)

@@ -9,11 +9,16 @@ WORD = Column("word", "Word", link="word")
 COEFFICIENT = Column("coefficient", "Coefficient", "bar", "How strongly the word uses the base.", ".2f")
 
 
-def _confidence(row: Row, level: float) -> str:
-    if row["confident"]:
-        return f"Confident: p = {row['p']:.1g}, allowing for every concept tried."
-    guess = f" Best guess: {row['guess']}." if row["guess"] else ""
-    return f"Not significant: p = {row['p']:.2g}, and this run needs {level:.2g}.{guess}"
+def _verdict(row: Row, level: float) -> str:
+    spelling = f" Spelling: {row['pattern']}." if row["pattern"] else ""
+    if row["grade"] == "ungraded":
+        return "Not yet graded: relabel the run to test this label against random directions."
+    if row["grade"] == "none":
+        return f"No concept is borne out by the top words.{spelling}"
+    if row["p"] == 1:
+        return f"Weak: too few of the top words bear it out.{spelling}"
+    share = f"{row['p']:.1%} of random bases get as good a label"
+    return f"Strong: at most {share}.{spelling}" if row["confident"] else f"Weak: {share}, over {level:.1%}.{spelling}"
 
 
 def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
@@ -33,7 +38,7 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
         Column("role", "", help="✓ marks the concepts of the label; the others are runners-up."),
         Column("concept", "Concept", link="concept"),
         Column("score", "Score", "float", "The labeller's own score."),
-        Column("p", "p", "float", "Chance of so good a fit on random words, allowing for all concepts tried.", ".1g"),
+        Column("p", "p", "float", "The share of random directions with so good a label.", ".1g"),
         Column("overlap", "Active", "int", "How many of the concept's words use the base."),
         Column("size", "Of", "int", "How many words the concept has."),
         Column("label", "label", hidden=True),
@@ -48,6 +53,6 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
             "Label and runners-up" if row["concepts"] else "Guesses",
             concept_columns,
             concepts,
-            [_confidence(row, StoredLabels(workspace, run).scores["level"])],
+            [_verdict(row, StoredLabels(workspace, run).scores["level"])],
         ),
     ]

@@ -8,31 +8,25 @@ import numpy as np
 from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.coder import Fitted
 from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
-from engine.coding.settings import MIN_WORDS_PER_BASE, CodingSettings
-from engine.core.arrays import Ints, Sparse
+from engine.coding.settings import CodingSettings
+from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.evaluation.dictionary_fit import usage
 from engine.files.source import file_sha256
-from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.overlap import check_overlap
-from engine.knowledge.vocabulary import choose_vocabulary
-from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
+from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
-from engine.operations.runs.settings import BuildSettings, CodesImportSettings, RelabelSettings
+from engine.operations.runs.settings import BuildSettings, CodesImportSettings
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
 from engine.store.occurrence_codes import save_occurrence_codes
 from engine.store.occurrence_writing import import_contexts
-from engine.store.run import SHOWN_ROWS_FILE, Run, save_coder, save_codes
+from engine.store.run import Run, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet, save_words
-
-# A small graph knows too few words to learn a dictionary from, or to show what a base holds.
-MIN_SHOWN_WORDS = 10_000
 
 
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
@@ -45,7 +39,7 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
     source = workspace.item(VectorItem, settings.vectors or "")
     with workspace.create(RunItem, settings.name, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
         draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
-        _choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
+        choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
         run = Run(workspace, draft)
         fitted = (
             fit_autoencoder(run, source, checkpoint, settings) if checkpoint else fit_coder(run, settings, progress)
@@ -111,7 +105,7 @@ def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: 
         _record_source(draft, settings.source)
         if names := settings.words or settings.contexts:
             draft.facts.words_sha256 = file_sha256(Path(names))
-        _choose_words(draft, words, knowledge, settings, draft.facts.bases, progress)
+        choose_words(draft, words, knowledge, settings, draft.facts.bases, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
 
@@ -131,37 +125,6 @@ def _read_codes(run: Run, settings: CodesImportSettings, progress: Progress) -> 
         save_occurrence_codes(run, [codes], progress)
     draft.facts.notes += notes
     return words
-
-
-def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress) -> list[Table]:
-    workspace.require_writable()
-    item = workspace.item(RunItem, settings.run)
-    if settings.automatic:
-        item.settings.update(concept_size=None, support=None)
-    given = {name: getattr(settings, name) for name in ("labeller", "concept_size", "support")}
-    item.settings.update({name: value for name, value in given.items() if value is not None})
-    labelling = label_run(Run(workspace, item), LabelSettings.from_values(item.settings), progress)
-    item.facts.relabelled = True
-    with workspace.transaction():
-        workspace.update(item)
-        StoredLabels(workspace, item).replace(labelling)
-    return [runs_table(workspace, [item])]
-
-
-def _choose_words(
-    draft: RunItem, words: list[str], knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
-) -> Ints:
-    """Save the vocabulary, and save and return the rows that top words come from."""
-    progress.stage("Choosing the vocabulary")
-    graph, language = KnowledgeBase(knowledge.folder), settings.language
-    draft.facts.notes += check_overlap(words, graph, language, [language], settings.vocabulary)
-    vocabulary = choose_vocabulary(words, graph, language, settings.vocabulary)
-    vocabulary.save(draft.folder)
-    missing = max(0, max(MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows))
-    others = np.setdiff1d(np.arange(min(len(words), missing + len(vocabulary.rows))), vocabulary.rows)
-    shown: Ints = np.union1d(vocabulary.rows, others[:missing])
-    np.save(draft.folder / SHOWN_ROWS_FILE, shown)
-    return shown
 
 
 def _save_codes(draft: RunItem, codes: Sparse) -> None:

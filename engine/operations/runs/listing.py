@@ -15,6 +15,9 @@ from engine.store.labels import UNMARKED, Marks, StoredLabels
 from engine.store.workspace import Workspace
 
 BASE = Column("base", "Base", "int", link="base")
+GRADE = Column(
+    "grade", "Grade", help="Strong beats random directions; weak only fits some top words; none has no concept."
+)
 LABEL = Column("shown_label", "Label", help="The computed label; after ✎ comes your own. ★ is your star.")
 TOP_WORDS = Column(
     "words", "Top words", "list", "Largest coefficients first; bold are linked to the label.", bold="linked"
@@ -28,28 +31,29 @@ APL_TOP = Column(
     ".2f",
     lower_is_better=True,
 )
-MAP = Column("map", "MAP", "float", "Mean precision of the top words, with the label refitted on 60% of them.", ".2f")
+MAP = Column(
+    "map", "MAP", "float", "How many of the top 50 words are linked to this label, the first counting most.", ".2f"
+)
+LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
+STRONG = Column("strong", "Strong", "int", "Bases with a label that random directions do not earn.")
+WEAK = Column("weak", "Weak", "int", "Bases with a label that a random direction could have earned.")
 
 _BASE_COLUMNS = [
     BASE,
+    GRADE,
     LABEL,
     TOP_WORDS,
+    LANGUAGES,
     MAP,
     APL_TOP,
-    Column(
-        "p",
-        "p",
-        "float",
-        "Chance of so good a label on random words, allowing for all concepts tried.",
-        ".1g",
-        lower_is_better=True,
-    ),
+    Column("p", "p", "float", "The share of random directions with so good a label.", ".1g", lower_is_better=True),
     Column("active", "Active", "int", "How many words of the vocabulary use the base."),
     *(Column(key, key, "list", hidden=True) for key in ("concepts", "linked")),
-    *(Column(key, key, hidden=True) for key in ("label", "guess", "own_label", "note")),
+    *(Column(key, key, hidden=True) for key in ("label", "pattern", "guess", "own_label", "note")),
     *(Column(key, key, "bool", hidden=True) for key in ("confident", "starred")),
-    *(Column(key, key, "float", hidden=True) for key in ("score", "nppmi", "heldout_map", "tab", "apl_bottom")),
+    *(Column(key, key, "float", hidden=True) for key in ("score", "nppmi", "refitted_map", "heldout_map", "tab")),
+    Column("apl_bottom", "apl_bottom", "float", hidden=True),
 ]
 
 
@@ -73,7 +77,8 @@ def bases_table(workspace: Workspace, run: RunItem) -> Table:
     rows, coherence = list(BaseRows(workspace, run)), stored_coherence(workspace, run)
     for measured in coherence:
         rows[measured["base"]].update(apl_top=measured["apl_top"], apl_bottom=measured["apl_bottom"])
-    columns = [replace(each, hidden=not coherence) if each is APL_TOP else each for each in _BASE_COLUMNS]
+    absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
+    columns = [replace(each, hidden=True) if each in absent else each for each in _BASE_COLUMNS]
     if atom_words := workspace.result(run, "atom_words", version=1):
         columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
         rows = [{**row, "atom_word": word} for row, word in zip(rows, atom_words, strict=True)]
@@ -81,13 +86,11 @@ def bases_table(workspace: Workspace, run: RunItem) -> Table:
         columns.append(replace(CIRCULAR, hidden=True))
         rows = [{**row, "circular": True} for row in rows]
     title = f"Bases of {run.name} ({data_used(workspace, run)})"
-    return Table(
-        "bases", title, columns, rows, [*StoredLabels(workspace, run).scores["notes"], *run_caveats(workspace, run)]
-    )
+    return Table("bases", title, columns, rows, [*StoredLabels(workspace, run).notes, *run_caveats(workspace, run)])
 
 
 def _notes(workspace: Workspace, run: RunItem) -> list[str]:
-    return [*run.facts.notes, *StoredLabels(workspace, run).scores["notes"]]
+    return [*run.facts.notes, *StoredLabels(workspace, run).notes]
 
 
 LOSS_RECOVERED = Column(
@@ -101,7 +104,9 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
         Column("data", "Data", help="The vectors and knowledge base that it was made from."),
         Column("method", "Method"),
         Column("bases", "Bases", "int"),
-        Column("labelled", "Labelled", "int", "Bases with a label; the rest read “no clear concept”."),
+        STRONG,
+        WEAK,
+        Column("labelled", "Labelled", "int", hidden=True),
         Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".1f"),
         Column("dead", "dead", "int", hidden=True),
@@ -112,7 +117,7 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
         {
             "run": run.name,
             "data": data_used(workspace, run),
-            "labelled": StoredLabels(workspace, run).scores["labelled"],
+            **StoredLabels(workspace, run).counts,
             "lambda": run.facts.penalty,
             "method": run.facts.method,
             "bases": run.facts.bases,

@@ -13,12 +13,12 @@ from engine.jobs.records import Step
 from engine.models.extra import require_models
 from engine.operations.evaluate.settings import EvaluateSettings
 from engine.operations.knowledge.settings import KnowledgeImportSettings
+from engine.operations.labels.settings import RelabelSettings
 from engine.operations.paths.settings import CoherenceSettings
 from engine.operations.report.settings import ReportSettings
 from engine.operations.runs.settings import (
     BuildSettings,
     QuickstartSettings,
-    RelabelSettings,
     RunSettings,
     StudySettings,
 )

@@ -6,7 +6,7 @@ from typing import Any
 
 from engine.operations.paths.summary import COHERENCE_VERSION, SETTINGS_KEY
 from engine.operations.registry import OPERATIONS
-from engine.store.items import Item
+from engine.store.items import BUILT_WITH, Item, RunItem
 from engine.store.workspace import Workspace
 
 
@@ -37,7 +37,11 @@ def commands_for(workspace: Workspace, item: Item) -> list[str]:
     """What makes the item again, under today's names, and measures its coherence if that was done."""
     names = {other.id: other.name for other in workspace.everything()}
     inputs = {role: names[other] for role, other in item.inputs.items()}
-    commands = [_command_line(item.operation, {**item.settings, **inputs, "name": item.name})]
+    values = {**item.settings, **inputs, "name": item.name}
+    commands = [_command_line(item.operation, values)]
+    if isinstance(item, RunItem) and item.facts.built_settings:
+        built = {**values, **item.facts.built_settings, "kb": inputs.get(BUILT_WITH, inputs["kb"])}
+        commands = [_command_line(item.operation, built), _command_line("relabel", {**values, "run": item.name})]
     if coherence := workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION):
         commands.append(_command_line("coherence", {**coherence, "run": item.name}))
     return commands

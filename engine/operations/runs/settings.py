@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from engine.coding.settings import MAX_BASES, METHODS, CodingSettings
 from engine.core.errors import SettingError
 from engine.core.settings import Settings, Writing, setting
-from engine.labels.settings import LABELLERS, PAPER, LabelSettings
+from engine.labels.settings import PAPER, LabelSettings
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
@@ -133,18 +133,6 @@ class CodesImportSettings(LabelSettings, _CodeFiles):
         super().check()
         if self.words and self.contexts:
             raise SettingError("Bad setting", "“words” and “contexts” both say what the rows are. Give one.")
-
-
-@dataclass(frozen=True, kw_only=True)
-class RelabelSettings(RunSettings):
-    """What is left out stays as it is. So do the vocabulary, language and seed, which also made the dictionary."""
-
-    labeller: str | None = setting(
-        "ranked weighs each base's top words; nppmi is the paper's.", None, choices=LABELLERS
-    )
-    concept_size: int | None = setting("A concept needs more words than this.", None, low=0)
-    support: int | None = setting("For nppmi: the fewest words a base shares with its concept.", None, low=1)
-    automatic: bool = setting("Let the thresholds that are left empty follow the data again.", False)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,5 +1,6 @@
 """What the label scores would be without sparsity, without meaning, or with other test words."""
 
+from dataclasses import replace
 from functools import partial
 from statistics import mean, stdev
 
@@ -8,12 +9,13 @@ from scipy import sparse
 
 from engine.core.arrays import Floats, Sparse
 from engine.core.tables import Column, Row
-from engine.labels.fitting import Scorer
-from engine.labels.ranking import shuffled
+from engine.labels.random_bases import shuffled
 from engine.labels.records import LABELS_VERSION, Scores
 from engine.labels.settings import LabelSettings
+from engine.labels.top_words import TopWords
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.evaluate.tables.labels import CHANCE, HELDOUT_MAP, MAP, TAB, TAC
+from engine.operations.labels.labelling import random_bases, scorer_for
 from engine.store.items import RunItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
 from engine.store.run import Run
@@ -39,21 +41,25 @@ def _key(item: RunItem, name: str) -> str:
 
 
 def _score_baselines(run: Run) -> dict[str, Scores]:
-    settings, codes = LabelSettings.from_values(run.item.settings), run.codes[run.vocabulary.rows]
-    scorer = Scorer(run, settings)
-    scores = {"shuffled": scorer.score(shuffled(codes, settings.seed))}
+    settings, codes = LabelSettings.from_values(run.item.settings), run.codes[run.shown_rows]
+    scorer = scorer_for(run, settings)
+    calibration = scorer.calibrate(random_bases(run, settings.seed))
+    # A fresh draw, since those that set the bar pass it at a fixed rate.
+    others = {**random_bases(run, settings.seed, draw=1), "shuffled": shuffled(codes, settings.seed)}
     if run.vectors:
-        active = max(1, round(codes.nnz / codes.shape[1]))
-        scores["dense"] = scorer.score(ends_of_dimensions(run.dense(run.vocabulary.rows), active))
-    return scores
+        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / codes.shape[1])))
+    if not StoredLabels(run.workspace, run.item).is_graded:
+        others = {"sparse": codes, **others}
+    return {name: scorer.assess(each, calibration).scores for name, each in others.items()}
 
 
 def baselines(comparison: Comparison) -> Content:
     columns = [
         RUN,
-        Column("codes", "Codes", help="The run's own, the same with words shuffled, or the dense dimensions."),
-        Column("confident_share", "Confident", "float", "Share of bases whose label is significant.", ".1%"),
-        *(MAP, HELDOUT_MAP, CHANCE, TAB, TAC),
+        Column("codes", "Codes", help="The run's own, random bases, its own with words shuffled, or dense dimensions."),
+        Column("confident_share", "Strong", "float", "Share of bases with a strong label.", ".1%"),
+        *(replace(column, is_score=False) for column in (MAP, HELDOUT_MAP, TAB, TAC)),
+        replace(CHANCE, hidden=True),
     ]
     rows = []
     for item in comparison.items:
@@ -62,20 +68,24 @@ def baselines(comparison: Comparison) -> Content:
         )
         for name, scores in {"sparse": StoredLabels(comparison.workspace, item).scores, **others}.items():
             rows.append({"run": item.name, "codes": name, **scores})
-    return (
-        columns,
-        rows,
-        [
-            "Each end of a dense dimension counts as a base, with as many words as an average base.",
-            "A base with no label scores 0, as nearly all shuffled ones should.",
-        ],
-    )
+    notes = [
+        "Random directions have the vectors' covariance, and Gaussian ones none. Both are encoded like the run.",
+        "Each end of a dense dimension counts as a base, with as many words as an average base.",
+    ]
+    return columns, rows, notes + _fresh_label_notes(comparison)
 
 
-def _score_splits(count: int, run: Run) -> list[Scores]:
-    settings, codes = LabelSettings.from_values(run.item.settings), run.codes[run.vocabulary.rows]
-    scorer = Scorer(run, settings)
-    return [scorer.score(codes, settings.seed + split) for split in range(count)]
+def _fresh_label_notes(comparison: Comparison) -> list[str]:
+    ungraded = [item.name for item in comparison.items if not StoredLabels(comparison.workspace, item).is_graded]
+    return [f"{name} is not yet graded. These are the figures that relabelling it would give." for name in ungraded]
+
+
+def _score_splits(count: int, run: Run) -> list[dict[str, float]]:
+    settings = LabelSettings.from_values(run.item.settings)
+    scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
+    spelled = [bool(each["pattern"]) and not each["concepts"] for each in StoredLabels(run.workspace, run.item).bases()]
+    found = (scorer.refit(top, spelled, settings.seed + split).retrieval for split in range(count))
+    return [{key: float(values.mean()) if len(values) else 0.0 for key, values in vars(each).items()} for each in found]
 
 
 def splits(comparison: Comparison) -> Content:
@@ -90,7 +100,8 @@ def splits(comparison: Comparison) -> Content:
         )
         row: Row = {"run": item.name}
         for column in measures:
-            values = [each[column.key] for each in scores]  # type: ignore[literal-required]
+            values = [each[column.key] for each in scores]
             row |= {column.key: mean(values), f"{column.key}_sd": stdev(values)}
         rows.append(row)
-    return columns, rows, [f"Means over {count} splits of each concept's words; the first is the run's own."]
+    note = f"Means over {count} splits of each concept's words; the first is the run's own."
+    return columns, rows, [note, *_fresh_label_notes(comparison)]

@@ -3,7 +3,7 @@
 from engine.core.tables import Column, Row
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.paths.summary import COHERENCE_VERSION, SETTINGS_KEY, stored_coherence, summarise
-from engine.operations.runs.listing import APL_TOP, BASE, LABEL, LINKED, TOP_WORDS, bases_table
+from engine.operations.runs.listing import APL_TOP, BASE, GRADE, LABEL, LINKED, TOP_WORDS, bases_table
 from engine.paths.settings import SamplingSettings
 from engine.store.items import RunItem
 
@@ -41,7 +41,7 @@ def most_coherent(comparison: Comparison) -> Content:
         bases = bases_table(comparison.workspace, item).rows
         rows += [{"run": item.name, **bases[row["base"]]} for row in whole[:MOST_COHERENT]]
     bottom = Column("apl_bottom", "APL bottom", "float", "The same for random words that do not use the base.", ".2f")
-    return [Column("run", "Run"), BASE, LABEL, APL_TOP, bottom, TOP_WORDS, LINKED], rows, notes
+    return [Column("run", "Run"), BASE, GRADE, LABEL, APL_TOP, bottom, TOP_WORDS, LINKED], rows, notes
 
 
 def _coherence_rank(row: Row) -> tuple[int, float]:
@@ -61,7 +61,7 @@ def correlations(comparison: Comparison) -> Content:
         row: Row = {"run": item.name, "bases": len(bases)}
         for key in ("map", "tab"):
             row[f"r_{key}"], row[f"p_{key}"] = _pearson(
-                [each["apl_top"] for each in bases], [each[key] for each in bases]
+                [each["apl_top"] for each in bases], [each["refitted_map" if key == "map" else key] for each in bases]
             )
         rows.append(row)
     return [*columns, Column("bases", "Bases", "int", "Bases whose top words have an APL.")], rows, notes

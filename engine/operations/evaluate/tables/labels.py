@@ -5,42 +5,57 @@ from itertools import accumulate
 from engine.core.tables import Column, Row
 from engine.labels.records import BaseRecord
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.operations.runs.listing import STRONG, WEAK
 from engine.store.labels import StoredLabels
 
 SHARED_WORDS = 3
 
-MAP = Column("map", "MAP", "float", "Mean precision of a base's top 1 to 50 words. Higher is better.")
-HELDOUT_MAP = Column(
-    "heldout_map", "Held-out", "float", "MAP without the words that fitted the label. The fairest score."
-)
-CHANCE = Column("chance_heldout_map", "Chance", "float", "Held-out MAP of the same labels on words drawn at random.")
-TAB = Column("tab", "TAB", "float", "Share of the label's test words that are active in its base.")
-TAC = Column("tac", "TAC", "float", "Share of a concept's test words active in any base that carries it.")
+
+def _score(key: str, title: str, meaning: str) -> Column:
+    return Column(key, title, "float", meaning, is_score=True)
+
+
+MAP = _score("map", "MAP", "Mean precision of a base's top 1 to 50 words. A base with no label scores 0.")
+HELDOUT_MAP = _score("heldout_map", "Held-out", "MAP without the words that fitted the label. The fairest score.")
+CHANCE = Column("chance_heldout_map", "Chance", "float", "Held-out MAP of random directions, encoded like the run.")
+TAB = _score("tab", "TAB", "Share of the label's test words that are active in its base.")
+TAC = _score("tac", "TAC", "Share of a concept's test words active in any base that carries it.")
 
 
 def scores(comparison: Comparison) -> Content:
     columns = [
         RUN,
+        STRONG,
         MAP,
         HELDOUT_MAP,
         CHANCE,
         TAB,
         TAC,
         Column("tac_deviation", "± TAC", "float", "Standard deviation of TAC over the assigned concepts."),
-        Column("harmonic_mean", "H-mean", "float", "Harmonic mean of MAP and TAB: precision and recall in one."),
+        _score("harmonic_mean", "H-mean", "Harmonic mean of MAP and TAB: precision and recall in one."),
+        _score("labelled_map", "MAP, labelled", "MAP over the labelled bases only, as Balogh et al. average it."),
         Column("concepts_per_base", "Concepts", "float", "Concepts in a label, on average.", ".2f"),
-        Column("labelled", "Labelled", "int", "Bases labelled on screen. Scores refit the labels on 60% of the words."),
+        WEAK,
+        Column("spelling", "Spelling", "int", "Bases with no concept whose words share a way of being written."),
         Column("chance_map", "Chance MAP", "float", hidden=True),
-        *(Column(key, key, "int", hidden=True) for key in ("bases", "confident")),
+        *(Column(key, key, "int", hidden=True) for key in ("bases", "labelled", "confident")),
     ]
-    rows = [{"run": item.name, **StoredLabels(comparison.workspace, item).scores} for item in comparison.items]
+    stored = [StoredLabels(comparison.workspace, item) for item in comparison.items]
+    rows: list[Row] = [{"run": each.run.name, **each.scores} for each in stored]
+    for row in rows:
+        row["labelled_map"] = row["map"] * row["bases"] / row["refitted"] if row["refitted"] else None
+    notes = [f"{each.run.name}: {note}" for each in stored for note in each.notes]
     traits: dict[str, set[object]] = {
         "their number of bases": {item.facts.bases for item in comparison.items},
         "their knowledge base": {item.inputs["kb"] for item in comparison.items},
         "their vocabulary": {row["vocabulary"] for row in rows},
     }
     differences = " and ".join(trait for trait, values in traits.items() if len(values) > 1)
-    return columns, rows, [f"These runs differ in {differences}, which moves the scores too."] if differences else []
+    return (
+        columns,
+        rows,
+        notes + [f"These runs differ in {differences}, which moves the scores too."] * bool(differences),
+    )
 
 
 def shared(comparison: Comparison) -> Content:
@@ -79,9 +94,8 @@ def cumulative(comparison: Comparison) -> Content:
     rows = []
     for item in comparison.items:
         bases = sorted(StoredLabels(comparison.workspace, item).bases(), key=lambda record: -record["refitted_nppmi"])
-        sums = zip(
-            bases, accumulate(each["map"] for each in bases), accumulate(each["tab"] for each in bases), strict=True
-        )
+        maps, tabs = accumulate(each["refitted_map"] for each in bases), accumulate(each["tab"] for each in bases)
+        sums = zip(bases, maps, tabs, strict=True)
         for rank, (record, map_sum, tab_sum) in enumerate(sums, 1):
             place = {"run": item.name, "rank": rank, "base": record["base"], "nppmi": record["refitted_nppmi"]}
             rows.append({**place, "map": map_sum / rank, "tab": tab_sum / rank})

@@ -8,7 +8,7 @@ from engine.core.arrays import Ints
 from engine.core.tables import Column, Row
 from engine.evaluation.semcat import REACH, Categories, interpretability, read_categories
 from engine.knowledge.word_finder import WordFinder
-from engine.labels.ranking import Ranking
+from engine.labels.top_words import TopWords
 from engine.operations.evaluate.annotations import CODES, annotation_rows, check_coverage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.store.run import Run
@@ -23,7 +23,7 @@ def _score(categories: Categories, run: Run) -> dict[str, Row]:
     members = members[:, members.any(axis=0)]
     counts = {"categories": members.shape[1], "words": int(members.any(axis=1).sum())}
     check_coverage(run, counts["words"], "the categories")
-    ranking = Ranking(run.codes[rows])
+    ranking = TopWords(run.codes[rows])
     ends: dict[str, Iterable[list[Ints]]] = {"sparse": ([ranking.words(base)] for base in range(ranking.base_count))}
     if run.vectors:
         ends["dense"] = ([order[::-1], order] for order in map(np.argsort, run.dense(rows).T))

@@ -8,7 +8,7 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.threads import blocks
 from engine.labels.evidence import Evidence
 from engine.labels.label import RUNNERS_UP, Label
-from engine.labels.ranking import Ranking
+from engine.labels.top_words import TopWords
 
 LEAST_CLOSENESS = 0.5
 SHARE_OF_CLOSEST = 0.95
@@ -25,9 +25,9 @@ def nppmi(shared: Counts, sizes: Counts, other_sizes: Counts, word_count: int) -
     return np.where(values > 0, values, 0.0)
 
 
-def label_bases(ranking: Ranking, evidence: Evidence, support: int) -> list[Label]:
+def label_bases(top: TopWords, evidence: Evidence, support: int) -> list[Label]:
     direct = evidence.direct
-    scored = list(_best_concepts(ranking.active(), direct, support))
+    scored = list(_best_concepts(top.among(evidence.lexicon.words.vocabulary).active(), direct, support))
     leaders = sorted({next(iter(scores)) for scores in scored if scores})
     close = dict(zip(leaders, _close_concepts(leaders, direct), strict=True))
     labels = []

@@ -1,0 +1,161 @@
+"""An assessment as the records that a run stores."""
+
+from collections import Counter
+
+import numpy as np
+
+from engine.core.arrays import Bools, Ints
+from engine.core.progress import Progress
+from engine.core.threads import blocks
+from engine.labels.fit import BLOCK_BASES, BaseBlock
+from engine.labels.grading import Verdict
+from engine.labels.nppmi_labeller import nppmi
+from engine.labels.records import (
+    LISTED_WORDS,
+    NO_CLEAR_CONCEPT,
+    NO_WORDS,
+    BaseDetail,
+    BaseRecord,
+    ConceptRecord,
+    Labelling,
+    WordRecord,
+)
+from engine.labels.retrieval import CUT_OFFS, mean_precision
+from engine.labels.scorer import Assessment, Scorer
+from engine.labels.top_words import entries
+from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
+
+DETAILED_WORDS = 30
+# A base serves a language that has this share of its detailed words.
+LEAST_LANGUAGE_SHARE = 0.15
+# What stands for the relation of a word that is the concept itself, or translates to it.
+ITSELF = "Is"
+
+
+def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labelling:
+    progress.stage("Describing bases", assessment.top.base_count)
+    describer, labelling = _Describer(scorer, assessment), Labelling([], [], assessment.scores)
+    for bases in blocks(assessment.top.base_count, BLOCK_BASES):
+        block = BaseBlock(assessment.top, bases, scorer.evidence)
+        concepts = block.links_to([each.concepts for each in assessment.verdicts[bases]], CUT_OFFS)
+        relations = describer.relations(block.words[:, :CUT_OFFS], concepts)
+        for place, base in enumerate(range(bases.start, bases.stop)):
+            record, detail = describer.describe(base, concepts[place], relations[place])
+            labelling.bases.append(record)
+            labelling.details.append(detail)
+        progress.advance(len(concepts))
+    return labelling
+
+
+class _Describer:
+    def __init__(self, scorer: Scorer, assessment: Assessment) -> None:
+        self._scorer, self._assessment, self._links = scorer, assessment, scorer.links
+        self._words, self._names = scorer.lexicon.words, scorer.lexicon.concept_names
+        self._known = assessment.top.among(self._words.vocabulary)
+        graph = self._links.graph
+        is_telling = graph.has_relation(self._links.pair_relations, graph.telling)
+        self._relation_names = [ITSELF, *graph.relations]
+        self._relations = self._links.matrix(is_telling, self._links.pair_relations + 1)
+        # Of the base at hand. Inactive words rank last of all.
+        self._ranks = np.full(self._known.word_count, self._known.word_count, np.int32)
+
+    def relations(self, words: Ints, concepts: Ints) -> Ints:
+        """What links each word, or else its lemma, to its concept, as a place in `_relation_names`."""
+        lexicon = self._scorer.lexicon
+        own, by_lemma = (
+            entries(self._relations, rows[words], concepts) * (entries(lexicon.own, rows[words], concepts) == 0)
+            for rows in (lexicon.rows, self._scorer.evidence.lemmas)
+        )
+        is_itself = entries(lexicon.own, lexicon.rows[words], concepts) > 0
+        return np.asarray(np.where((own > 0) | is_itself, own, by_lemma), np.int32)
+
+    def describe(self, base: int, linked_to: Ints, relations: Ints) -> tuple[BaseRecord, BaseDetail]:
+        assessment, active = self._assessment, self._known.words(base)
+        verdict, refit, top = assessment.verdicts[base], assessment.refit, assessment.top.words(base)[:DETAILED_WORDS]
+        self._ranks[active] = np.arange(len(active))
+        words = self._word_records(base, top, linked_to.tolist(), relations.tolist())
+        concepts = self._concept_records(verdict, words[:LISTED_WORDS])
+        named = list(verdict.measured.label.concepts) or list(concepts)[:1]
+        record = BaseRecord(
+            base=base,
+            grade=verdict.grade,
+            concepts=[self._names[concept] for concept in verdict.concepts],
+            label=self._text(verdict, [concepts[concept]["label"] for concept in verdict.concepts], top),
+            pattern=verdict.pattern,
+            guess="" if verdict.concepts else SEPARATOR.join(concepts[concept]["label"] for concept in named),
+            score=concepts[named[0]]["score"] if named else 0.0,
+            nppmi=self._nppmi(named, len(active)),
+            p=verdict.p,
+            confident=verdict.grade == "strong",
+            words=[each["word"] for each in words[:LISTED_WORDS]],
+            linked=[each["word"] for each in words[:LISTED_WORDS] if each["concept"]],
+            languages=self._languages(top),
+            active=len(active),
+            map=mean_precision(linked_to >= 0),
+            refitted_map=float(refit.retrieval.map[base]),
+            heldout_map=float(refit.retrieval.heldout_map[base]),
+            tab=float(refit.retrieval.tab[base]),
+            refitted_nppmi=self._nppmi(refit.labels[base], len(active), refit.is_training),
+        )
+        self._ranks[active] = len(self._ranks)
+        own = [concepts.pop(concept) for concept in verdict.concepts]
+        return record, BaseDetail(words=words, concepts=own, runners_up=list(concepts.values()))
+
+    def _text(self, verdict: Verdict, names: list[str], top: Ints) -> str:
+        if self._scorer.settings.is_papers:
+            return ", ".join(names) or NO_CLEAR_CONCEPT
+        if names:
+            return SEPARATOR.join(names)
+        if verdict.is_spelling:
+            return verdict.pattern
+        listed = top[:LISTED_WORDS]
+        spellings = [self._words.spellings[word] for word in listed.tolist()]
+        like = examples(spellings, self._words.directions[listed], 2, " ".join(names))
+        return SEPARATOR.join(filter(None, [*names, like])) or NO_WORDS
+
+    def _word_records(self, base: int, top: Ints, concepts: list[int], relations: list[int]) -> list[WordRecord]:
+        coefficients = self._assessment.top.coefficients(base)[: len(top)].tolist()
+        return [
+            WordRecord(
+                word=self._words.spellings[word],
+                coefficient=float(f"{value:.6g}"),
+                relation=self._relation_names[relation] if concept >= 0 else "",
+                concept=self._names[concept] if concept >= 0 else "",
+            )
+            for word, value, concept, relation in zip(top.tolist(), coefficients, concepts, relations, strict=False)
+        ]
+
+    def _concept_records(self, verdict: Verdict, listed: list[WordRecord]) -> dict[int, ConceptRecord]:
+        label, settings, records = verdict.measured.label, self._scorer.settings, {}
+        scores = {**label.concepts, **label.runners_up}
+        p_values = self._assessment.calibration.strengths.p([verdict.measured.strengths[each] for each in scores])
+        for (concept, score), p in zip(scores.items(), p_values.tolist(), strict=True):
+            pairs, name = self._links.pairs_of(concept), self._names[concept]
+            ranks = self._ranks[self._links.pair_words[pairs]]
+            overlap = int(np.count_nonzero(ranks < len(self._ranks)))
+            if settings.is_papers:
+                leading = self._links.pair_relations[pairs][np.argsort(ranks)[: min(overlap, LISTED_WORDS)]]
+                text = papers_name(name, clear_relation([self._links.graph.relations[each] for each in leading]))
+            else:
+                relations = [word["relation"] for word in listed if word["concept"] == name]
+                is_phrased = relations and ITSELF not in relations and settings.label_language == "en"
+                text = plain_name(name, clear_relation(relations) if is_phrased else "")
+            records[concept] = ConceptRecord(
+                concept=name, label=text, score=score, overlap=overlap, size=len(ranks), p=p
+            )
+        return records
+
+    def _languages(self, top: Ints) -> list[str]:
+        if not self._words.languages:
+            return []
+        counts = Counter(self._words.languages[word] for word in top.tolist())
+        return [name for name, count in counts.most_common() if name and count >= LEAST_LANGUAGE_SHARE * len(top)]
+
+    def _nppmi(self, concepts: list[int], active: int, visible: Bools | None = None) -> float:
+        """NPPMI of the base at hand with the first of `concepts`."""
+        if not concepts:
+            return 0.0
+        pairs = self._links.pairs_of(concepts[0])
+        members = self._links.pair_words[pairs] if visible is None else self._links.pair_words[pairs][visible[pairs]]
+        shared = int(np.count_nonzero(self._ranks[members] < len(self._ranks)))
+        return float(nppmi(shared, len(members), active, len(self._ranks)))

@@ -1,0 +1,73 @@
+"""The default labeller: the concept that fits a base's top words best, then up to two that cover more of them."""
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats, Ints, unit_rows
+from engine.labels.evidence import Evidence
+from engine.labels.fit import DEPTH, LEAST_LINKED, BaseBlock, Fits, map_bases
+from engine.labels.label import RUNNERS_UP, Label
+from engine.labels.top_words import TopWords, entries, rank_weights
+
+CANDIDATES = 32
+MOST_CONCEPTS = 3
+# A further concept lies nearly as near the words as the first; or it is a broad one, with many of the listed words.
+LEAST_NEARNESS = 0.6
+BROAD_LINKED, BROAD_NEARNESS = 4, 0.3
+# It must add this share of the first one's credit, on words that are still unexplained. Lower words count more here.
+LEAST_GAIN, HALF_WEIGHT_RANK = 0.25, 60
+# Concepts whose directions have a higher cosine than this say the same thing.
+SAME_MEANING = 0.8
+
+
+def label_bases(top: TopWords, evidence: Evidence, support: int) -> list[Label]:
+    """`support` plays no part: the top words themselves must bear out every concept."""
+    return map_bases(_label_block, top, evidence)
+
+
+def _label_block(block: BaseBlock) -> list[Label]:
+    pairs = block.linked.tocoo()
+    bases, concepts = (each[pairs.data >= LEAST_LINKED] for each in (pairs.row, pairs.col))
+    if not len(bases):
+        return [Label() for _ in block.words]
+    fits = block.fits(bases, concepts)
+    order = np.lexsort((concepts, -fits.strength, ~fits.is_borne_out, bases))
+    ranks = np.arange(len(order)) - np.searchsorted(bases, bases[order])
+    # Bases × candidates, best first: places in `fits`, or -1.
+    table = np.full((len(block.words), CANDIDATES), -1)
+    table[bases[order][ranks < CANDIDATES], ranks[ranks < CANDIDATES]] = order[ranks < CANDIDATES]
+    candidates = np.where(table >= 0, concepts[table], -1)
+
+    labels, picks = [], _compose(block, candidates, fits, table).tolist()
+    for row, strengths, chosen in zip(candidates.tolist(), fits.strength[table].tolist(), picks, strict=True):
+        others = [place for place, concept in enumerate(row) if concept >= 0 and place not in chosen][:RUNNERS_UP]
+        labels.append(Label(*({row[at]: strengths[at] for at in places if at >= 0} for places in (chosen, others))))
+    return labels
+
+
+def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Ints:
+    """For each base, the columns of `candidates` that make its label, and -1 for those that it does not need."""
+    evidence, bases = block.evidence, np.arange(len(table))
+    is_open: Bools = (table >= 0) & fits.is_borne_out[table]
+    nearness, picks = fits.nearness[table], [np.where(is_open[:, 0], 0, -1)]
+    is_broad = (fits.linked[table] >= BROAD_LINKED) & (nearness >= BROAD_NEARNESS * nearness[:, :1])
+    is_open &= is_broad | (nearness >= LEAST_NEARNESS * nearness[:, :1])
+
+    credit = np.zeros((*table.shape, DEPTH), np.float32)
+    credit[is_open] = entries(evidence.credit, block.words[is_open.nonzero()[0]], candidates[is_open][:, None])
+    directions = np.zeros((*table.shape, evidence.directions.shape[1]), np.float32)
+    directions[is_open] = unit_rows(evidence.directions[candidates[is_open]])
+    weights: Floats = (block.words >= 0) * rank_weights(HALF_WEIGHT_RANK, DEPTH)
+    chance = evidence.sizes[candidates] / len(evidence.lexicon.rows)
+    least_gain = LEAST_GAIN * (credit[:, 0] * weights).sum(axis=1, keepdims=True)
+    for _ in range(MOST_CONCEPTS - 1):
+        # Discount the words that the last concept explained, and look again.
+        weights = weights * (1 - credit[bases, picks[-1]])
+        is_open &= _products(directions, directions[bases, picks[-1]]) < SAME_MEANING
+        gains = _products(credit, weights) - chance * weights.sum(axis=1, keepdims=True)
+        is_open &= gains > least_gain
+        picks.append(np.where(is_open.any(axis=1), (is_open * gains * nearness).argmax(axis=1), -1))
+    return np.stack(picks, axis=1)
+
+
+def _products(matrices: Floats, vectors: Floats) -> Floats:
+    return np.asarray((matrices @ vectors[..., None])[..., 0])

@@ -1,0 +1,156 @@
+"""Labels for any codes over some words, graded against random bases and scored."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from pkgutil import resolve_name
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats, Sparse
+from engine.core.text import counted
+from engine.labels.evidence import Evidence
+from engine.labels.grading import LEVEL, Measured, Null, Verdict, measure, verdict
+from engine.labels.graph import Graph
+from engine.labels.label import Label, Labeller
+from engine.labels.lexicon import Lexicon, Words
+from engine.labels.links import Links
+from engine.labels.random_bases import SHUFFLED_ALIKE
+from engine.labels.records import Scores
+from engine.labels.retrieval import Retrieval, harmonic_mean, score_labels
+from engine.labels.settings import LABELLERS, LabelSettings
+from engine.labels.spelling_patterns import SpellingPatterns
+from engine.labels.top_words import TopWords
+
+ACTIVE_WORDS_PER_SUPPORT = 250
+# The default labeller weighs a concept's size itself, and the best name is often a small concept's.
+SMALLEST_CONCEPT = 1
+WEAKER_TEST = (
+    "These codes came with no vectors, so labels were tested against shuffled codes, not random directions. "
+    "That test is weaker: “strong” says less here."
+)
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """What random bases reach."""
+
+    strengths: Null
+    spellings: Null
+    # Of the hardest kind.
+    retrieval: Retrieval
+    is_weaker: bool
+
+
+@dataclass(frozen=True)
+class Refit:
+    """Each base's concepts when only the training pairs of C are known, and how they score on the rest."""
+
+    is_training: Bools
+    labels: list[list[int]]
+    retrieval: Retrieval
+
+
+@dataclass(frozen=True)
+class Assessment:
+    top: TopWords
+    calibration: Calibration
+    verdicts: list[Verdict]
+    refit: Refit
+    scores: Scores
+
+
+class Scorer:
+    """What labelling needs besides the codes, which are non-negative and words × bases. Keep one to score several."""
+
+    def __init__(self, graph: Graph, words: Words, settings: LabelSettings) -> None:
+        self.settings, size = settings, settings.concept_size
+        self.links = Links(graph, words.ids, SMALLEST_CONCEPT if size is None and not settings.is_papers else size)
+        self.lexicon = Lexicon(words, self.links)
+        self.evidence = Evidence(self.links, np.ones(len(self.links.pair_words), bool), self.lexicon)
+        self._patterns = SpellingPatterns(words.spellings)
+        self._labeller: Labeller = resolve_name(LABELLERS[settings.labeller])
+        self._split = lru_cache(1)(self._make_split)
+
+    def calibrate(self, random_bases: Mapping[str, Sparse]) -> Calibration:
+        """Label random bases of each kind, the hardest first, as real ones are."""
+        tops = [TopWords(codes) for codes in random_bases.values()]
+        strengths = Null([[each.strength for each in self._measure(top)] for top in tops])
+        spellings = Null([self._patterns.best(top)[1] for top in tops])
+        return Calibration(strengths, spellings, self.refit(tops[0]).retrieval, SHUFFLED_ALIKE in random_bases)
+
+    def assess(self, codes: Sparse | Floats, calibration: Calibration) -> Assessment:
+        top = TopWords(codes)
+        measured, (patterns, surprises) = self._measure(top), self._patterns.best(top)
+        p_values = calibration.strengths.p([each.strength for each in measured]).tolist()
+        # The paper's labels stand as its labeller gave them.
+        is_shown = (calibration.spellings.p(surprises) <= LEVEL) & (not self.settings.is_papers)
+        shown = [pattern if passes else "" for pattern, passes in zip(patterns, is_shown, strict=True)]
+        verdicts = list(map(verdict, measured, p_values, shown))
+        refit = self.refit(top, [each.is_spelling for each in verdicts])
+        return Assessment(top, calibration, verdicts, refit, self._summarise(top, verdicts, refit, calibration))
+
+    def refit(self, top: TopWords, is_spelling: Sequence[bool] = (), seed: int | None = None) -> Refit:
+        """`seed` picks another split than the run's. A base that is described by its spelling gets no concept."""
+        is_training, evidence = self._split(self.settings.seed if seed is None else seed)
+        labels = [list(label.concepts) for label in self._label(top, evidence)]
+        for base in np.flatnonzero(is_spelling):
+            labels[base] = []
+        known = top.among(self.lexicon.words.vocabulary)
+        return Refit(is_training, labels, score_labels(known, labels, self.links, is_training))
+
+    def _make_split(self, seed: int) -> tuple[Bools, Evidence]:
+        is_training = self.links.training_pairs(seed)
+        return is_training, Evidence(self.links, is_training, self.lexicon)
+
+    def _label(self, top: TopWords, evidence: Evidence) -> list[Label]:
+        return self._labeller(top, evidence, self._support(top))
+
+    def _measure(self, top: TopWords) -> list[Measured]:
+        return measure(top, self.evidence, self._label(top, self.evidence))
+
+    def _support(self, top: TopWords) -> int:
+        active = float(top.among(self.lexicon.words.vocabulary).counts.mean())
+        return self.settings.support or max(2, round(active / ACTIVE_WORDS_PER_SUPPORT))
+
+    def _summarise(self, top: TopWords, verdicts: list[Verdict], refit: Refit, calibration: Calibration) -> Scores:
+        lengths, retrieval = [len(label) for label in refit.labels if label], refit.retrieval
+        grades, support = Counter(each.grade for each in verdicts), self._support(top)
+        labelled = grades["strong"] + grades["weak"]
+        mean_map, mean_tab = float(retrieval.map.mean()), float(retrieval.tab.mean())
+        notes = [WEAKER_TEST] if calibration.is_weaker else []
+        return Scores(
+            bases=len(verdicts),
+            labelled=labelled,
+            strong=grades["strong"],
+            weak=grades["weak"],
+            spelling=sum(each.is_spelling for each in verdicts),
+            confident=grades["strong"],
+            confident_share=grades["strong"] / len(verdicts),
+            map=mean_map,
+            heldout_map=float(retrieval.heldout_map.mean()),
+            chance_map=float(calibration.retrieval.map.mean()),
+            chance_heldout_map=float(calibration.retrieval.heldout_map.mean()),
+            tab=mean_tab,
+            tac=float(retrieval.tac.mean()) if len(retrieval.tac) else 0.0,
+            tac_deviation=float(retrieval.tac.std()) if len(retrieval.tac) else 0.0,
+            harmonic_mean=harmonic_mean(mean_map, mean_tab),
+            concepts_per_base=sum(lengths) / max(len(lengths), 1),
+            refitted=len(lengths),
+            vocabulary=len(self.links.word_ids),
+            concepts=len(self.links.sizes),
+            concept_size=self.links.concept_size,
+            support=support,
+            level=LEVEL,
+            notes=notes if labelled else [self._why_unlabelled(support), *notes],
+        )
+
+    def _why_unlabelled(self, support: int) -> str:
+        if not len(self.links.sizes):
+            cause = f"no concept has more than {counted(self.links.concept_size, 'word')}. Lower “concept-size”"
+        elif self.settings.is_papers:
+            cause = f"none shares {counted(support, 'word')} with a concept. Lower “support”"
+        else:
+            cause = "no concept is borne out by any base's top words. Try the labeller nppmi"
+        return f"No base has a label, as {cause}, or use a larger knowledge base."

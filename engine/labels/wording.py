@@ -1,0 +1,42 @@
+"""Labels in plain words."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.core.arrays import Floats
+
+SEPARATOR = " · "
+# Other relations read best as the bare concept. These are said only of English concepts.
+PHRASES = {"AtLocation": "things found in {}", "PartOf": "parts of {}", "MadeOf": "things made of {}"}
+# A relation is named when this share of a concept's leading words have it, and at least so many.
+CLEAR_SHARE, CLEAR_COUNT = 0.7, 3
+_UNSPOKEN = frozenset({"RelatedTo", "Synonym", "SimilarTo"})
+
+
+def clear_relation(relations: Sequence[str]) -> str:
+    """The relation that most of the words have, or ""."""
+    for relation, count in Counter(relations).most_common(1):
+        if count >= max(CLEAR_COUNT, CLEAR_SHARE * len(relations)) and relation not in _UNSPOKEN:
+            return relation
+    return ""
+
+
+def plain_name(term: str, relation: str = "") -> str:
+    return PHRASES.get(relation, "{}").format(term.replace("_", " "))
+
+
+def papers_name(term: str, relation: str) -> str:
+    return f"{relation} {plain_name(term)}".lstrip()
+
+
+def examples(spellings: Sequence[str], directions: Floats, count: int, said: str = "") -> str:
+    """“like xbox, playstation”: the listed words that stand best for the rest, and that repeat nothing."""
+    weights = 1 / (len(spellings) + np.arange(len(spellings)))
+    chosen: list[str] = []
+    for place in np.argsort(-(directions @ (weights @ directions)) * weights, kind="stable").tolist():
+        taken = [*said.lower().split(), *map(str.lower, chosen)]
+        if len(chosen) < count and not any(each[:4] == spellings[place][:4].lower() for each in taken):
+            chosen.append(spellings[place])
+    return f"like {', '.join(chosen)}" if chosen else ""

@@ -1,0 +1,60 @@
+"""New labels for a run's codes, from the same graph or another, in the same language or another."""
+
+import shutil
+import uuid
+from dataclasses import replace
+
+from db import catalogue
+from engine.core.progress import Progress
+from engine.core.tables import Table
+from engine.labels.settings import LabelSettings
+from engine.operations.labels.labelling import label_run
+from engine.operations.labels.settings import RelabelSettings
+from engine.operations.labels.shown_words import choose_words
+from engine.operations.runs.listing import runs_table
+from engine.store.items import BUILT_WITH, KnowledgeItem, RunItem
+from engine.store.labels import StoredLabels
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+
+# These choose the words, which a dictionary is learned on too.
+WORD_SETTINGS = ("language", "languages", "label_language", "vocabulary")
+
+
+def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress) -> list[Table]:
+    workspace.require_writable()
+    old = workspace.item(RunItem, settings.run)
+    knowledge = workspace.item(KnowledgeItem, settings.kb) if settings.kb else workspace.input_of(old, KnowledgeItem)
+    assert knowledge is not None
+    before, after = LabelSettings.from_values(old.settings).record(), _changed(old, settings)
+    item = replace(old, settings=old.settings | after.record(), facts=replace(old.facts, relabelled=True))
+    if knowledge.id != old.inputs["kb"]:
+        item = replace(item, inputs={BUILT_WITH: old.inputs["kb"], **old.inputs, "kb": knowledge.id})
+        item.settings["kb"] = knowledge.name
+    has_new_words = item.inputs != old.inputs or any(before[name] != item.settings[name] for name in WORD_SETTINGS)
+    if has_new_words:
+        # In a folder of their own, so that the run changes in one step.
+        item.facts.words_folder = f"words-{uuid.uuid4().hex[:8]}"
+        item.facts.built_settings = old.facts.built_settings or {name: before[name] for name in WORD_SETTINGS}
+    try:
+        if has_new_words:
+            choose_words(item, Run(workspace, item).words, knowledge, after, 0, progress)
+        labelling = label_run(Run(workspace, item), after, progress)
+        with workspace.transaction():
+            workspace.update(item)
+            catalogue.replace_inputs(workspace.connection, item.id, item.inputs)
+            StoredLabels(workspace, item).replace(labelling, has_new_words)
+    except BaseException:
+        if has_new_words:
+            shutil.rmtree(item.words_folder, ignore_errors=True)
+        raise
+    return [runs_table(workspace, [item])]
+
+
+def _changed(item: RunItem, settings: RelabelSettings) -> LabelSettings:
+    given = {name: value for name, value in settings.record().items() if value not in (None, [])}
+    automatic = {"concept_size": None, "support": None} if settings.automatic else {}
+    # One language takes the place of several.
+    return LabelSettings.from_values(
+        item.settings | automatic | ({"languages": []} if settings.language else {}) | given
+    )

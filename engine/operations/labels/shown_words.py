@@ -1,0 +1,72 @@
+"""The words that a run is labelled with, and the language of its labels."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+
+from engine.coding.settings import MIN_WORDS_PER_BASE
+from engine.core.arrays import Ints
+from engine.core.errors import SettingError
+from engine.core.progress import Progress
+from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.overlap import check_overlap
+from engine.labels.languages import choose_label_language, vocabulary_in
+from engine.labels.settings import ALL_LANGUAGES, LabelSettings
+from engine.labels.spelling_patterns import script_of
+from engine.store.items import KnowledgeItem, RunItem
+from engine.store.run import SHOWN_ROWS_FILE
+
+# A small graph knows too few words to learn a dictionary from, or to show what a base holds.
+MIN_SHOWN_WORDS = 10_000
+# “all” is so many of the graph's largest languages. Each takes a look-up of every word.
+MOST_LANGUAGES = 30
+LEAST_SCRIPT_SHARE = 0.01
+
+
+def choose_words(
+    run: RunItem, words: list[str], knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
+) -> None:
+    """Save the vocabulary, and the rows that top words come from."""
+    progress.stage("Choosing the vocabulary")
+    graph, languages = KnowledgeBase(knowledge.folder), _languages(knowledge, settings)
+    target = settings.label_language or (
+        settings.language if len(languages) > 1 else choose_label_language(graph, languages[0])
+    )
+    if target not in languages:
+        _require_languages(knowledge, "label-language", [target])
+    checked = target if target in languages else languages[0]
+    run.facts.label_notes = check_overlap(words, graph, checked, [target], settings.vocabulary)
+    run.facts.label_language = target
+    vocabulary = vocabulary_in(words, graph, languages, settings.vocabulary)
+    run.words_folder.mkdir(exist_ok=True)
+    vocabulary.save(run.words_folder)
+    # The other words of a multilingual vocabulary are mostly of other languages.
+    is_narrowed = bool(settings.languages) or languages != [target]
+    missing = max(0 if is_narrowed else MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows)
+    np.save(run.words_folder / SHOWN_ROWS_FILE, np.union1d(vocabulary.rows, _top_up(words, vocabulary.rows, missing)))
+
+
+def _languages(knowledge: KnowledgeItem, settings: LabelSettings) -> list[str]:
+    if ALL_LANGUAGES in settings.languages:
+        return [name for name, _ in Counter(knowledge.facts.languages).most_common(MOST_LANGUAGES)]
+    _require_languages(knowledge, "languages", settings.languages)
+    return list(dict.fromkeys(settings.languages)) or [settings.language]
+
+
+def _require_languages(knowledge: KnowledgeItem, flag: str, languages: Sequence[str]) -> None:
+    if missing := [name for name in languages if name not in knowledge.facts.languages]:
+        largest = ", ".join(name for name, _ in Counter(knowledge.facts.languages).most_common(8))
+        message = f"“{flag}” names “{missing[0]}”, in which “{knowledge.name}” has no terms. Its largest are {largest}."
+        raise SettingError("No such language", message)
+
+
+def _top_up(words: list[str], known: Ints, count: int) -> Ints:
+    """The first `count` other rows, taking those in the vocabulary's own scripts before any other."""
+    if count <= 0:
+        return known[:0]
+    scripts = Counter(script_of(words[row][:1]) for row in known.tolist())
+    usual = {"", *(script for script, size in scripts.items() if size >= LEAST_SCRIPT_SHARE * len(known))}
+    others = np.setdiff1d(np.arange(len(words)), known)
+    is_foreign = [script_of(words[row][:1]) not in usual for row in others.tolist()]
+    return others[np.argsort(is_foreign, kind="stable")[:count]]

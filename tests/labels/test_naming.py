@@ -1,0 +1,158 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from engine.core.threads import THREADS_VARIABLE
+from engine.labels.records import NO_WORDS
+from engine.labels.settings import LABELLERS, PAPER
+from tests.labels import plain
+from tests.labels.worlds import codes_ranking, label, topics
+
+GROUPS = {
+    "boat": ["yacht", "canoe", "ferry", "kayak", "barge", "sloop"],
+    "fruit": ["apple", "pear", "plum", "mango", "lime", "fig"],
+    "hand_tool": ["saw", "awl", "rasp", "chisel", "mallet", "pliers"],
+    "bird": ["wren", "crow", "owl", "gull", "swan", "lark"],
+    "metal": ["tin", "iron", "zinc", "gold", "lead", "copper"],
+    "colour": ["red", "blue", "green", "pink", "grey", "teal"],
+}
+EDGES = [("IsA", word, concept) for concept, members in GROUPS.items() for word in members]
+WORDS = [word for _, word, _ in EDGES]
+BOATS, FRUIT = GROUPS["boat"], GROUPS["fruit"]
+OTHERS = [f"{chr(97 + number % 26)}{number}{chr(97 + number % 23)}" for number in range(300)]
+
+
+def test_a_graph_of_a_few_dozen_edges():
+    words = [*WORDS, "Dinghy Boat"]
+    mixed = ["yacht", "apple", "saw", "wren", "tin", "canoe"]
+    codes = codes_ranking(words, ["Dinghy Boat", *BOATS[:5], "fig"], GROUPS["hand_tool"], mixed, [])
+
+    (boats, tools, unclear, dead), details, scores = label(EDGES, words, codes)
+
+    assert (boats["label"], boats["concepts"], boats["grade"], boats["confident"]) == ("boat", ["boat"], "strong", True)
+    assert (boats["words"], boats["linked"], boats["active"]) == (["Dinghy Boat", *BOATS[:5], "fig"], BOATS[:5], 6)
+    assert boats["map"] == pytest.approx(plain.mean_precision(boats["words"], set(BOATS)))
+    assert (tools["label"], tools["concepts"]) == ("hand tool", ["hand_tool"])
+    assert (unclear["grade"], unclear["concepts"], unclear["linked"], unclear["guess"]) == ("none", [], [], "boat")
+    assert unclear["label"].startswith("like ")
+    assert (dead["label"], dead["guess"], dead["words"], dead["p"]) == (NO_WORDS, "", [], 1)
+    assert [(each["relation"], each["concept"]) for each in details[0]["words"][:2]] == [("", ""), ("IsA", "boat")]
+    assert (details[0]["concepts"][0]["overlap"], details[0]["concepts"][0]["size"]) == (5, 6)
+    assert (scores["labelled"], scores["strong"], scores["weak"]) == (2, 2, 0)
+
+
+def padded(edges, ranking, vectors=None):
+    """One base among many other words. Words of a group have one direction, unless `vectors` gives theirs."""
+    words = list(dict.fromkeys([*WORDS, *(vectors or ()), *ranking, *OTHERS]))
+    matrix = np.random.default_rng(0).normal(size=(len(words), 40)) / 20
+    for row, word in enumerate(words):
+        near = (vectors or {}).get(word, word)
+        matrix[row, : len(GROUPS)] += [near in members for members in GROUPS.values()]
+    edges = edges + [("HasA", "store", word) for word in words]
+    bases, details, _ = label(edges, words, codes_ranking(words, ranking), matrix)
+    return {**bases[0], "links": {each["word"]: each["relation"] for each in details[0]["words"]}}
+
+
+def test_a_second_concept_is_added_only_for_words_left_unexplained():
+    edges = EDGES + [("AtLocation", word, "water") for word in BOATS[1:]]
+    assert padded(edges, BOATS)["label"] == "boat"
+    assert padded(edges, FRUIT + BOATS)["label"] == "fruit · boat"
+
+
+def test_the_specific_concept_leads_and_a_broad_one_follows():
+    edges = EDGES + [("IsA", word, "food") for word in FRUIT + GROUPS["bird"] + OTHERS[:30]]
+    assert padded(edges, FRUIT)["concepts"] == ["fruit"]
+    assert padded(edges, FRUIT + OTHERS[:9])["concepts"] == ["fruit", "food"]
+
+
+def test_a_concept_that_only_lower_words_have_is_never_shown():
+    found = padded(EDGES, OTHERS[:10] + BOATS)
+    assert (found["grade"], found["concepts"], found["guess"]) == ("none", [], "")
+    assert "boat" not in found["label"]
+
+
+def test_a_concept_far_from_the_words_is_no_label_whatever_the_graph_says():
+    edges = [("IsA", word, "element") for word in BOATS[:4]]
+    assert padded(edges, BOATS, {"element": "tin"})["concepts"] == []
+    assert padded(edges, BOATS, {"element": "yacht"})["concepts"] == ["element"]
+
+
+def test_the_concept_nearest_the_words_wins_between_equals():
+    edges = [("RelatedTo", word, concept) for word in BOATS for concept in ("money", "sea")]
+    assert padded(edges, BOATS, {"money": "gold", "sea": "yacht"})["label"] == "sea"
+    assert padded(edges, BOATS, {"money": "yacht", "sea": "gold"})["label"] == "money"
+
+
+def test_forms_count_through_their_lemmas_and_the_labels_own_word_is_linked():
+    forms = {f"{word}s": word for word in BOATS[:4]} | {"sloops": "tin", "boat": "yacht", "boats": "yacht"}
+    found = padded([*EDGES, ("IsA", "boat", "craft")], list(forms), forms)
+    assert found["concepts"] == ["boat"]
+    # Spelling alone is not enough: sloops has another meaning here.
+    assert found["links"] == {**dict.fromkeys(forms, "IsA"), "sloops": "", "boat": "Is", "boats": "Is"}
+
+
+def test_the_graphs_own_forms_count_too():
+    forms = {"vedettes": "yacht", "skiffen": "canoe", "punti": "ferry"}
+    edges = EDGES + [("FormOf", form, lemma) for form, lemma in forms.items()]
+    assert padded(edges, list(forms), forms)["linked"] == list(forms)
+
+
+@pytest.mark.parametrize(
+    ("relations", "text"),
+    [(["AtLocation"], "things found in water"), (["HasContext"], "water"), (["AtLocation", "UsedFor"], "water")],
+)
+def test_labels_are_plain_words(relations, text):
+    edges = [(relations[place % len(relations)], word, "water") for place, word in enumerate(BOATS)]
+    found = padded(edges, BOATS)
+    assert (found["label"], found["concepts"]) == (text, ["water"])
+
+
+@pytest.mark.parametrize(
+    ("words", "text"),
+    [
+        ("rabbi radar raft rage rail rake rally ramp rant rapid", "starts with “ra”"),
+        ("acting boring coping dying eating flying going hiding icing joking", "ends in “ing”"),
+        ("дом кот лес мир нос пол рот сад шум юг", "Cyrillic script"),
+        ("山 川 水 火 木 金 土 日 月 人", "Chinese script"),
+        ("Anna Boris Carl Dave Emil Fritz Gus Hugo Ivan Jack", "capitalised"),
+        ("AB CIA DVD EU FBI GPS HIV IBM JFK KGB", "in capitals"),
+        ("1 22 303 45 5 67 78 890 9 1066", "numbers"),
+    ],
+)
+def test_a_shared_spelling_is_described_and_is_no_concept(words, text):
+    found = padded(EDGES, words.split())
+    assert (found["label"], found["pattern"], found["concepts"], found["grade"]) == (text, text, [], "none")
+
+
+def test_a_spelling_that_most_words_have_says_nothing():
+    assert padded(EDGES, OTHERS[:12])["pattern"] == ""
+
+
+@pytest.mark.parametrize("settings", [PAPER, {"concept_size": 40}])
+def test_thresholds_that_leave_no_concept_are_explained(settings):
+    results = label(EDGES, WORDS, codes_ranking(WORDS, BOATS), **settings)
+    assert results.bases[0]["grade"] == "none"
+    assert "more than 40 words" in results.scores["notes"][0]
+
+
+@pytest.mark.parametrize("labeller", LABELLERS)
+@pytest.mark.parametrize("edges", [EDGES[:1], EDGES[:6], [("IsA", "boat", "yacht")]])
+def test_the_smallest_graphs_give_finite_results(labeller, edges):
+    results = label(edges, WORDS, np.ones((len(WORDS), 1)), labeller=labeller)
+    assert json.loads(json.dumps(results._asdict(), allow_nan=False))["scores"]["strong"] == 0
+
+
+def test_results_do_not_depend_on_the_thread_count(monkeypatch):
+    results = []
+    for threads in "12":
+        monkeypatch.setenv(THREADS_VARIABLE, threads)
+        results.append(label(*topics(0, bases=300)))
+    assert results[0] == results[1]
+
+
+def test_reading_labels_loads_no_numpy():
+    check = "import sys, engine.store.labels, engine.labels.settings; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
