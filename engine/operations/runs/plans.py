@@ -129,7 +129,7 @@ def _builds(settings: StudySettings, layers: list[ExtractSettings]) -> Iterator[
     for combination in product(*(sweep.items() for sweep in sweeps if sweep)):
         changes = {key: value for _, values in combination for key, value in values.items()}
         name = settings.name + "".join(ending for ending, _ in combination)
-        yield BuildSettings.from_values({**settings.record(), **changes, "name": name})
+        yield BuildSettings.from_values({**settings.record(), **changes, "name": name, "text": None, "model": None})
 
 
 def study(workspace: Workspace, settings: StudySettings) -> list[Step]:

@@ -39,10 +39,10 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     presets: ClassVar = PRESETS
 
     centre: bool | None = setting(  # type: ignore[assignment]
-        "Subtract the mean vector first. Automatic does so for token tables and occurrences.", None, advanced=True
+        "Subtract the mean first. Automatic: for token tables and occurrences.", None, advanced=True
     )
     unit_length: bool | None = setting(  # type: ignore[assignment]
-        "Scale each vector to length 1 before encoding. Automatic does so for occurrences.", None, advanced=True
+        "Scale each vector to length 1 first. Automatic: for occurrences.", None, advanced=True
     )
     per_word: int | None = setting(
         "Learn from at most this many occurrences of a word. Automatic is 12.", None, low=1, advanced=True
@@ -52,7 +52,7 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     )
 
     autoencoder: str | None = setting(
-        "Encode with this checkpoint (folder, file or hf:ORG/REPO/FOLDER); learn nothing.",
+        "Use this autoencoder: a folder, a file or hf:ORG/REPO/FOLDER.",
         None,
         is_path=True,
         advanced=True,
@@ -67,6 +67,9 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
 
     def check(self) -> None:
         super().check()
+        self._check_source()
+
+    def _check_source(self) -> None:
         if self.text and not self.autoencoder:
             raise SettingError("Bad setting", "“text” needs “autoencoder”. Otherwise, run “vectors extract” first.")
         if bool(self.vectors) == bool(self.text):
@@ -90,9 +93,8 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
 
 @dataclass(frozen=True, kw_only=True)
 class StudySettings(BuildSettings, Writing):
-    fixed: ClassVar = ("method", "dictionary", "autoencoder", "text", "model", "check_fit")
+    fixed: ClassVar = ("method", "dictionary", "autoencoder", "check_fit")
 
-    vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
     methods: tuple[str, ...] = setting("A run for each. Automatic is dlsc, kmeans and gmpo.", (), choices=METHODS)
     layers: str | None = setting(
@@ -108,12 +110,14 @@ class StudySettings(BuildSettings, Writing):
     report: str | None = setting("Also write the HTML report to this file.", None, is_path=True, is_output=True)
     overwrite: bool = setting("Replace the report if it is already there.", False, advanced=True)
 
-    def check(self) -> None:
-        super().check()
+    def _check_source(self) -> None:
         if (self.text or self.model) and not (self.text and self.model and self.layers):
             raise SettingError("Bad setting", "“text”, “model” and “layers” go together.")
         if not (self.vectors or self.text):
             raise SettingError("Bad setting", "“vectors” needs a value, unless you give “text”, “model” and “layers”.")
+
+    def check(self) -> None:
+        super().check()
         if self.sparsities and self.lambdas:
             raise SettingError("Bad setting", "“sparsities” and “lambdas” both set the sparsity. Give one.")
 
