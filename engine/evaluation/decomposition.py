@@ -42,13 +42,14 @@ class SplitCosine:
     by_residual: float
 
 
-def split_cosine(vectors: Floats, weights: Floats, directions: Floats, mean: Floats | None) -> SplitCosine:
+def split_cosine(vectors: Floats, weights: Floats, directions: Floats, origins: Floats) -> SplitCosine:
     """Split the cosine of two vectors, given their weights (2 × bases) on the bases' directions.
 
-    Each part of one vector has an inner product with the whole of the other. A part gets the mean of the two ways.
+    `origins` is what an empty code stands for in each: the mean, where one was subtracted. Each part of one vector
+    has an inner product with the whole of the other. A part gets the mean of the two ways.
     """
     vectors = vectors.astype(np.float64)
     others = vectors[::-1] / row_lengths(vectors).prod() / 2
     by_base = (weights * (others @ directions.T)).sum(axis=0)
-    cosine, by_mean = float((vectors * others).sum()), 0.0 if mean is None else float(others.sum(axis=0) @ mean)
+    cosine, by_mean = float((vectors * others).sum()), float((origins * others).sum())
     return SplitCosine(cosine, by_base, by_mean, cosine - by_mean - float(by_base.sum()))

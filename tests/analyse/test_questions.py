@@ -12,6 +12,7 @@ from engine.store.run import Run
 from engine.vectors.occurrences import Occurrences
 from engine.vectors.vector_set import VectorSet
 from tests import contexts
+from tests.coding.data import save_autoencoder
 from tests.samples import TOPICS, perform, topic_words
 
 BOATS, FRUITS = topic_words("boat")[:8], topic_words("fruit")[:8]
@@ -202,6 +203,17 @@ def test_why_encodes_new_sentences_with_the_runs_model(filled, tmp_path, tiny_mo
     vectors = kept_model(Tap.from_record(filled.item(VectorItem, "s").facts.tap)).sentence_rows(pair)
     assert len(rows) > 1
     assert sum(row["contribution"] for row in rows) == pytest.approx(1 - cosine(*vectors), abs=1e-5)
+
+
+def test_an_autoencoders_own_scaling_is_undone(in_context, tmp_path):
+    senses = open_run(in_context, "senses")
+    folder = save_autoencoder(tmp_path / "sae", 3 * senses.dictionary, np.ones(24), normalize_activations="layer_norm")
+    perform(in_context, "build", vectors="uses", kb="graph", name="sae", autoencoder=str(folder), check_fit=False)
+    run = open_run(in_context, "sae")
+    perform(in_context, "edit", run="sae", remove=range(9), name="e", draws=2)
+    edited = Occurrences(in_context.item(VectorItem, "e").folder).matrix
+    empty = run.transform.undo(np.zeros_like(run.rows), run.rows)
+    assert edited == pytest.approx(run.rows - run.coder.reconstruct(run.rows) + empty, abs=1e-2)
 
 
 def test_imported_codes_answer_what_they_can(filled, tmp_path):

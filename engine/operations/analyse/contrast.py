@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from engine.core.arrays import row_lengths
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Chart, Column, Table
@@ -53,7 +54,9 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
     found = permutation_test.contrast(first.parts.codes, second.parts.codes, settings.permutations, settings.seed)
     difference, significant = found.first_mean - found.second_mean, found.p <= LEVEL
     users = [np.bincount(each.parts.codes.indices, minlength=run.item.facts.bases) for each in (first, second)]
-    order, bases = np.lexsort((-np.abs(difference), ~significant)), run.bases()
+    # An autoencoder's atoms may have any length.
+    lengths = 1 if run.dictionary is None else row_lengths(run.dictionary[found.bases])
+    order, bases = np.lexsort((-np.abs(difference) * lengths, ~significant)), run.bases()
     rows = [
         {
             **briefly(bases[(base := found.bases[place])]),

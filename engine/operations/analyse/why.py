@@ -31,13 +31,19 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     bases = np.flatnonzero(codes.any(axis=0))
     directions: Floats
     if run.dictionary is None:
-        vectors, weights, directions, mean = codes[:, bases], codes[:, bases], np.eye(len(bases)), None
+        vectors, weights, directions, origins = (
+            codes[:, bases],
+            codes[:, bases],
+            np.eye(len(bases)),
+            0 * codes[:, bases],
+        )
     else:
         vectors, directions = np.vstack([first.vectors, second.vectors]), directions_of(run, bases)
-        weights, mean = np.vstack([first.weights.toarray(), second.weights.toarray()])[:, bases], run.transform.mean
+        weights = np.vstack([first.weights.toarray(), second.weights.toarray()])[:, bases]
+        origins = run.transform.undo(np.zeros_like(vectors), vectors)
     if not vectors.any(axis=1).all():
         raise InputError("No cosine", "One of the two has a vector of nothing but zeros.")
-    split = split_cosine(vectors, weights, directions, mean)
+    split = split_cosine(vectors, weights, directions, origins)
 
     largest = np.argsort(-np.abs(split.by_base), kind="stable")
     shown, labelled = largest[: settings.top], run.bases()

@@ -20,11 +20,11 @@ def recipe(run: RunItem) -> str:
     """Equal for runs that were made from the same data with the same settings, the seed aside."""
     # Read back, so that a setting which is newer than the run has its default.
     settings = OPERATIONS[run.operation].settings.from_values(run.settings).record()
-    for key in ("name", "seed", "preset", "centre", *run.inputs):
+    for key in ("name", "seed", "preset", "centre", "method", *run.inputs):
         settings.pop(key, None)
     if not run.facts.rows:  # Automatic means no for word vectors.
         settings["unit_length"] = bool(settings.get("unit_length"))
-    return json.dumps([run.inputs, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
+    return json.dumps([run.inputs, run.facts.method, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
 
 
 def share_a_seed(first: RunItem, second: RunItem) -> bool:
