@@ -149,6 +149,7 @@ class Explore(BasePane):
         def picked(ids: list[str] | None) -> None:
             if ids:
                 self.session.memory.setdefault("matched_in", {})[run.id] = ids
+                self._state = None
                 self.reload()
 
         self.app.push_screen(RunPicker(self.session, self._matched_in(run)), picked)

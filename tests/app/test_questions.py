@@ -26,9 +26,7 @@ async def test_a_diff_opens_a_match_and_a_base_is_matched_where_the_user_says(in
         await user.burst("G", "m")
         await user.sees("Top sentences")
         await user.press("m")
-        print(user.screen[:0], user.app.screen)
         await user.press("enter")
-        print(user.app.session.memory)
         await user.burst("G")
         matches = user.screen.partition("Best match in other runs")[2]
         assert "clusters" in matches and "greedy" not in matches
