@@ -11,7 +11,8 @@ START, RELATION, END, WEIGHT, SKIP = "start", "relation", "end", "weight", "skip
 _ENDS = re.findall(
     r"(\w+):(\w+)",
     "start:end subject:object subj:obj sub:obj head:tail 1:2 a:b from:to src:dst src:tgt src:dest src:trg s:o h:t u:v "
-    "x:y left:right first:second child:parent hyponym:hypernym cue:response source:target origin:destination",
+    "x:y child:parent hyponym:hypernym cue:response source:target origin:destination word:synonym term:antonym "
+    "lemma:related word:neighbor word:neighbour word:translation",
 )
 _NAMES = {
     START: [start for start, _ in _ENDS],
@@ -28,7 +29,7 @@ _PADDED = re.compile(rf"(?:{_PADDING}|[ewc](?=[12]$))*(.+?)(?:{_PADDING})*")
 # What pandas, R, spreadsheets and databases call columns that have no name.
 _AUTOMATIC = re.compile(r"(v|x|c|col|column|field|unnamed)\d+")
 _UNUSED = re.compile(
-    r"|(edge)?id|key|index|source|dataset|notes?|comments?|lang(uage)?|date|time(stamp|set)?|type|label"
+    r"|(edge)?id|key|index|source|dataset|notes?|comments?|lang(uage)?|year|date|time(stamp|set)?|type|label"
 )
 
 

@@ -14,7 +14,7 @@ from engine.knowledge import row_formats
 from engine.knowledge.assertions import COMMENT, Assertions
 from engine.knowledge.headings import END, RELATION, SKIP, START, WEIGHT
 from engine.knowledge.settings import GraphSettings
-from engine.knowledge.table import DEFAULT_RELATION, SYNSET, read_table
+from engine.knowledge.table import SYNSET, read_table
 from engine.knowledge.table_layout import Layout, NumberedRow, find_layout
 
 _SAMPLE_ROWS = 3000
@@ -75,11 +75,13 @@ def _rows(
         return row_formats.triples(stream, settings.language.lower(), names), Layout([START, RELATION, END], 0)
     if re.match(r'[\[{]+\s*($|")', first):
         with suppress(ValueError, RecursionError):
-            if json.loads(first) and (following or source.name.endswith((".jsonl", ".ndjson"))):
+            if (record := json.loads(first)) and (following or not row_formats.holds_lists(record)):
                 return row_formats.json_lines(stream), None
         return row_formats.json_document(stream, names), None
     if row_formats.ATTRIBUTED_EDGE.fullmatch(first) and not first.startswith("/a/["):
         return row_formats.attributed_edges(stream), None
+    if all(map(row_formats.TUPLE.fullmatch, [first, *following])):
+        return row_formats.tuples(stream), None
     if settings.lexicon:
         return row_formats.lexicon_pairs(read_rows(stream, comments)), Layout([START, END], 0)
     return read_rows(stream, comments), None
@@ -92,4 +94,8 @@ def _describe(layout: Layout, settings: GraphSettings) -> str:
         for role, heading in zip(layout.roles, headings, strict=False)
     ]
     described = "a word and its neighbours" if settings.lexicon else ", ".join(parts)
-    return described if RELATION in layout.roles else f"{described}, joined by {settings.relation or DEFAULT_RELATION}"
+    return (
+        described
+        if RELATION in layout.roles
+        else f"{described}, joined by {settings.relation or layout.usual_relation}"
+    )

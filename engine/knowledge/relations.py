@@ -1,6 +1,7 @@
 """ConceptNet's relations."""
 
 import re
+import unicodedata
 
 SYMMETRIC = frozenset(
     {"RelatedTo", "Synonym", "Antonym", "DistinctFrom", "LocatedNear", "SimilarTo", "EtymologicallyRelatedTo"}
@@ -24,5 +25,5 @@ def is_denial(relation: str) -> bool:
 
 def relation_of(text: str) -> str:
     """The bare name of a relation. `/r/IsA`, `is_a` and `is a` are all IsA; a user's own stays as it is."""
-    name = text.removeprefix("/r/").strip("/")
+    name = unicodedata.normalize("NFKC", text).removeprefix("/r/").strip("/")
     return _BY_LETTERS.get("".join(filter(str.isalnum, name.lower())), name)

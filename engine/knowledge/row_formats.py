@@ -1,6 +1,7 @@
-"""Graphs that are not plain tables, as the rows of one: N-Triples, JSON, NetworkX's edge lists and lexicons."""
+"""Graphs that are not plain tables, as the rows of one: N-Triples, JSON, tuples, NetworkX's edge lists and lexicons."""
 
 import ast
+import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +11,7 @@ from urllib.parse import unquote
 
 from engine.core.errors import InputError
 from engine.files.delimited import read_lines
+from engine.knowledge.headings import end_columns
 from engine.knowledge.table_layout import NumberedRow
 
 MAX_JSON_BYTES = 256 << 20
@@ -22,6 +24,7 @@ TRIPLE = re.compile(
     rf"\s*(?:(?:{_RESOURCE})\s*)?\.\s*(?:#.*)?"
 )
 ATTRIBUTED_EDGE = re.compile(r"([^{\t]+)\t([^{\t]+)\t(\{.*\})|([^{,]+),([^{,]+),(\{.*\})|(\S+) +(\S+) +(\{.*\})")
+TUPLE = re.compile(r"(\w*)\((.+,.+)\)[,;.]?")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|(.))")
 _OPAQUE = re.compile(r"\w?\d+|.*\d{4}.*")
 _LONGEST_LITERAL = 100
@@ -76,6 +79,24 @@ def attributed_edges(stream: IO[bytes]) -> Iterator[NumberedRow]:
             raise _malformed(number, "is not two nodes and their attributes, as in: dog cat {'weight': 2}") from None
 
     return _as_rows((number, record(number, line)) for number, line in _statements(stream))
+
+
+def tuples(stream: IO[bytes]) -> Iterator[NumberedRow]:
+    """`(dog, IsA, pet)`, with or without quotes, and `IsA(dog, pet)`."""
+    for number, line in _statements(stream):
+        if not (found := TUPLE.fullmatch(line.strip())) or len(line) > csv.field_size_limit():
+            raise _malformed(number, "is not in brackets like the others, as in (dog, IsA, pet)")
+        cells = next(csv.reader([found[2]], quotechar="'" if found[2][0] == "'" else '"', skipinitialspace=True))
+        yield number, [cell.strip(' "') for cell in [found[1]] * bool(found[1]) + cells]
+
+
+def holds_lists(record: Any) -> bool:
+    """Whether a JSON value is a whole graph, and not one edge."""
+    return any(isinstance(each, list | dict) for each in record) or (
+        isinstance(record, dict)
+        and not end_columns(list(record))
+        and any(isinstance(each, list) for each in record.values())
+    )
 
 
 def json_lines(stream: IO[bytes]) -> Iterator[NumberedRow]:

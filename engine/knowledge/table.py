@@ -20,10 +20,10 @@ from engine.knowledge.settings import GraphSettings
 from engine.knowledge.table_layout import Layout, NumberedRow
 from engine.knowledge.terms import split_uri, uri_of
 
-DEFAULT_RELATION = "RelatedTo"
 SYNSET = re.compile(r"(.+)\.[nvasr]\.\d\d")
 
 _ADDRESS = re.compile(r"<?\w+://")
+_BRACKETED = re.compile(r"<[^<>]+>")
 # 1,500 could be a thousand and a half, so it is left to be refused.
 _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 # Stand in for the ids of ends that are dropped.
@@ -48,8 +48,8 @@ class _Reader:
         self._layout, self._settings, self._graph = layout, settings, graph
         self._languages = {language.lower() for language in settings.languages}
         self._line = 0
-        # In a graph of words an address is a link elsewhere. In one that starts from addresses it is a node.
-        self._has_addresses: bool | None = None
+        # In a graph of words an address is a link elsewhere, and <s> is a token. The first edge tells which it is.
+        self._has_addresses = self._has_brackets = False
         self.terms: dict[str, int] = {}
         self.ids, self.weights = array("i"), array("d")
 
@@ -69,6 +69,9 @@ class _Reader:
                 raise self._malformed(
                     f"has {len(cells)} fields, which is too {'few' if len(cells) < needed else 'many'}"
                 )
+            if not self.terms:
+                self._has_addresses = bool(_ADDRESS.match(cells[start_at]))
+                self._has_brackets = all(_BRACKETED.fullmatch(cells[at]) for at in (start_at, end_at))
             start, end = term(cells[start_at]), term(cells[end_at])
             if start < 0 or end < 0:
                 dropped[NOT_A_TERM if _NO_TERM in (start, end) else OTHER_LANGUAGE] += 1
@@ -82,11 +85,9 @@ class _Reader:
     def _number_term(self, cell: str) -> int:
         self._check_name(cell, "start or end")
         is_address = bool(_ADDRESS.match(cell))
-        if self._has_addresses is None:
-            self._has_addresses = is_address
         if cell == NO_WORD or is_address > self._has_addresses:
             return _NO_TERM
-        cell = name_in(cell) if is_address else cell
+        cell = self._bare(cell)
         if self._settings.merge_senses and (synset := SYNSET.fullmatch(cell)):
             cell = synset[1]
         if (uri := uri_of(cell, self._settings.language)) is None:
@@ -96,10 +97,13 @@ class _Reader:
         return self.terms.setdefault(uri, len(self.terms))
 
     def _number_relation(self, cell: str) -> int:
-        usual = self._settings.relation or ("" if RELATION in self._layout.roles else DEFAULT_RELATION)
-        name = relation_of((name_in(cell) if _ADDRESS.match(cell) else cell) or usual)
+        usual = self._settings.relation or ("" if RELATION in self._layout.roles else self._layout.usual_relation)
+        name = relation_of(self._bare(cell) or usual)
         self._check_name(name, "relation. Give --relation NAME for such rows")
         return self._graph.number_relation(name.encode(errors="replace").decode())
+
+    def _bare(self, cell: str) -> str:
+        return name_in(cell) if _ADDRESS.match(cell) else cell.strip("<>") if self._has_brackets else cell
 
     def _parse_weight(self, cell: str) -> float:
         weight = parse_weight(cell.replace(",", ".") if _DECIMAL_COMMA.fullmatch(cell) else cell)
