@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Mapping
 from itertools import chain
 from sqlite3 import Connection
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from db.catalogue import Record
 from db.connection import transaction
@@ -35,13 +35,26 @@ def replace_rows(connection: Connection, table: LabelTable, run: str, records: I
         connection.executemany(f"INSERT INTO {table} (run, {', '.join(first)}) VALUES (?{', ?' * len(first)})", rows)
 
 
-def rows(
+class Columns(NamedTuple):
+    """Records as SQLite gives them. Making dictionaries and lists of them takes longer than reading them."""
+
+    cells: dict[str, tuple[Any, ...]]
+
+    def record(self, index: int) -> Any:
+        return {name: next(iter(_decode(name, [cells[index]]))) for name, cells in self.cells.items()}
+
+    def records(self) -> list[Any]:
+        decoded = [_decode(name, cells) for name, cells in self.cells.items()]
+        return [dict(zip(self.cells, cells, strict=True)) for cells in zip(*decoded, strict=True)]
+
+
+def columns(
     connection: Connection,
     table: LabelTable | Literal["notes"],
     run: str,
     base: int | None = None,
     depth: int | None = None,
-) -> list[Any]:
+) -> Columns:
     """A run's records in order, or those of one base. `depth` keeps only so many of each base."""
     cursor = connection.cursor()
     cursor.row_factory = None
@@ -50,12 +63,8 @@ def rows(
     if depth is not None:
         condition, values = f"{condition} AND rank < ?", [*values, depth]
     found = cursor.execute(f"SELECT * FROM {table} WHERE {condition} ORDER BY {order}", values).fetchall()
-    columns = {
-        name: _decode(name, cells)
-        for (name, *_), cells in zip(cursor.description, zip(*found, strict=True), strict=False)
-        if name not in _KEYS
-    }
-    return [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
+    named = zip(cursor.description, zip(*found, strict=True), strict=False)
+    return Columns({name: cells for (name, *_), cells in named if name not in _KEYS})
 
 
 def _decode(column: str, cells: Iterable[Any]) -> Iterable[Any]:

@@ -52,7 +52,9 @@ class SparseKBApp(App[None]):
         Binding("r", "random_base", "Open a random base", show=False),
         Binding("R", "choose_run", "Change the current run", show=False),
         Binding("J", "jobs", "List jobs, with results and failures", show=False),
-        Binding("colon,ctrl+p", "palette", "Actions", tooltip="Find any action by typing what you want to do"),
+        Binding(
+            "colon,ctrl+p", "palette", "Actions", show=False, tooltip="Find any action by typing what you want to do"
+        ),
         Binding("question_mark", "help", "Help", show=False),
         Binding("q", "quit", "Quit; jobs carry on", show=False),
     ]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any, TypedDict, cast
+from typing import Any, Literal, TypedDict, cast
 
 from db import labels as label_rows
 from db.connection import transaction
@@ -53,10 +53,14 @@ class StoredLabels:
     @cached_property
     def marks(self) -> dict[int, Marks]:
         """Those of the bases that have any."""
-        return {row.pop("base"): row for row in label_rows.rows(self.workspace.connection, "notes", self.run.id)}
+        return {row.pop("base"): row for row in self._rows("notes")}
 
     def bases(self) -> list[BaseRecord]:
         return self._rows("bases")
+
+    def columns(self) -> label_rows.Columns:
+        """The same, quicker to read and smaller to hold."""
+        return label_rows.columns(self.workspace.connection, "bases", self.run.id)
 
     def base(self, number: int) -> BaseRecord:
         if not 0 <= number < (count := self.run.facts.bases):
@@ -73,7 +77,7 @@ class StoredLabels:
 
     def top_words(self, depth: int) -> list[dict[str, Any]]:
         """The first words of every base, as `WordRecord`s that also have their `base`."""
-        return label_rows.rows(self.workspace.connection, "top_words", self.run.id, depth=depth)
+        return label_rows.columns(self.workspace.connection, "top_words", self.run.id, depth=depth).records()
 
     def matching(self, text: str, **columns: Sequence[str]) -> list[int]:
         """The bases with this text in the given columns, such as `bases=["label"], notes=["note"]`."""
@@ -109,5 +113,5 @@ class StoredLabels:
                 self.workspace.save_results(self.run, self.workspace.results(self.run, "atom_words", 1), 1, "")
             self.workspace.save_results(self.run, {_SCORES_KEY: labelling.scores}, LABELS_VERSION, LABELS_PREFIX)
 
-    def _rows(self, table: label_rows.LabelTable, number: int | None = None) -> list[Any]:
-        return label_rows.rows(self.workspace.connection, table, self.run.id, number)
+    def _rows(self, table: label_rows.LabelTable | Literal["notes"], number: int | None = None) -> list[Any]:
+        return label_rows.columns(self.workspace.connection, table, self.run.id, number).records()

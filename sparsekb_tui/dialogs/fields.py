@@ -170,9 +170,9 @@ class Fields(Drawn, can_focus=True):
         if not entry.choices:
             return row + (plain(clipped(entry.text, room)) if entry.text else Text(entry.placeholder, faint))
         parts = [
-            plain(f"● {each or 'none'}", "bold")
+            plain(f"● {each or entry.placeholder}", "bold")
             if each == entry.text
-            else Text(plain(f"○ {each or 'none'}").plain, faint)
+            else Text(plain(f"○ {each or entry.placeholder}").plain, faint)
             for each in entry.choices
         ]
         line, index = Text("  ").join(parts), entry.choices.index(entry.text)

@@ -70,6 +70,7 @@ class Form(Dialog[None]):
         elif not option.is_list and (hints.choices or hints.item):
             items = self.session.of_kind(ITEM_TYPES[hints.item]) if hints.item else []
             entry.choices = [*[""] * (option.default is None), *hints.choices, *(item.name for item in items)] or [""]
+            entry.placeholder = "none yet" if option.is_required else "not set" if hints.item else "default"
         elif hints.is_path:
             entry.placeholder = "Ctrl+O browses"
         elif option.is_list:
@@ -88,7 +89,14 @@ class Form(Dialog[None]):
 
     def on_mount(self) -> None:
         self._suggest_name()
-        self.fields.fit()
+        self.fields.go_to(next(iter(self._gaps()), self.fields.current))
+
+    def _gaps(self) -> list[Entry]:
+        """The fields that must be filled in, and are not."""
+        texts = self._texts()
+        return [
+            each for name, each in self.entries.items() if self.options[name].is_required and not texts[name].strip()
+        ]
 
     def on_resize(self) -> None:
         self.fields.fit()
@@ -144,6 +152,8 @@ class Form(Dialog[None]):
     def action_submit(self) -> None:
         if self.fields.current is self.fields.fold:
             self.fields.go_to(self.fields.fold)
+        elif (gaps := self._gaps()) and self.fields.current not in gaps:
+            self.fields.go_to(gaps[0])
         elif not self._is_submitting:
             try:
                 typed = {name: self._value(self.options[name], text) for name, text in self._texts().items()}

@@ -35,8 +35,8 @@ _SYNONYMS = [
 PURPOSES = {
     "quickstart": "demo example tutorial start",
     "vectors extract": "activations hidden states layer transformer bert gpt model llm",
-    "build": "new run learn train make create dictionary sae autoencoder",
-    "study": "sweep seeds layers depth best significant",
+    "build": "new run learn train make create dictionary sae autoencoder saelens",
+    "study": "compare sweep seeds layers depth best significant",
     "relabel": "grade language rename",
     "export": "save",
     "evaluate": "compare best latex",
@@ -75,7 +75,7 @@ def _weights(action: Action) -> dict[str, int]:
     """The words that find an action. Its command counts most, and a synonym least."""
     title, purposes = _words(action.title), _words(action.purposes)
     alike = [word for group in _SYNONYMS if {*group} & {*title, *purposes} for word in group]
-    ranked = (alike, title, [*purposes, *title[:1]], _words(action.shortcut))
+    ranked = (alike, title, title[:1], purposes, _words(action.shortcut))
     return {word: weight for weight, words in enumerate(ranked, 1) for word in words}
 
 

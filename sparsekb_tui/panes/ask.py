@@ -8,12 +8,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Table
-from engine.operations.registry import OPERATIONS
 from sparsekb_tui.panes.layout import QUESTIONS
 from sparsekb_tui.panes.page import Page
 from sparsekb_tui.panes.pane import Asking, Pane
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.sheet import Sheet
+from sparsekb_tui.widgets.sheet import ChoiceSheet, Sheet
 
 
 class Ask(Pane):
@@ -21,7 +20,7 @@ class Ask(Pane):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.menu = Sheet("questions", opens_rows=True)
+        self.menu = ChoiceSheet("questions")
         self._pages: dict[str, Page] = {}
         self._page: Page | None = None
 
@@ -36,7 +35,7 @@ class Ask(Pane):
         self.reload()
 
     def reload(self) -> None:
-        rows = [{"question": each.text, "command": name} for name, each in QUESTIONS.items() if name in OPERATIONS]
+        rows = [{"question": each.text, "command": name} for name, each in QUESTIONS.items()]
         notes = [] if self.session.run else ["", "Most of these need a run. Press 1 to get data, and 2 to build one."]
         table = Table("questions", "", [Column("question", "Question"), Column("command", "Command")], rows, notes)
         self.menu.show([table], "Choose a question, and press Enter", keep_place=True)

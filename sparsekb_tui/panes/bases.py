@@ -1,28 +1,45 @@
-"""Every base of the current run, with the one under the cursor in detail."""
+"""Every base of the current run, strongest first, with the one under the cursor in detail."""
 
 from dataclasses import replace
 from functools import partial
+from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
 from engine.operations.explore.stored_detail import stored_tables
-from engine.operations.runs.listing import bases_table
+from engine.operations.labels.settings import RelabelSettings
+from engine.operations.runs.base_list import BaseList
 from engine.store.items import RunItem
-from sparsekb_tui.panes.base_actions import BasePane
+from sparsekb_tui.dialogs.operation import ask
+from sparsekb_tui.panes.base_actions import BasePane, all_words
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.rows import LongTable
 from sparsekb_tui.widgets.sheet import Sheet
+
+# So many rows, evenly spread, set the widths of the columns.
+_SAMPLE = 40
 
 
 class Bases(BasePane):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("L", "relabel", "Relabel", show=False, tooltip="Relabel this run, which grades labels that are not yet")
+    ]
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.listing = Sheet("listing", shows_notes=False)
         self.words, self.concepts = Sheet("words"), Sheet("concepts")
         self._run: RunItem | None = None
+        self._bases: BaseList | None = None
+        # The run and revision that were last read, and the state that is on show.
+        self._read: object = None
+        self._state: object = None
         self._described: Row | None = None
+        self._extended: Row | None = None
         self._sort_key: object = None
 
     def compose(self) -> ComposeResult:
@@ -38,25 +55,62 @@ class Bases(BasePane):
         return (self._run, row) if self._run and (row := self.listing.view.row) else None
 
     def reload(self) -> None:
-        run = self.session.run
+        session, run = self.session, self.session.run
         self.set_class(run is None, "empty")
         if run is None:
-            self._run = None
+            self._run = self._read = None
             return self.say_there_is_no_run(self.listing)
+        wanted = run, session.revision
+        if self._bases is not None and self._read == wanted:
+            return self._show(run, self._bases)
 
-        def show(table: Table) -> None:
-            is_same_run, self._run = self._run is not None and self._run.id == run.id, run
-            base, view = self.session.memory.get("bases", {}).get(run.id), self.listing.view
-            labelled = sum(bool(row["concepts"]) for row in table.rows)
-            self.listing.show([table], f"Bases · {labelled:,} of {len(table.rows):,} labelled", keep_place=is_same_run)
-            if table.notes and not (labelled or is_same_run):
-                self.session.tell(table.notes[0])
-            if not view.sort_by(self._sort_key):
-                view.go_to("base", base)
-            self._sort_key = None
+        def read(bases: BaseList) -> None:
+            self._bases, self._read = bases, wanted
+            self._show(run, bases)
+
+        if self._run is None or self._run.id != run.id:
+            self._run = self._read = None
+            self.listing.say("Bases", f"Reading {run.facts.bases:,} bases…")
+        return session.fetch(self, partial(BaseList, session.workspace, run), read, group="list")
+
+    def _show(self, run: RunItem, unmarked: BaseList) -> None:
+        session, view, is_same_run = self.session, self.listing.view, self._run is not None
+        if not is_same_run or self._state != (self._read, session.state_of(run)):
+            self._run, self._state, self._described = run, (self._read, session.state_of(run)), None
+            base, bases = (
+                view.row["base"] if view.row and view.cursor else None,
+                unmarked.with_marks(session.marks_of(run)),
+            )
+            sample = [bases[place] for place in (*range(0, len(bases), len(bases) // _SAMPLE + 1), -1)]
+            table = LongTable(**{**vars(bases.outline), "rows": sample}, source=bases)
+            self.listing.show([table], self._title(bases), keep_place=is_same_run)
+            view.go_to("base", base if is_same_run else session.memory.get("bases", {}).get(run.id))
+            if table.notes and not (bases.scores["labelled"] or is_same_run):
+                session.tell(table.notes[0])
             self.refresh_bindings()
+        if self._sort_key:
+            view.sort_by(self._sort_key)
+            self._sort_key = None
 
-        return self.session.fetch(self, partial(bases_table, self.session.workspace, run), show, group="list")
+    def _title(self, bases: BaseList) -> str:
+        strong, weak, count = bases.scores["strong"], bases.scores["weak"], len(bases)
+        if strong is None or weak is None:
+            return f"{count:,} bases · labels not yet graded: press L to grade them"
+        return f"{count:,} bases · labels: {strong:,} strong, {weak:,} weak, {count - strong - weak:,} none"
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._run is not None if action == "relabel" else super().check_action(action, parameters)
+
+    def action_relabel(self) -> None:
+        session, run = self.session, self._run
+        if run is None or any(
+            job.command == "relabel" and job.settings["run"] == run.name for job in session.active_jobs
+        ):
+            return
+        if self._bases is not None and self._bases.scores["strong"] is None:
+            session.perform("relabel", RelabelSettings(run=run.name))
+        else:
+            ask(session, "relabel", {"run": run.name})
 
     @on(Sheet.Moved, "#listing")
     def _describe(self) -> None:
@@ -66,10 +120,10 @@ class Bases(BasePane):
             self.workers.cancel_group(self, "detail")
             self.words.say("")
             self.concepts.say("")
-        if at_hand is None or at_hand[1] is self._described:
+        if at_hand is None or at_hand[1] == self._described:
             return
         run, row = at_hand
-        self._described = row
+        self._described, self._extended = row, None
         self.session.memory.setdefault("bases", {})[run.id] = row["base"]
 
         def look_up() -> list[Table]:
@@ -87,3 +141,16 @@ class Bases(BasePane):
             self.concepts.show(tables[-1:])
 
         self.session.fetch(self, look_up, show, group="detail", is_heavy=bool(run.facts.rows))
+
+    @on(Sheet.Moved, "#words")
+    def _page_on(self) -> None:
+        """At the last stored word, the rest of the base's words follow."""
+        view, row = self.words.view, self._described
+        if self._run and row and row is not self._extended and view.has_focus and view.cursor + 1 == view.row_count:
+            self._extended, above = row, [section.table for section in view.sections[:-1]]
+
+            def show(table: Table) -> None:
+                self.words.show([*above, table], self.words.heading, keep_place=True)
+
+            work = partial(all_words, self.session.workspace, self._run, row)
+            self.session.fetch(self, work, show, group="detail", is_heavy=True)

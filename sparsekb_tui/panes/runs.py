@@ -85,4 +85,4 @@ class Runs(ItemPane):
 
     def action_relabel(self) -> None:
         if item := self.item:
-            ask(self.session, "relabel", {**item.settings, "run": item.name})
+            ask(self.session, "relabel", {"run": item.name})

@@ -1,4 +1,4 @@
-"""The footer: the keys that apply now, as many as fit, with help and quit always last."""
+"""The footer: the keys that apply now, as many as fit, with the palette, help and quit always last."""
 
 from rich.text import Text
 from textual.binding import ActiveBinding
@@ -6,9 +6,10 @@ from textual.strip import Strip
 
 from sparsekb_tui.widgets.drawn import Drawn
 
+_ALWAYS = (("colon", ":", "Actions"), ("question_mark", "?", "Help"), ("q", "q", "Quit"))
 # Actions that give way when the line is full, the highest first.
-_LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7, "palette": 8}
-_LATER |= dict.fromkeys(("options", "published", "report", "history"), 6)
+_LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7}
+_LATER |= dict.fromkeys(("options", "published", "report", "history", "words", "paths"), 6)
 
 
 class KeyBar(Drawn):
@@ -20,9 +21,7 @@ class KeyBar(Drawn):
     def draw(self, width: int, height: int) -> list[Strip]:
         bindings = self.screen.active_bindings
         ending = [
-            (shown, title)
-            for key, shown, title in (("question_mark", "?", "Help"), ("q", "q", "Quit"))
-            if key in bindings and bindings[key].binding.description
+            (shown, title) for key, shown, title in _ALWAYS if key in bindings and bindings[key].binding.description
         ]
         entries: dict[str, tuple[str, str]] = {}
         spare = width - sum(map(_width, ending))

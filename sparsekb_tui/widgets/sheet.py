@@ -176,7 +176,11 @@ class Sheet(Box):
 class ChoiceSheet(Sheet):
     """Rows to choose from."""
 
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "open", "Choose")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Choose"),
+        Binding("s", "sort", "Sort", show=False),
+        Binding("e", "export", "Export", show=False),
+    ]
 
-    def __init__(self) -> None:
-        super().__init__(opens_rows=True)
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id, opens_rows=True)

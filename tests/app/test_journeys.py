@@ -33,7 +33,7 @@ async def test_bring_your_own_vectors_and_graph(opened, workspace, sample_files,
         await user.press("enter")
         await user.sees("Run mine-dlsc · mine + graph")
         await user.press("enter")
-        await user.sees("8 of 8 labelled", "IsA boat")
+        await user.sees("8 bases", "boat")
 
 
 async def test_follow_a_word_to_a_base_and_a_concept_and_back(opened, filled):
@@ -47,7 +47,7 @@ async def test_follow_a_word_to_a_base_and_a_concept_and_back(opened, filled):
         await user.press("escape", "escape")
         await user.sees("Bases of “boat12”")
         await user.press("escape")
-        await user.sees("8 of 8 labelled")
+        await user.sees("8 bases · labels")
         await user.press("r")
         await user.sees("Link to label")
 
@@ -110,7 +110,7 @@ async def test_a_bases_matrix_opens_the_path_under_the_cursor(opened, filled):
         await user.press("escape")
         await user.sees("average path length")
         await user.press("escape")
-        await user.sees("8 of 8 labelled")
+        await user.sees("8 bases · labels")
 
 
 async def test_compare_runs_and_export_the_table(opened, filled, tmp_path):

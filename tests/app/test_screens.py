@@ -41,7 +41,7 @@ async def test_the_palette_opens_a_form_for_every_command(opened, filled):
         await user.sees("Show the bases that carry")
         await user.press("enter")
         await user.sees("A term of the run's")
-        await user.press("left", "down", *"game", "enter")
+        await user.press("up", "left", "down", *"game", "enter")
         await user.sees("Bases that carry “game”")
         await user.press("enter")
         await user.sees("Run clusters", "✓ IsA game")

@@ -30,7 +30,7 @@ async def test_a_label_is_edited_without_touching_the_note(opened, filled):
         user.app.post_message(events.Paste("\ny\nz"))
         await user.press("enter")
         assert marks(filled, base) == (False, "mines", f"{NOTE}xy\nz")
-        await user.burst("colon", *"note", "enter", "down", str(base), "down", "left", "enter")
+        await user.burst("colon", *"note", "enter", str(base), "down", "left", "enter")
         assert marks(filled, base) == (True, "mines", f"{NOTE}xy\nz")
 
 

@@ -1,12 +1,12 @@
 """A run kept ready for one look-up after another."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
 
-from engine.core.arrays import Floats, Sparse, row_lengths
+from engine.core.arrays import Floats, Sparse, unit_rows
 from engine.core.errors import NotFoundError
 from engine.core.tables import Column, Table
 from engine.core.text import did_you_mean
@@ -17,9 +17,10 @@ from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
-from engine.vectors.neighbours import cosines_with, highest
+from engine.vectors.neighbours import highest
 
 LISTED = 10
+_KEPT_BYTES = 200e6
 
 
 class Lookup(Run):
@@ -63,9 +64,17 @@ class Lookup(Run):
     def base_lengths(self) -> Floats:
         return _lengths(self.shown_by_base)
 
+    def _unit_blocks(self) -> Iterator[Floats]:
+        return (unit_rows(self.dense(self.shown_rows[block])) for block in blocks(len(self.shown_rows), 2_048))
+
+    @cached_property
+    def _kept_blocks(self) -> list[Floats]:
+        """Gathering and scaling the vectors takes longer than comparing them, so it is done once if they fit."""
+        return list(self._unit_blocks()) if len(self.shown_rows) * self.dense(slice(1)).nbytes <= _KEPT_BYTES else []
+
     def dense_cosines(self, direction: Floats) -> Floats:
-        parts = (self.dense(self.shown_rows[block]) for block in blocks(len(self.shown_rows), 2_048))
-        return np.concatenate([cosines_with(part, direction, row_lengths(part)) for part in parts])
+        unit = unit_rows(np.asarray(direction, np.float32)[None])[0]
+        return np.concatenate([block @ unit for block in self._kept_blocks or self._unit_blocks()])
 
     def nearest_words(self, key: str, title: str, values: Floats, skipped_row: int = -1, sign: int = 1) -> Table:
         """The shown words of highest cosine, or of lowest where `sign` is -1."""

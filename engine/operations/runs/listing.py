@@ -1,7 +1,8 @@
 """Runs and their bases as tables, with the user's own marks. Nothing here loads NumPy."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
@@ -57,7 +58,7 @@ _BASE_COLUMNS = [
 ]
 
 
-def _marked(record: BaseRecord, marks: Marks) -> Row:
+def marked(record: BaseRecord, marks: Marks) -> Row:
     """A base's row with the user's marks, which sit beside the computed label and never replace it."""
     label = f"✎ {marks['own_label']} · {record['label']}" if marks["own_label"] else record["label"]
     return {**record, **marks, "shown_label": f"★ {label}" if marks["starred"] else label}
@@ -67,26 +68,38 @@ class BaseRows(StoredLabels):
     """A run's bases as rows of a table."""
 
     def __getitem__(self, base: int) -> Row:
-        return _marked(self.base(int(base)), self.marks.get(base, UNMARKED))
+        return marked(self.base(int(base)), self.marks.get(base, UNMARKED))
 
     def __iter__(self) -> Iterator[Row]:
-        return (_marked(record, self.marks.get(record["base"], UNMARKED)) for record in self.bases())
+        return (marked(record, self.marks.get(record["base"], UNMARKED)) for record in self.bases())
 
 
-def bases_table(workspace: Workspace, run: RunItem) -> Table:
-    rows, coherence = list(BaseRows(workspace, run)), stored_coherence(workspace, run)
-    for measured in coherence:
-        rows[measured["base"]].update(apl_top=measured["apl_top"], apl_bottom=measured["apl_bottom"])
+def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, Sequence[Any]]]:
+    """The table of bases without its rows, and by key the columns that are stored apart from the labels."""
+    extras: dict[str, Sequence[Any]] = {}
+    if coherence := {row["base"]: row for row in stored_coherence(workspace, run)}:
+        for key in ("apl_top", "apl_bottom"):
+            extras[key] = [coherence.get(base, {}).get(key) for base in range(run.facts.bases)]
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
     columns = [replace(each, hidden=True) if each in absent else each for each in _BASE_COLUMNS]
     if atom_words := workspace.result(run, "atom_words", version=1):
         columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
-        rows = [{**row, "atom_word": word} for row, word in zip(rows, atom_words, strict=True)]
+        extras["atom_word"] = atom_words
     if is_circular(workspace.everything(), run):
         columns.append(replace(CIRCULAR, hidden=True))
-        rows = [{**row, "circular": True} for row in rows]
+        extras["circular"] = [True] * run.facts.bases
     title = f"Bases of {run.name} ({data_used(workspace, run)})"
-    return Table("bases", title, columns, rows, [*StoredLabels(workspace, run).notes, *run_caveats(workspace, run)])
+    return Table(
+        "bases", title, columns, [], [*StoredLabels(workspace, run).notes, *run_caveats(workspace, run)]
+    ), extras
+
+
+def bases_table(workspace: Workspace, run: RunItem) -> Table:
+    (outline, extras), rows = bases_outline(workspace, run), list(BaseRows(workspace, run))
+    for key, values in extras.items():
+        for row, value in zip(rows, values, strict=True):
+            row[key] = value
+    return replace(outline, rows=rows)
 
 
 def _notes(workspace: Workspace, run: RunItem) -> list[str]:

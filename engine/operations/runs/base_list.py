@@ -1,0 +1,59 @@
+"""A run's bases, strongest first, for a screen. With 100,000 of them a row is best made only when it is wanted."""
+
+from collections.abc import Mapping, Sequence
+from copy import copy
+from typing import Any, Self, get_args
+
+from engine.core.tables import Row
+from engine.labels.records import Grade
+from engine.operations.runs.listing import bases_outline, marked
+from engine.store.items import RunItem
+from engine.store.labels import UNMARKED, Marks, StoredLabels
+from engine.store.workspace import Workspace
+
+_GRADE_RANKS = {grade: rank for rank, grade in enumerate(get_args(Grade))}
+
+
+class BaseList:
+    def __init__(self, workspace: Workspace, run: RunItem) -> None:
+        labels = StoredLabels(workspace, run)
+        self.outline, self._extras = bases_outline(workspace, run)
+        self.scores, self._stored = labels.scores, labels.columns()
+        cells = self._stored.cells
+        self._ranks = [_GRADE_RANKS[grade] for grade in cells["grade"]]
+        self._order = sorted(cells["base"], key=cells["score"].__getitem__, reverse=True)
+        self._order.sort(key=self._ranks.__getitem__)
+        self._marks: Mapping[int, Marks] = {}
+        grades, names, words = cells["grade"], cells["label"], cells["words"]
+        self._unmarked_texts = [_searchable(f"{n} {grades[n]} {names[n]} {words[n]}") for n in self._order]
+        self.texts = self._unmarked_texts
+        self._places = dict(zip(self._order, range(len(self._order)), strict=True))
+
+    def with_marks(self, marks: Mapping[int, Marks]) -> Self:
+        twin = copy(self)
+        twin._marks, twin.texts = dict(marks), list(self._unmarked_texts)
+        for base, each in marks.items():
+            twin.texts[self._places[base]] += _searchable(f" {twin[self._places[base]]['shown_label']} {each['note']}")
+        return twin
+
+    def __len__(self) -> int:
+        return len(self._order)
+
+    def __getitem__(self, place: int) -> Row:
+        base = self._order[place]
+        extras = {key: values[base] for key, values in self._extras.items()}
+        return marked(self._stored.record(base), self._marks.get(base, UNMARKED)) | extras
+
+    def values(self, key: str) -> Sequence[Any]:
+        """A column, to sort by."""
+        if key == "base":
+            return self._order
+        columns = {**self._stored.cells, **self._extras, "grade": self._ranks}
+        values = list(map(columns["label" if key == "shown_label" else key].__getitem__, self._order))
+        for base in self._marks if key == "shown_label" else ():
+            values[self._places[base]] = self[self._places[base]][key]
+        return values
+
+
+def _searchable(text: str) -> str:
+    return text.lower().replace("_", " ")

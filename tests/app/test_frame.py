@@ -1,0 +1,99 @@
+"""The palette, forms, pages and notices."""
+
+import pytest
+
+from engine.jobs.queue import Jobs
+from engine.operations.registry import Operation
+from tests.samples import perform
+
+
+@pytest.fixture
+def in_place(monkeypatch):
+    monkeypatch.setattr(Operation, "runs_in_place", lambda self, workspace: True)
+
+
+async def test_the_palette_finds_actions_by_everyday_words(opened, filled):
+    wanted = {
+        "compare": {"diff", "evaluate", "study", "contrast"},
+        "remove": {"edit", "delete"},
+        "remvoe features": {"edit"},
+        "how do I load my embeddings": {"vectors import"},
+        "sae": {"build"},
+    }
+    async with opened(filled) as user:
+        await user.press("colon")
+        for text, commands in wanted.items():
+            user.app.screen.field.value = text
+            await user.settle()
+            assert commands <= {row["shortcut"] for row in user.app.screen.sheet.view.section.table.rows[:6]}, text
+        await user.burst("ctrl+u", *"xyzzy")
+        await user.sees("No action matches")
+        await user.burst("ctrl+u", *"star this", "enter")
+        await user.sees("★")
+
+
+async def test_forms_and_evaluation_start_from_the_current_run(opened, filled, sample_files):
+    perform(filled, "vectors import", source=str(sample_files / "vectors.txt"), name="newer")
+    perform(filled, "build", vectors="newer", kb="graph", name="latest", method="gmpo", bases=8, penalty=0.5)
+    async with opened(filled) as user:
+        await user.press("R", "k", "enter", "2", "n")
+        await user.sees("● words  ○ newer")
+        await user.press("escape", "6")
+        await user.sees("clusters", "greedy")
+        assert "latest" not in user.screen
+        await user.press("9", "enter")
+        await user.sees("first   ○ clusters  ● greedy", "second  ● clusters")
+
+
+async def test_a_bad_value_keeps_the_form_open_at_its_field(opened, filled):
+    async with opened(filled) as user:
+        await user.burst("2", "n", "down", "down", *"greedy", "down", "enter")
+        await user.sees("Name taken")
+        await user.burst(*"a/b", "enter")
+        await user.sees("cannot start with")
+        await user.burst("escape", "colon", *"evaluate", "enter", *"gredy", "enter")
+        await user.sees("Nothing is called “gredy”")
+    assert not Jobs(filled).all()
+
+
+async def test_a_page_keeps_its_answer_and_leads_to_bases(opened, filled, in_place):
+    async with opened(filled) as user:
+        await user.burst("colon", *"why", "enter", *"boat1", "enter", *"nope", "enter")
+        await user.sees("“nope” has no vector")
+        await user.burst("ctrl+u", *"boat2", "enter")
+        await user.sees("boat1", "Ask again")
+        answer = user.screen
+        await user.press("enter")
+        await user.sees("Link to label")
+        await user.press("escape")
+        assert user.screen == answer
+        await user.press("n")
+        await user.sees("boat2", "Cancel")
+
+
+async def test_a_notice_covers_nothing(opened, filled):
+    async with opened(filled) as user:
+        await user.press("y")
+        await user.sees("Copied")
+        lines = user.screen.splitlines()
+        assert "Copied" in lines[-2]
+        assert lines[-3].startswith("╰")
+
+
+async def test_a_bases_words_go_on_past_the_stored_ones(opened, filled):
+    stored = perform(filled, "base", run="greedy", base=0)[0].rows
+    every = perform(filled, "base", run="greedy", base=0, words=1_000)[0].rows
+    assert len(stored) == 30 < len(every) == len({row["word"] for row in every})
+    assert every[:30] == stored
+    assert [row["coefficient"] for row in every] == pytest.approx(
+        sorted((row["coefficient"] for row in every), reverse=True), abs=1e-3
+    )
+    async with opened(filled) as user:
+        await user.burst("s", "tab")
+        await user.press("end", "end")
+        await user.sees(every[-1]["word"], f"{len(every)}/{len(every)}")
+
+
+def test_details_are_plain_and_keep_their_stored_keys(filled):
+    rows = {row["key"]: row for row in perform(filled, "show", kind="vectors", name="words")[0].rows}
+    assert (rows["not utf8"]["what"], rows["not utf8"]["value"]) == ("Words with unreadable bytes", "0")
