@@ -55,8 +55,8 @@ async def test_follow_a_word_to_a_base_and_a_concept_and_back(opened, filled):
 async def test_filter_sort_copy_and_export_what_is_shown(opened, filled, tmp_path):
     async with opened(filled) as user:
         await user.press("slash", *"1 q")
-        await user.sees("Bases ·", "Nothing matches")
-        await user.type("isa o")
+        await user.sees("8 bases", "Nothing matches")
+        await user.type("1 OU")
         await user.press("enter", "s", "s", "l", "y", "e")
         await user.type("shown.csv")
         await user.press("enter")
@@ -64,7 +64,7 @@ async def test_filter_sort_copy_and_export_what_is_shown(opened, filled, tmp_pat
             rows = list(csv.DictReader(file))
         every = perform(filled, "bases", run="greedy")[0].rows
         assert [int(row["base"]) for row in rows] == [
-            row["base"] for row in every[::-1] if "o" in row["label"] + "".join(row["words"])
+            row["base"] for row in every[::-1] if row["label"] in ("colour", "house")
         ]
         assert user.app.clipboard == rows[0]["label"]
         await user.press("e")
@@ -75,7 +75,7 @@ async def test_filter_sort_copy_and_export_what_is_shown(opened, filled, tmp_pat
 
 async def test_marks_and_the_users_place_are_there_next_time(opened, filled):
     async with opened(filled) as user:
-        await user.press("R", "k", "enter", "j", "j", "asterisk", "a", *"mine", "enter", "6")
+        await user.press("R", "k", "enter", "s", "g", "j", "j", "asterisk", "a", *"mine", "enter", "6")
     async with opened(filled) as user:
         await user.sees("Run clusters", "Label scores")
         await user.press("3")
