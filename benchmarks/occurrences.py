@@ -1,6 +1,6 @@
 """Import and build on millions of occurrences, watching memory, and time the look-ups that the app makes.
 
-    python -m benchmarks.occurrences WORKSPACE VECTORS KB [--rows 5000000] [--dimensions 768] [--bases 1500]
+    python -m benchmarks.occurrences WORKSPACE VECTORS KB [--rows 5000000] [--dimensions 768] [--bases 1000]
 
 The rows are a stand-in, good for time and memory only: words of VECTORS drawn by Zipf's law, each blended with its
 neighbour in a sentence of 20. Memory leaves out mapped files. What is made is deleted again.
