@@ -73,7 +73,7 @@ def test_projector_files_have_a_row_for_each_word(filled, tmp_path):
     perform(filled, "projector", run="greedy", folder=str(tmp_path), space="sparse", limit=100)
     header, *rows = (line.split("\t") for line in (tmp_path / "metadata.tsv").read_text("utf-8").splitlines())
     vectors = np.loadtxt(tmp_path / "vectors.tsv", delimiter="\t")
-    assert (header, vectors.shape) == (["word", "base", "label"], (100, 8))
+    assert (header, vectors.shape) == (["word", "base", "label", "grade"], (100, 8))
     assert [int(row[1]) for row in rows] == vectors.argmax(axis=1).tolist()
     assert [row[0] for row in rows[:2]] == [AWKWARD_WORDS[0], "'=1+1"]
 

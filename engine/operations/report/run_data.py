@@ -2,7 +2,7 @@
 
 from itertools import groupby, pairwise
 from operator import itemgetter
-from typing import Any
+from typing import Any, get_args
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from engine.core.arrays import Ints
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.core.threads import blocks
+from engine.labels.records import Grade
 from engine.operations.explore.sentences import SENTENCE, excerpt
 from engine.store.labels import StoredLabels
 from engine.store.run import Run
@@ -20,7 +21,7 @@ BASES_PER_WORD = 8
 _WORDS = (60_000, 10_000, 60_000)
 _TOP_WORDS = (320_000, 10, 30)
 _SENTENCES = (48_000, 1, 8)
-_GRADES = {"strong": 2, "weak": 1}
+_GRADES = {grade: -place for place, grade in enumerate(get_args(Grade))}
 _ROWS_BESIDE = 20
 
 
@@ -39,7 +40,7 @@ def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
             link = f"{each['relation']} {each['concept']}" if each["concept"] else ""
             word, link_place = words.setdefault(each["word"], len(words)), links.setdefault(link, len(links))
             tops[base] += word, float(f"{each['coefficient']:.3g}"), link_place
-    order = sorted(listing.rows, key=lambda row: (-_GRADES.get(row.get("grade", ""), 0), -(row["score"] or 0)))
+    order = sorted(listing.rows, key=lambda row: (-_GRADES[row["grade"]], -row["score"]))
     return {
         "name": run.item.name,
         "columns": [_column(column, listing.rows) for column in listing.visible_columns],
@@ -66,7 +67,7 @@ def _column(column: Column, rows: list[Row]) -> dict[str, Any]:
     if column.is_numeric:
         ranks = [None if value is None else float(f"{value:.6g}") for value in values]
     elif column.key == "grade":
-        ranks = [_GRADES.get(str(value), 0) for value in values]
+        ranks = [_GRADES[str(value)] for value in values]
     return {
         "key": column.key,
         "title": column.title,

@@ -88,9 +88,9 @@ def export_projector(workspace: Workspace, settings: ProjectorSettings, progress
                 is_dense = settings.space == "dense" and run.vectors is not None
                 file.write(format_rows(run.dense(rows[block]) if is_dense else codes[block].toarray(), "\t"))
 
-    labels = [row["own_label"] or row["label"] for row in BaseRows(workspace, run.item)]
-    lines = ["word\tbase\tlabel\n"]
+    labels = [(row["own_label"] or row["label"], row["grade"]) for row in BaseRows(workspace, run.item)]
+    lines = ["word\tbase\tlabel\tgrade\n"]
     for row, base, count in zip(rows, codes.argmax(axis=1), np.diff(codes.indptr), strict=True):
-        strongest = (str(base), labels[base]) if count else ("none", "none")
+        strongest = (str(base), *labels[base]) if count else ("none",) * 3
         lines.append("\t".join(map(spreadsheet_text, (run.words[row], *strongest))) + "\n")
     return _write_all(settings, {"vectors.tsv": write_vectors, "metadata.tsv": _text("".join(lines))}, progress)
