@@ -32,13 +32,15 @@ class Adjacency:
         by_end = edges.end.astype(np.int64) << 32
         by_end += np.arange(len(edges), dtype=np.int32)
         by_end.sort()
+        numbers = by_end.astype(np.uint32)
+        del by_end
         leaving, arriving = (_offsets(terms, term_count) for terms in (edges.start, edges.end))
         offsets = leaving + arriving
         size = 2 * len(edges)
         neighbours, kinds, weights = np.empty(size, np.int32), np.empty(size, np.uint16), np.empty(size, np.float32)
         for block in blocks(term_count, _TERMS_PER_BLOCK):
             out = edges[leaving[block.start] : leaving[block.stop]]
-            into = edges[by_end[arriving[block.start] : arriving[block.stop]] & 0xFFFFFFFF]
+            into = edges[numbers[arriving[block.start] : arriving[block.stop]]]
             others = np.concatenate([out.end, into.start])
             order = np.argsort(np.concatenate([out.start, into.end], dtype=np.int64) << 32 | others, kind="stable")
             place = slice(offsets[block.start], offsets[block.stop])

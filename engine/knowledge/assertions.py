@@ -1,13 +1,16 @@
 """What the readers gather, and how it becomes a sorted graph without repeats."""
 
 import re
+from array import array
 from bisect import bisect_left
 from collections import Counter
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from engine.core.arrays import Bools, Ints
+from engine.core.arrays import Ints
+from engine.core.threads import blocks
 from engine.knowledge.checks import check_size
 from engine.knowledge.edges import Edges
 from engine.knowledge.numbering import Numbering, PlainNumbering
@@ -56,12 +59,17 @@ class Assertions:
     def __init__(self) -> None:
         self.terms: Numbering = PlainNumbering()
         self.relations: dict[str, int] = {}
-        self.parts: list[Edges] = []
+        # Growing in place, these go back to the system when freed, which many small arrays would not.
+        self._columns: list[array[Any]] = [array(kind) for kind in "iihd"]
         self.dropped = Counter[str]()
         # Terms with lower numbers came from a dump, and so have ConceptNet's own spelling.
         self.dump_terms = 0
         self._aliases: dict[str, int] = {}
-        self._edge_count = 0
+
+    @property
+    def edges(self) -> Edges:
+        """A view, which must be dropped before more are added."""
+        return Edges(*(np.frombuffer(column, column.typecode) for column in self._columns))
 
     def number_relation(self, name: str) -> int:
         number = self.relations.setdefault(name, len(self.relations))
@@ -81,25 +89,28 @@ class Assertions:
         return numbers
 
     def add(self, edges: Edges) -> None:
-        self.parts.append(self._keep(edges, edges.start != edges.end, LOOP))
-        self._edge_count += len(edges)
-        check_size(self._edge_count, len(self.terms), 0)
+        is_loop = edges.start == edges.end
+        self.dropped[LOOP] += int(is_loop.sum())
+        self.dropped[WEIGHTLESS] += int((~is_loop & (edges.weight == 0)).sum())
+        for column, values in zip(self._columns, vars(edges).values(), strict=True):
+            column.frombytes(values[~is_loop].astype(column.typecode, copy=False).tobytes())
+        check_size(len(self._columns[0]), len(self.terms), 0)
 
-    def sample(self, first_part: int) -> str:
-        """The first edge that joins two terms, from that part on."""
-        for edges in self.parts[first_part:]:
-            for at in np.flatnonzero(edges.weight)[:1]:
-                ends = self.terms.texts(np.array([edges.start[at], edges.end[at]]))
-                start, end = (split_uri(uri)[1] for uri in ends)
-                return f"{start} {list(self.relations)[edges.relation[at]]} {end}"
-        return ""
+    def sample(self, first: int) -> str:
+        """The first edge that joins two terms, from that one on."""
+        edges = self.edges[first:]
+        if not edges.weight.any():
+            return ""
+        at = int((edges.weight > 0).argmax())
+        start, end = (split_uri(uri)[1] for uri in self.terms.texts(np.array([edges.start[at], edges.end[at]])))
+        return f"{start} {list(self.relations)[edges.relation[at]]} {end}"
 
     def sort(self) -> SortedGraph:
-        """Number everything alphabetically, so that the order of rows does not matter. Empties `parts` as it goes."""
-        is_used, counts = np.zeros(len(self.terms), bool), np.zeros(len(self.relations), np.int64)
-        for part in self.parts:
-            is_used[part.start] = is_used[part.end] = True
-            counts += np.bincount(part.relation[part.weight > 0], minlength=len(counts))
+        """Number everything alphabetically, so that the order of rows does not matter. Frees the unsorted edges."""
+        edges, self._columns = self.edges, []
+        is_used, is_kept = np.zeros(len(self.terms), bool), edges.weight > 0
+        is_used[edges.start] = is_used[edges.end] = True
+        counts = np.bincount(edges.relation[is_kept], minlength=len(self.relations))
         order = self.terms.alphabetical(np.flatnonzero(is_used).astype(np.int32))
         term_ids = np.full(len(is_used), -1, np.int32)
         term_ids[order] = np.arange(len(order), dtype=np.int32)
@@ -108,13 +119,14 @@ class Assertions:
         relation_ids = np.array([bisect_left(names, name) for name in self.relations], np.int64)
 
         # An edge is one number that sorts by start, end and relation, which halves the memory that sorting takes.
-        keys, weights, filled = np.empty(counts.sum(), np.int64), np.empty(counts.sum()), 0
-        while self.parts:
-            part = self.parts.pop()
-            part = self._keep(part, part.weight > 0, WEIGHTLESS)
-            place, ends = slice(filled, filled + len(part)), term_ids[part.start] * np.int64(len(order))
-            keys[place] = (ends + term_ids[part.end]) * len(names) + relation_ids[part.relation]
-            weights[place], filled = part.weight, place.stop
+        keys = np.empty(len(edges), np.int64)
+        for block in blocks(len(edges), 1 << 18):
+            part = edges[block]
+            ends = term_ids[part.start] * np.int64(len(order)) + term_ids[part.end]
+            keys[block] = ends * len(names) + relation_ids[part.relation]
+        weights = edges.weight
+        del edges, part
+        keys, weights = keys[is_kept], weights[is_kept]
         weights = weights[np.argsort(keys)]
         keys.sort()
         firsts = np.flatnonzero(np.concatenate([[True], keys[1:] != keys[:-1]]))
@@ -126,7 +138,3 @@ class Assertions:
         keys //= len(names)
         edges = Edges((keys // len(order)).astype(np.int32), (keys % len(order)).astype(np.int32), relation, weights)
         return SortedGraph(self.terms, order, names, edges, aliases)
-
-    def _keep(self, edges: Edges, kept: Bools, reason: str) -> Edges:
-        self.dropped[reason] += len(kept) - int(kept.sum())
-        return edges if kept.all() else edges[kept]

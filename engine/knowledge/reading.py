@@ -42,7 +42,7 @@ def is_dump(source: Source) -> bool:
 
 def read_graph(source: Source, settings: GraphSettings, graph: Assertions) -> Reading:
     """Add a source's edges to `graph`."""
-    first = len(graph.parts)
+    first = len(graph.edges)
     if is_dump(source):
         from engine.knowledge.dump import read_dump  # Loads numba, which a table does without.
 

@@ -11,7 +11,7 @@ from engine.core.tables import Column, Table
 from engine.core.text import counted
 from engine.files.official_downloads import DOWNLOADS
 from engine.files.source import file_sha256, open_source, zip_members
-from engine.knowledge.assertions import OTHER_LANGUAGE, WEIGHTLESS, Assertions
+from engine.knowledge.assertions import OTHER_LANGUAGE, Assertions
 from engine.knowledge.reading import Reading, is_dump, read_graph
 from engine.knowledge.settings import GraphSettings
 from engine.knowledge.writing import write_knowledge
@@ -104,7 +104,6 @@ def _read(name: str, path: Path, asked: KnowledgeImportSettings, graph: Assertio
         except InputError as error:
             raise (InputError(error.title, f"In {source.name}: {error.message}") if asked.join else error) from None
     if not reading.sample:
-        graph.dropped[WEIGHTLESS] += sum(int((part.weight == 0).sum()) for part in graph.parts)
         is_filtered = graph.dropped[OTHER_LANGUAGE] > 0
         advice = "“languages”, which takes codes such as en,fr" if is_filtered else "that it is the right file"
         raise InputError("No edges", " ".join([f"{name} gave no edges.", *_drop_notes(graph), f"Check {advice}."]))

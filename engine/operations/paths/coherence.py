@@ -87,7 +87,7 @@ def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[R
         return rows
 
     # Unfinished rows lie apart, under what they were measured with.
-    unfinished = f"coherence-unfinished/{json.dumps([item.inputs['kb'], record], sort_keys=True)}/"
+    unfinished = f"coherence-unfinished/{json.dumps([item.facts.words_folder, record], sort_keys=True)}/"
     done = {
         row["base"]: row for row in [*rows * is_same, *workspace.results(item, unfinished, COHERENCE_VERSION).values()]
     }
