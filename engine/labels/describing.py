@@ -104,7 +104,7 @@ class _Describer:
     def _text(self, verdict: Verdict, names: list[str], top: Ints) -> str:
         if self._scorer.settings.is_papers:
             return ", ".join(names) or NO_CLEAR_CONCEPT
-        if names:
+        if names and not verdict.is_thin:
             return SEPARATOR.join(names)
         if verdict.is_spelling:
             return verdict.pattern

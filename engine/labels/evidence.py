@@ -48,6 +48,8 @@ class Evidence:
         self.credit: Sparse = capped(forms @ (certain + _inferred(seen)))
         self.linked_sizes: Floats = self.linked.sum(axis=0)
         self.sizes: Floats = self.credit.sum(axis=0).clip(min=1)
+        # An inflected name, such as barrels, has few words but is no more specific than its lemma.
+        self.rarities: Floats = np.log(len(words) / np.maximum(self.sizes, self.sizes[lexicon.roots])).clip(min=0)
         # For each concept, how many have as many words or more.
         self.rivals = len(self.sizes) - np.searchsorted(np.sort(self.linked_sizes), self.linked_sizes)
         self.directions = self._concept_directions(certain)

@@ -15,13 +15,13 @@ from engine.labels.top_words import TopWords, entries, rank_weights, weighted_ro
 
 DEPTH, CENTRE_DEPTH, HALF_WEIGHT_RANK = 100, 30, 15
 # The powers in a fit's strength.
-NEARNESS, RARITY, COHERENCE = 2, 1.5, 4
+NEARNESS, RARITY, COHERENCE = 3, 1.5, 8
 # A concept is borne out by so many of the listed words. A name that is no embedded word has no other check.
 LEAST_LINKED, LEAST_LINKED_IF_UNNAMED = 2, 3
 # It must lie near them too, or the symbols of metals would name a base of Spanish words; unless nearly all agree.
-LEAST_NEARNESS, NEARLY_ALL = 0.25, 8
+LEAST_NEARNESS, NEARLY_ALL = 0.45, 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
-MOST_BY_CHANCE = 0.2
+MOST_BY_CHANCE = 1
 BLOCK_BASES = 256
 
 Result = TypeVar("Result")
@@ -34,6 +34,8 @@ class Fits:
     linked: Floats
     nearness: Floats
     strength: Floats
+    # Enough for a further concept of a label, and enough to stand alone.
+    has_links: Bools
     is_borne_out: Bools
 
 
@@ -63,16 +65,17 @@ class BaseBlock:
         nearness = np.zeros(len(bases), np.float32)
         for part in blocks(len(bases), 1024):
             nearness[part] = np.einsum("ij,ij->i", self._centres[bases[part]], evidence.directions[concepts[part]])
-        nearness, rarity = nearness.clip(min=0.02), np.log(word_count / evidence.sizes[concepts]).clip(min=0)
+        nearness, rarity = nearness.clip(min=0.02), evidence.rarities[concepts]
         strength = entries(self._credit, bases, concepts) * nearness**NEARNESS * rarity**RARITY
         drawn = (self._listed >= 0).sum(axis=1)[bases]
         chance = bdtrc(linked.astype(int) - 1, drawn, evidence.linked_sizes[concepts] / word_count)
+        has_links = linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED)
         is_borne_out = (
-            (linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED))
+            has_links
             & ((nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL))
             & (chance * evidence.rivals[concepts] <= MOST_BY_CHANCE)
         )
-        return Fits(linked, nearness, strength * self._coherence[bases] ** COHERENCE, is_borne_out)
+        return Fits(linked, nearness, strength * self._coherence[bases] ** COHERENCE, has_links, is_borne_out)
 
     def links_to(self, labels: Sequence[Sequence[int]], depth: int) -> Ints:
         """For each base and each of its top words, the first concept of its label that the word is linked to, or -1."""

@@ -17,8 +17,8 @@ from engine.labels.top_words import TopWords
 LEVEL = 0.025
 # A strong label is linked to so many of the listed words.
 LEAST_LINKED = 3
-# A weak label with fewer gives way to a description of the words' spelling.
-OUTWEIGHS_SPELLING = 5
+# A weak label with fewer is thin. It gives way to a description of the words' spelling, or else gets examples.
+ENOUGH_LINKED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +72,7 @@ class Verdict:
     # The concepts that stand.
     concepts: list[int]
     p: float
+    is_thin: bool
     # The description of a spelling that passed its own test, or "".
     pattern: str
 
@@ -85,5 +86,5 @@ class Verdict:
 
 
 def verdict(measured: Measured, p: float, pattern: str) -> Verdict:
-    gives_way = pattern and p > LEVEL and measured.linked < OUTWEIGHS_SPELLING
-    return Verdict(measured, [] if gives_way else list(measured.label.concepts), p, pattern)
+    is_thin = p > LEVEL and measured.linked < ENOUGH_LINKED
+    return Verdict(measured, [] if is_thin and pattern else list(measured.label.concepts), p, is_thin, pattern)

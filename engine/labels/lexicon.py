@@ -15,6 +15,7 @@ from engine.labels.word_forms import lemmas
 BLOCK_ROWS = 2048
 # Wider vectors are projected at random, which keeps their cosines to about 0.03.
 MOST_DIMENSIONS = 512
+STEM = 5
 
 
 @dataclass(frozen=True)
@@ -63,10 +64,17 @@ class Lexicon:
 
         # Vocabulary × concepts: 1 where the word is the concept, or the share of a translation.
         concepts = np.arange(len(links.sizes))
-        self.own = indicator(links.positions(words.ids)[links.concept_ids], concepts, (len(words.ids), len(concepts)))
+        own_rows = links.positions(words.ids)[links.concept_ids]
+        self.own = indicator(own_rows, concepts, (len(words.ids), len(concepts)))
         if (translations := links.graph.translations) is not None:
             self.own = capped(self.own + translations[words.ids][:, links.concept_ids])
         self.is_word = self.own.sum(axis=0) > 0
+
+        # For each concept, the one that is its lemma, or else itself; and a number that those with one stem share.
+        lemma_rows = np.where(own_rows >= 0, self.lemmas[words.vocabulary[own_rows]], -1)
+        roots = np.where(lemma_rows >= 0, links.positions(links.concept_ids)[words.ids[lemma_rows]], -1)
+        self.roots: Ints = np.where(roots >= 0, roots, concepts)
+        self.stems: Ints = np.unique([name[:STEM] for name in self.concept_names], return_inverse=True)[1][self.roots]
 
     def naming(self) -> Sparse:
         """Concepts × vocabulary: the weights of the words whose mean vector stands for a concept's name.

@@ -10,11 +10,10 @@ from engine.labels.top_words import TopWords, entries, rank_weights
 
 CANDIDATES = 32
 MOST_CONCEPTS = 3
-# A further concept lies nearly as near the words as the first; or it is a broad one, with many of the listed words.
-LEAST_NEARNESS = 0.6
-BROAD_LINKED, BROAD_NEARNESS = 4, 0.3
+# A further concept needs this many listed words if it lies as near them as the first, and more if it lies further.
+LEAST_SUPPORT, MOST_NEEDED = 1.3, 5
 # It must add this share of the first one's credit, on words that are still unexplained. Lower words count more here.
-LEAST_GAIN, HALF_WEIGHT_RANK = 0.25, 60
+LEAST_GAIN, HALF_WEIGHT_RANK = 0.1, 60
 # Concepts whose directions have a higher cosine than this say the same thing.
 SAME_MEANING = 0.8
 
@@ -47,10 +46,10 @@ def _label_block(block: BaseBlock) -> list[Label]:
 def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Ints:
     """For each base, the columns of `candidates` that make its label, and -1 for those that it does not need."""
     evidence, bases = block.evidence, np.arange(len(table))
-    is_open: Bools = (table >= 0) & fits.is_borne_out[table]
-    nearness, picks = fits.nearness[table], [np.where(is_open[:, 0], 0, -1)]
-    is_broad = (fits.linked[table] >= BROAD_LINKED) & (nearness >= BROAD_NEARNESS * nearness[:, :1])
-    is_open &= is_broad | (nearness >= LEAST_NEARNESS * nearness[:, :1])
+    picks = [np.where((table[:, 0] >= 0) & fits.is_borne_out[table[:, 0]], 0, -1)]
+    nearness, linked, stems = fits.nearness[table], fits.linked[table], evidence.lexicon.stems[candidates]
+    is_supported = (linked * (nearness / nearness[:, :1]) ** 2 >= LEAST_SUPPORT) | (linked >= MOST_NEEDED)
+    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & is_supported
 
     credit = np.zeros((*table.shape, DEPTH), np.float32)
     credit[is_open] = entries(evidence.credit, block.words[is_open.nonzero()[0]], candidates[is_open][:, None])
@@ -63,6 +62,7 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
         # Discount the words that the last concept explained, and look again.
         weights = weights * (1 - credit[bases, picks[-1]])
         is_open &= _products(directions, directions[bases, picks[-1]]) < SAME_MEANING
+        is_open &= stems != stems[bases, picks[-1], None]
         gains = _products(credit, weights) - chance * weights.sum(axis=1, keepdims=True)
         is_open &= gains > least_gain
         picks.append(np.where(is_open.any(axis=1), (is_open * gains * nearness).argmax(axis=1), -1))
