@@ -99,6 +99,11 @@ def _format_2(database: Database) -> None:
         """UPDATE items SET facts = json_set(facts, '$.relabelled', json('true')) WHERE kind = 'run' AND name IN (
                SELECT json_extract(settings, '$.run') FROM jobs WHERE command = 'relabel' AND state = 'done')"""
     )
+    # What was the default then is automatic now, which for word vectors means the same. A study compares settings.
+    database.execute(
+        """UPDATE items SET settings = json_set(settings, '$.unit_length', NULL)
+           WHERE json_type(settings, '$.unit_length') = 'false' AND json_extract(settings, '$.preset') = 'default'"""
+    )
     database.table("results").add_column("version", int, not_null_default="1")
     _create_label_tables(database)
     for (run,) in database.execute("SELECT item FROM results WHERE key = 'labels/bases'").fetchall():

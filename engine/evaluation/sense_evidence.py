@@ -22,14 +22,17 @@ SCATTER_ROWS = 30_000
 SHRINKAGE = 0.1
 GLOSSED_RELATIVES = 10
 # WordNet ordered its senses by SemCor, so a weight fitted on SemCor would trust that order far too much.
-RANK_WEIGHT = 0.25
+# So it is fixed: this much for any lemma, and up to 1 more for a lemma that the training text hardly has.
+ORDER_WEIGHT = 0.15
 # What the weights of the first two kinds of evidence are drawn to, and come to where there is too little to fit on.
 USUAL_WEIGHTS = (5.0, 5.0)
 
 
-def default_scores(train: Tagged, candidates: Candidates, rank_weight: float = RANK_WEIGHT) -> Floats:
-    evidence = _Evidence(train).about(candidates)
-    scores: Floats = evidence @ _fit_weights(train, evidence.shape[1]) - rank_weight * np.log1p(candidates.ranks)
+def default_scores(train: Tagged, candidates: Candidates, trusts_order: bool = True) -> Floats:
+    learned = _Evidence(train)
+    evidence = learned.about(candidates)
+    order = (ORDER_WEIGHT + 1 / (1 + learned.lemma_counts(candidates))) * np.log1p(candidates.ranks)
+    scores: Floats = evidence @ _fit_weights(train, evidence.shape[1]) - trusts_order * order
     return scores
 
 
@@ -64,6 +67,13 @@ class _Evidence:
         weights = np.log(len(rows) / counts) * counts / (counts + 1)
         return words, unit_rows(uses @ rows @ self._whitening) * weights[:, None]
 
+    def _sense_counts(self, candidates: Candidates) -> Ints:
+        return np.array([self._key_counts[key] for key in candidates.keys], int)
+
+    def lemma_counts(self, candidates: Candidates) -> Floats:
+        """For each pair, how often training has any sense of its instance's lemma."""
+        return np.bincount(candidates.instances, self._sense_counts(candidates))[candidates.instances].astype(float)
+
     def about(self, candidates: Candidates) -> Floats:
         """Pairs × kinds of evidence."""
         tagged, synsets = candidates.tagged, [self._synsets[number] for number in candidates.synsets]
@@ -85,13 +95,15 @@ class _Evidence:
         direct = [sparse_scores(self._train, candidates), candidates.products(own, rows)]
         nearby = [candidates.products(centres, surroundings) for centres in (own, relatives, glosses, related_glosses)]
         count = self._counts[candidates.synsets][candidates.places]
-        key_count = np.array([self._key_counts[key] for key in candidates.keys])
+        key_count = self._sense_counts(candidates)
+        rarity = 1 / (1 + np.log1p(self.lemma_counts(candidates)))
         return np.column_stack(
             [
                 *direct,
                 *(np.log1p(count) * each for each in direct),
                 *indirect,
                 *((count == 0) * each for each in indirect),
+                *(rarity * each for each in (*direct, *indirect, np.sign(key_count), np.log1p(key_count))),
                 *nearby,
                 *(scale(counts) for counts in (count, key_count) for scale in (np.sign, np.log1p)),
                 np.sign(row_lengths(relatives))[candidates.places],

@@ -22,6 +22,12 @@ WORDS_PER_STRATUM, MOST_STRATA = 30, 10
 COVARIANCE, GAUSSIAN, SHUFFLED_ALIKE = "random directions", "Gaussian directions", "shuffled alike"
 
 
+def random_atoms(count: int, dimensions: int, random: np.random.Generator, like: Floats | None) -> Floats:
+    """Directions drawn evenly, or with the covariance of the rows `like`."""
+    atoms = random.standard_normal((count, dimensions if like is None else len(like)), np.float32)
+    return unit_rows(atoms if like is None else atoms @ (like - like.mean(axis=0)))
+
+
 def random_directions(
     coder: Coder, sample: Floats, encode: Callable[[Coder], Sparse], random: np.random.Generator
 ) -> dict[str, Sparse]:
@@ -29,19 +35,17 @@ def random_directions(
 
     `encode` gives the words' codes under a coder.
     """
-    centred = coder.transform.apply(sample)
-    centred = centred - centred.mean(axis=0)
-    dimensions = centred.shape[1]
+    rows = coder.transform.apply(sample)
+    dimensions = rows.shape[1]
     size = min(MOST, max(coder.bases, min(SMALLEST_DICTIONARY, dimensions)))
     sparsity_rows = sample[: SPARSITY_ROWS * ceil(coder.bases / MOST)]
 
-    def codes(mixing: Floats | None) -> Sparse:
-        atoms = random.standard_normal((size, dimensions if mixing is None else len(mixing)), np.float32)
-        return encode(coder.with_atoms(unit_rows(atoms if mixing is None else atoms @ mixing), sparsity_rows))
+    def codes(like: Floats | None) -> Sparse:
+        return encode(coder.with_atoms(random_atoms(size, dimensions, random, like), sparsity_rows))
 
     dictionaries = range(min(ceil(FEWEST / size), MOST_DICTIONARIES))
-    kinds = {COVARIANCE: centred, GAUSSIAN: None}
-    return {kind: sparse.hstack([codes(mixing) for _ in dictionaries]) for kind, mixing in kinds.items()}
+    kinds = {COVARIANCE: rows, GAUSSIAN: None}
+    return {kind: sparse.hstack([codes(like) for _ in dictionaries]) for kind, like in kinds.items()}
 
 
 def shuffled_alike(codes: Sparse, frequency_ranks: Ints, degrees: Ints, random: np.random.Generator) -> Sparse:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, map_array, unit_rows
+from engine.core.arrays import Floats, Ints, map_array
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Chart, Column, Table
@@ -19,6 +19,7 @@ from engine.evaluation.senses import Candidates, Tagged, dense_scores, f1, score
 from engine.files.output import check_free, new_file
 from engine.knowledge.sense_corpus import PARTS_OF_SPEECH, SenseCorpus, read_corpus
 from engine.knowledge.wordnet import WordNet
+from engine.labels.random_bases import random_atoms
 from engine.models.extra import kept_model, require_models
 from engine.models.tap import Tap
 from engine.operations.senses.settings import SensesSettings
@@ -110,16 +111,13 @@ def _answers(run: Run, train: Tagged, candidates: Candidates, seed: int, progres
     }
     progress.stage("Encoding with random directions", len(train.rows) + len(candidates.tagged.rows))
     sample = train.rows[:: len(train.rows) // SAMPLE_ROWS + 1]
-    control = run.coder.with_atoms(_random_atoms(run.transform.apply(sample), run.item.facts.bases, seed), sample)
+    atoms = random_atoms(
+        run.coder.bases, sample.shape[1], np.random.default_rng(seed), like=run.transform.apply(sample)
+    )
+    control = run.coder.with_atoms(atoms, sample)
     train, test = (replace(each, codes=control.encode(each.rows, progress)) for each in (train, candidates.tagged))
     scores["random directions"] = sparse_scores(train, Candidates(test))
     return {method: candidates.best(each) for method, each in scores.items()}
-
-
-def _random_atoms(sample: Floats, count: int, seed: int) -> Floats:
-    return unit_rows(
-        np.random.default_rng(seed).standard_normal((count, len(sample)), np.float32) @ (sample - sample.mean(0))
-    )
 
 
 def _table(
