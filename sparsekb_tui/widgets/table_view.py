@@ -100,8 +100,8 @@ class TableView(Drawn, can_focus=True):
         self._place(self.cursor)
 
     def go_to(self, key: str, value: object) -> None:
-        """Put the cursor on the first row with this value, if there is one."""
-        for section in self.sections:
+        """Put the cursor on a row with this value, if there is one."""
+        for section in [] if self.row and self.row.get(key) == value else self.sections:
             if (place := section.find(key, value)) is not None:
                 return self._place(self.first_row_of(section) + place)
         return self._place(self.cursor)

@@ -57,7 +57,7 @@ async def test_filter_sort_copy_and_export_what_is_shown(opened, filled, tmp_pat
         await user.press("slash", *"1 q")
         await user.sees("8 bases", "Nothing matches")
         await user.type("1 OU")
-        await user.press("enter", "s", "s", "l", "y", "e")
+        await user.press("enter", "s", "s", "l", "l", "y", "e")
         await user.type("shown.csv")
         await user.press("enter")
         with (tmp_path / "shown.csv").open(encoding="utf-8") as file:
