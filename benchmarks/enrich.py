@@ -1,11 +1,10 @@
-"""Time each enriching method, and score it on rated pairs beside plain retrofitting (Faruqui et al., 2015).
+"""Time `enrich`, and score it on rated pairs beside the original vectors and plain retrofitting (Faruqui et al., 2015).
 
-The vector sets that it makes in the workspace are removed again.
+It takes about half a minute for 54,000 words, and --disjoint adds as much again. The workspace is left as it was.
 """
 
 import argparse
 import time
-import tracemalloc
 import uuid
 from pathlib import Path
 
@@ -14,13 +13,12 @@ from scipy import sparse
 
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
-from engine.enrich.word_graph import WordGraph, both_ways
-from engine.evaluation.similarity_scores import spearman
+from engine.enrich.graph_reading import read_graph
+from engine.evaluation.similarity_scores import RatedRows, bootstrap_interval
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.enrich.enriching import enrich
 from engine.operations.enrich.settings import EnrichSettings
-from engine.operations.evaluate.similarity import RatedRows
 from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet
@@ -31,10 +29,7 @@ VARIANTS = {"relations": {}, "product": {"method": "published"}, "sum": {"method
 
 def retrofit(matrix, graph):
     """Ten rounds, each setting a word halfway between its first vector and the mean of its synonyms."""
-    pairs = graph.pairs
-    links = both_ways(
-        pairs.first, pairs.second, np.sign(pairs.weights["synonym"] + pairs.weights["similar"]), len(matrix)
-    )
+    links = graph.matrix(graph.weights["synonym"] > 0)
     means = sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links
     current = start = unit_rows(matrix)
     for _ in range(10):
@@ -42,41 +37,48 @@ def retrofit(matrix, graph):
     return current
 
 
+def timed(workspace, **values):
+    """Print the time and the table of steps, and give the new matrix."""
+    settings = EnrichSettings(name=f"benchmark-{uuid.uuid4().hex[:8]}", **values)
+    began, cpu = time.perf_counter(), time.process_time()
+    (table,) = enrich(workspace, settings, Progress())
+    print(f"{time.perf_counter() - began:.1f} s, {time.process_time() - cpu:.1f} s of CPU")
+    item = workspace.item(VectorItem, settings.name)
+    matrix = np.array(VectorSet(item.folder).matrix)
+    workspace.discard([item])
+    print(*(column.title for column in table.columns), sep=" | ")
+    for row in table.rows:
+        print(*(column.show(row[column.key]) for column in table.columns), sep=" | ")
+    print(*table.notes, sep="\n", flush=True)
+    return matrix
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("workspace", type=Path)
     parser.add_argument("vectors")
     parser.add_argument("kb")
-    parser.add_argument("pairs", nargs="*", help="files of rated pairs; with none, steps are scored on held-out edges")
-    parser.add_argument("--only", choices=VARIANTS)
-    parser.add_argument("--memory", action="store_true", help="also trace the peak of allocations, which is slower")
+    parser.add_argument("pairs", nargs="*", type=Path, help="files of rated pairs to score the result on")
+    parser.add_argument("--disjoint", nargs="+", default=(), help="files whose words lose their edges in a second run")
+    parser.add_argument("--method", choices=VARIANTS, default="relations")
+    parser.add_argument("--language", default="en")
     arguments = parser.parse_args()
-    workspace = Workspace(arguments.workspace)
-    inputs = {"vectors": arguments.vectors, "kb": arguments.kb, "pairs": tuple(arguments.pairs)}
-
-    for variant in [arguments.only] if arguments.only else VARIANTS:
-        settings = EnrichSettings(name=f"benchmark-{uuid.uuid4().hex[:8]}", **inputs, **VARIANTS[variant])
-        if arguments.memory:
-            tracemalloc.start()
-        began, cpu = time.perf_counter(), time.process_time()
-        (table,) = enrich(workspace, settings, Progress())
-        peak = f", peak {tracemalloc.get_traced_memory()[1] / 1e6:,.0f} MB" if arguments.memory else ""
-        print(f"\n{variant}: {time.perf_counter() - began:.1f} s, {time.process_time() - cpu:.1f} s of CPU{peak}")
-        tracemalloc.stop()
-        workspace.discard([workspace.item(VectorItem, settings.name)])
-        print(*(column.title for column in table.columns), sep=" | ")
-        for row in table.rows:
-            print(*(column.show(row[column.key]) for column in table.columns), sep=" | ")
-        print(*table.notes, sep="\n")
-
-    if arguments.pairs:
-        vectors = VectorSet(workspace.item(VectorItem, arguments.vectors).folder)
-        graph = WordGraph.meet(vectors.words, KnowledgeBase(workspace.item(KnowledgeItem, arguments.kb).folder), "en")
-        fitted, finder = retrofit(vectors.matrix, graph), WordFinder(vectors.words, "en")
-        files = [RatedRows.meet(read_pairs(Path(path), Progress()), finder) for path in arguments.pairs]
-        print(
-            "\nRetrofitting", *(f"{spearman(rated.cosines(fitted), rated.ratings):.3f}" for rated in files), sep=" | "
-        )
+    workspace, language = Workspace(arguments.workspace), arguments.language
+    inputs = {"vectors": arguments.vectors, "kb": arguments.kb, "language": language, **VARIANTS[arguments.method]}
+    result = timed(workspace, **inputs, pairs=tuple(arguments.disjoint), disjoint=bool(arguments.disjoint))
+    if not arguments.pairs:
+        return
+    vectors = VectorSet(workspace.item(VectorItem, arguments.vectors).folder)
+    graph = read_graph(vectors.words, KnowledgeBase(workspace.item(KnowledgeItem, arguments.kb).folder), [language])
+    fitted, finder = retrofit(vectors.matrix, graph), WordFinder(vectors.words, language)
+    print("\nPairs | covered | joined | original | retrofitted | enriched | 95% interval | change")
+    for path in arguments.pairs:
+        rated = RatedRows.meet(read_pairs(path, Progress()), finder)
+        before, peer, after = (rated.score(matrix) for matrix in (vectors.matrix, fitted, result))
+        low, high = bootstrap_interval(rated.cosines(result), rated.ratings, 0)
+        counts = f"{len(rated.ratings)} | {graph.joins(rated.first, rated.second).sum()}"
+        scores = f"{before:.3f} | {peer:.3f} | {after:.3f} | {low:.3f} to {high:.3f} | {after - before:+.3f}"
+        print(path.name, counts, scores, sep=" | ")
 
 
 if __name__ == "__main__":

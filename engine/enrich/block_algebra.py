@@ -1,4 +1,4 @@
-"""Small operations on rows of vectors."""
+"""Sums and products over many rows, in blocks that give the same digits on any number of threads."""
 
 from collections.abc import Callable
 from functools import reduce
@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from engine.core.arrays import Floats, Ints
+from engine.core.progress import Progress
 from engine.core.threads import blocks, one_blas_thread, parallel_map
 
 BLOCK = 2048
@@ -21,11 +22,13 @@ def inner_products(rows: Floats, first: Ints, second: Ints) -> Floats:
     return products
 
 
-def fill(result: NDArray[Any], make: Callable[[slice], NDArray[Any]]) -> None:
+def fill(result: NDArray[Any], make: Callable[[slice], NDArray[Any]], progress: Progress | None = None) -> None:
     """Compute an array's rows in blocks, on all threads. `make` may read its own block of `result`, and no other."""
     parts = blocks(len(result), BLOCK)
     for block, rows in zip(parts, parallel_map(make, parts), strict=True):
         result[block] = rows
+        if progress:
+            progress.advance(len(rows))
 
 
 def scatter(make: Callable[[slice], Floats], count: int) -> Floats:

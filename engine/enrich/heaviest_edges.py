@@ -6,39 +6,42 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
-from engine.enrich.word_graph import WordGraph
+from engine.enrich.graph_reading import edges_at
+from engine.enrich.word_graph import Hidden
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import split_uri
-from engine.knowledge.word_finder import WordFinder
+from engine.knowledge.vocabulary import meet_terms
 
 RELATED_WORDS = 20
 
 
-def related_words(graph: WordGraph) -> Sparse:
+def related_words(words: list[str], knowledge: KnowledgeBase, language: str) -> Sparse:
     """Words × words. Row w sums the vectors of w's related words, so its total is their number."""
-    spelling = _spell(graph.terms, lambda term: graph.word_rows.get(term, -1), graph.word_count)
-    words = graph.rows[np.concatenate([graph.start, graph.end])]
-    terms, weights = np.concatenate([graph.end, graph.start]), np.tile(graph.weight, 2)
-    usable = (words >= 0) & (np.diff(spelling.indptr) > 0)[terms]
-    words, terms = _heaviest(words[usable], terms[usable], weights[usable])
-    chosen = sparse.csr_array((np.ones(len(words), np.float32), (words, terms)), shape=spelling.shape[::-1])
-    return chosen @ spelling
+    met = meet_terms(words, knowledge, language)
+    # The parts of a phrase may have vectors without being terms.
+    rows = {word: row for row, word in enumerate(words)} | dict(zip(met.terms, met.rows.tolist(), strict=True))
+    related = related_to(met.ids, knowledge, language, lambda term: rows.get(term, -1), len(words)).tocoo()
+    return sparse.csr_array((related.data, (met.rows[related.row], related.col)), shape=(len(words), len(words)))
 
 
-def related_sum(word: str, matrix: Floats, finder: WordFinder, knowledge: KnowledgeBase, language: str) -> Floats:
-    """The sum of one word's related vectors, from its own edges alone."""
-    term = int(knowledge.find_words([word], language)[0])
-    span = knowledge.adjacency.span(term) if term >= 0 else slice(0, 0)
-    others, weights = knowledge.adjacency.neighbours[span], knowledge.adjacency.weights[span]
-    own = knowledge.terms_in(language)
-    ranked = others[np.lexsort((others, -weights))].tolist()
-    total, count = np.zeros(matrix.shape[1], dtype=np.float32), 0
-    for other in dict.fromkeys(each for each in ranked if each in own):
-        spelling = _spell([split_uri(knowledge.uris([other])[0])[1]], finder.row, len(matrix))
-        total += spelling.data @ matrix[spelling.indices]
-        if (count := count + bool(spelling.nnz)) == RELATED_WORDS:
-            break
-    return total
+def related_to(
+    ids: Ints, knowledge: KnowledgeBase, language: str, row_of: Callable[[str], int], word_count: int
+) -> Sparse:
+    """The same, with a row for each of these terms. That of an id of -1 is empty."""
+    known, own = np.flatnonzero(ids >= 0), knowledge.terms_in(language)
+    edges, places = edges_at(knowledge.adjacency, ids[known]), np.repeat(known, knowledge.degrees(ids[known]))
+    within = (edges.end >= own.start) & (edges.end < own.stop)
+    others, terms = np.unique(edges.end[within], return_inverse=True)
+    spelling = _spell([split_uri(uri)[1] for uri in knowledge.uris(others)], row_of, word_count)
+    usable = (np.diff(spelling.indptr) > 0)[terms]
+    chosen = _heaviest(places[within][usable], terms[usable], edges.weight[within][usable])
+    return sparse.csr_array((np.ones(len(chosen[0]), np.float32), chosen), shape=(len(ids), len(others))) @ spelling
+
+
+def without(related: Sparse, hidden: Hidden) -> Sparse:
+    entries = related.tocoo()
+    kept = ~hidden.covers(entries.row, entries.col)
+    return sparse.csr_array((entries.data[kept], (entries.row[kept], entries.col[kept])), shape=related.shape)
 
 
 def _heaviest(words: Ints, terms: Ints, weights: Floats) -> tuple[Ints, Ints]:

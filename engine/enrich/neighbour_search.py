@@ -1,4 +1,6 @@
-"""Every row's nearest rows by Euclidean distance, without a matrix of all distances."""
+"""Many rows' nearest rows, without a matrix of all distances."""
+
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -24,40 +26,38 @@ def nearest_rows(rows: Floats, count: int, seed: int, progress: Progress) -> Int
     return _nearest_in_cells(rows, count, seed, progress)
 
 
+def best_among(
+    queries: Floats, candidates: Floats, count: int, asking: Ints | None = None, offered: Ints | None = None
+) -> tuple[Ints, Floats]:
+    """Each query's largest inner products, and whose they are: candidates' places, or their numbers in `offered`.
+
+    A query never takes the number that it has in `asking`, nor a candidate that is offered as -1.
+    """
+    asking = np.full(len(queries), -1) if asking is None else asking
+    offered = np.arange(len(candidates)) if offered is None else offered
+    found, cosines = _nothing_found(len(queries), count)
+    for part, tile in product(blocks(len(queries), _TILE), blocks(len(candidates), _TILE)):
+        _keep_best(queries[part] @ candidates[tile].T, asking[part], offered[tile], found[part], cosines[part])
+    return found, cosines
+
+
 def exact_nearest(rows: Floats, queries: Ints, count: int, progress: Progress) -> Ints:
-    """The same for some of the rows, by comparing them with all."""
-    parts, offered = blocks(len(queries), _TILE), _offered(rows)
-
-    def search(part: slice) -> Ints:
-        found, cosines = _nothing_found(len(queries[part]), count)
-        asking = rows[queries[part]]
-        for tile in blocks(len(rows), _TILE):
-            _keep_best(asking @ rows[tile].T, queries[part], offered[tile], found, cosines)
-        progress.advance()
-        return found
-
-    progress.stage("Finding nearest words", len(parts))
-    return np.concatenate(list(parallel_map(search, parts)))
+    """As `nearest_rows` for some of the rows, by comparing them with all."""
+    offered, found = _offered(rows), np.empty((len(queries), count), np.int64)
+    progress.stage("Finding nearest words", len(queries))
+    fill(found, lambda block: best_among(rows[queries[block]], rows, count, queries[block], offered)[0], progress)
+    return found
 
 
 def _nearest_in_cells(rows: Floats, count: int, seed: int, progress: Progress) -> Ints:
     progress.stage("Sorting words into cells")
-    centres = _cell_centres(rows, seed)
+    centres, offered = _cell_centres(rows, seed), _offered(rows)
     probes, _ = _nothing_found(len(rows), min(PROBED_CELLS, len(centres)))
-    fill(probes, lambda block: _nearest_centres(rows[block], centres, probes.shape[1]))
-    members = _rows_by_cell(probes[:, :1], len(centres))
-    visitors = _rows_by_cell(probes, len(centres))
-    offered = _offered(rows)
+    fill(probes, lambda block: best_among(rows[block], centres, probes.shape[1])[0])
+    members, visitors = (_rows_by_cell(cells, len(centres)) for cells in (probes[:, :1], probes))
 
     def search(cell: int) -> tuple[Ints, Floats]:
-        found, cosines = _nothing_found(len(visitors[cell]), count)
-        for tile in blocks(len(members[cell]), _TILE):
-            hosts = members[cell][tile]
-            candidates = rows[hosts].T
-            for part in blocks(len(found), _TILE):
-                asking = visitors[cell][part]
-                _keep_best(rows[asking] @ candidates, asking, offered[hosts], found[part], cosines[part])
-        return found, cosines
+        return best_among(rows[visitors[cell]], rows[members[cell]], count, visitors[cell], offered[members[cell]])
 
     progress.stage("Finding nearest words", len(centres))
     best, best_cosines = _nothing_found(len(rows), count)
@@ -77,16 +77,10 @@ def _cell_centres(rows: Floats, seed: int) -> Floats:
     centres = sample[: max(1, len(rows) // CELL_ROWS)].copy()
     cells = np.empty((len(sample), 1), dtype=np.int64)
     for _ in range(_CELL_ROUNDS):
-        fill(cells, lambda block: _nearest_centres(sample[block], centres, 1))
+        fill(cells, lambda block: best_among(sample[block], centres, 1)[0])
         entries = (np.ones(len(sample), np.float32), (cells[:, 0], np.arange(len(sample))))
         centres[:] = unit_rows(sparse.csr_array(entries, shape=(len(centres), len(sample))) @ sample)
     return centres
-
-
-def _nearest_centres(rows: Floats, centres: Floats, count: int) -> Ints:
-    found, cosines = _nothing_found(len(rows), count)
-    _keep_best(rows @ centres.T, np.full(len(rows), -1), np.arange(len(centres)), found, cosines)
-    return found
 
 
 def _rows_by_cell(cells: Ints, cell_count: int) -> list[Ints]:

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, unit_rows
+from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.progress import Progress
 from engine.enrich.block_algebra import fill, principal_components
-from engine.enrich.heaviest_edges import related_words
-from engine.enrich.method import Step
 from engine.enrich.neighbour_search import EXACT_ROWS, exact_nearest, nearest_rows
 from engine.enrich.settings import MethodSettings
-from engine.enrich.word_graph import WordGraph
+from engine.enrich.step import Step
 
 RATE = 0.005
 UPDATES = 500
@@ -21,9 +19,9 @@ OWN_WEIGHT = 2
 _CHECKED_WORDS = 500
 
 
-def follow_paper(matrix: Floats, graph: WordGraph, settings: MethodSettings, progress: Progress) -> Iterator[Step]:
+def follow_paper(matrix: Floats, related: Sparse, settings: MethodSettings, progress: Progress) -> Iterator[Step]:
+    """`related` is as `heaviest_edges.related_words` gives it."""
     progress.stage("Gathering related words")
-    related = related_words(graph)
     counts = np.rint(related.sum(axis=1))[:, None]
     current = np.empty(matrix.shape, dtype=np.float32)
     fill(current, lambda block: np.where(counts[block] > 0, related[block] @ matrix, matrix[block]))

@@ -1,6 +1,6 @@
-"""A knowledge base's edges, as they meet a set of vectors."""
+"""The pairs of words that a knowledge base joins, and what its edges say of each pair."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -8,108 +8,108 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse
-from engine.knowledge.base import KnowledgeBase
-from engine.knowledge.terms import split_uri
-from engine.knowledge.vocabulary import meet_terms
 
 # What relations say about meaning. Those not listed say only that two words are associated.
-KINDS = {
-    "synonym": ("Synonym",),
-    "similar": ("SimilarTo",),
+RELATIONS = {
+    "synonym": ("Synonym", "SimilarTo"),
     "form": ("FormOf", "DerivedFrom"),
     "hypernym": ("IsA", "MannerOf", "InstanceOf", "Entails", "DefinedAs"),
-    "antonym": ("Antonym",),
-    "distinct": ("DistinctFrom",),
+    "antonym": ("Antonym", "DistinctFrom"),
     "negated": ("NotCapableOf", "NotDesires", "NotHasProperty", "NotUsedFor", "NotIsA", "NotHasA", "NotMadeOf"),
 }
+KINDS = (*RELATIONS, "associated")
 
 
 @dataclass(frozen=True)
-class Pairs:
-    """Each pair of words that an edge joins, once, with the total weight of its edges of each kind."""
+class Hidden:
+    """Edges that a method may not see: every edge of `words`, and every edge between `first` and `second`."""
 
+    words: Ints
     first: Ints
     second: Ints
-    weights: dict[str, Floats]
+
+    @classmethod
+    def edges_of(cls, words: Ints) -> Self:
+        return cls(words, words[:0], words[:0])
+
+    def covers(self, first: Ints, second: Ints) -> Bools:
+        between = np.isin(pair_keys(first, second), pair_keys(self.first, self.second))
+        return between | np.isin(first, self.words) | np.isin(second, self.words)
 
 
 @dataclass(frozen=True)
 class WordGraph:
-    """Edges within one language. `start` and `end` index `terms`; `rows` holds each term's row of vectors, or -1."""
+    """Each joined pair of rows once, with the total weight of its edges of each kind."""
 
-    terms: list[str]
-    rows: Ints
-    word_rows: dict[str, int]
-    word_count: int
-    relations: list[str]
-    start: Ints
-    end: Ints
-    relation: Ints
-    weight: Floats
+    size: int
+    first: Ints
+    second: Ints
+    weights: dict[str, Floats]
 
     @classmethod
-    def meet(cls, words: list[str], knowledge: KnowledgeBase, language: str) -> Self:
-        edges = knowledge.edges_within(language)
-        ids, ends = np.unique(np.stack([edges.start, edges.end]), return_inverse=True)
-        terms = [split_uri(uri)[1] for uri in knowledge.uris(ids)]
-        met = meet_terms(words, knowledge, language)
-        # The parts of a phrase may have vectors without being terms.
-        word_rows = {word: row for row, word in enumerate(words)} | dict(zip(met.terms, met.rows.tolist(), strict=True))
-        rows = np.array([word_rows.get(term, -1) for term in terms], dtype=np.int64)
-        start, end = ends.reshape(2, -1)
-        return cls(terms, rows, word_rows, len(words), knowledge.relations, start, end, edges.relation, edges.weight)
-
-    def is_kind(self, *kinds: str) -> Bools:
-        """Which edges are of these kinds: those of `KINDS`, or "associated"."""
-        kind_of = {name.lower(): kind for kind, names in KINDS.items() for name in names}
-        wanted: Bools = np.isin([kind_of.get(name.lower(), "associated") for name in self.relations], kinds)
-        return wanted[self.relation]
+    def of_edges(cls, size: int, start: Ints, end: Ints, kind: Ints, weight: Floats) -> Self:
+        """`start` and `end` hold rows, and `kind` holds places in `KINDS`."""
+        apart = start != end
+        keys, pair = np.unique(pair_keys(start[apart], end[apart]), return_inverse=True)
+        totals = np.bincount(kind[apart].astype(np.int64) * len(keys) + pair, weight[apart], len(KINDS) * len(keys))
+        weights = dict(zip(KINDS, totals.astype(np.float32).reshape(len(KINDS), -1), strict=True))
+        return cls(size, keys >> 32, keys & 0xFFFFFFFF, weights)
 
     @cached_property
-    def edge_keys(self) -> Ints:
-        return self._keys(self.rows[self.start], self.rows[self.end])
-
-    @cached_property
-    def pairs(self) -> Pairs:
-        usable = (self.edge_keys >= 0) & (self.weight > 0)
-        distinct, pair = np.unique(self.edge_keys[usable], return_inverse=True)
-        weights = {
-            kind: np.bincount(pair, (self.weight * self.is_kind(kind))[usable], len(distinct)).astype(np.float32)
-            for kind in (*KINDS, "associated")
-        }
-        return Pairs(distinct // self.word_count, distinct % self.word_count, weights)
-
-    @cached_property
-    def degrees(self) -> Ints:
+    def degrees(self) -> Floats:
         """For each row, how many other words an edge joins it to."""
-        return np.bincount(np.concatenate([self.pairs.first, self.pairs.second]), minlength=self.word_count)
+        return self.totals(np.ones(len(self.first)))
+
+    @cached_property
+    def opposed(self) -> Bools:
+        """Which pairs are opposites. Where edges disagree, opposition wins unless likeness weighs twice as much."""
+        return self.weights["antonym"] > self.weights["synonym"] / 2
+
+    @cached_property
+    def alike(self) -> Bools:
+        return (self.weights["synonym"] > 0) & ~self.opposed
+
+    def totals(self, values: Floats | Bools) -> Floats:
+        """For each row, the sum of its pairs' values."""
+        return np.bincount(np.concatenate([self.first, self.second]), np.tile(values, 2), self.size).astype(np.float32)
+
+    def matrix(self, values: Floats | Bools) -> Sparse:
+        return both_ways(self.first, self.second, values.astype(np.float32), self.size)
 
     def joins(self, first: Ints, second: Ints) -> Bools:
-        """Whether any edge runs between each two rows."""
-        return np.isin(self._keys(first, second), self.edge_keys)
+        return np.isin(pair_keys(first, second), pair_keys(self.first, self.second))
 
-    def edges_between(self, first: Ints, second: Ints) -> Bools:
-        """Which edges join one of these pairs of rows."""
-        return np.isin(self.edge_keys, self._keys(first, second))
+    def best_connected(self, count: int) -> Ints:
+        """Ascending rows of the words of highest degree, of those that have edges."""
+        return np.sort(np.argsort(-self.degrees, kind="stable")[: min(count, np.count_nonzero(self.degrees))])
 
-    def without(self, edges: Bools) -> Self:
-        return replace(self, **{part: getattr(self, part)[~edges] for part in ("start", "end", "relation", "weight")})
+    def without(self, hidden: Hidden) -> Self:
+        return self._only(~hidden.covers(self.first, self.second), np.arange(self.size), self.size)
 
     def among(self, rows: Ints) -> Self:
-        """The graph as it meets only these rows, renumbered from 0."""
-        renumbered = np.full(self.word_count + 1, -1)  # The extra place keeps -1 at -1.
-        renumbered[rows] = np.arange(len(rows))
-        numbers = renumbered.tolist()
-        word_rows = {term: numbers[row] for term, row in self.word_rows.items() if numbers[row] >= 0}
-        return replace(self, rows=renumbered[self.rows], word_rows=word_rows, word_count=len(rows))
+        """The pairs within these ascending rows, renumbered from 0."""
+        numbers = np.full(self.size, -1)
+        numbers[rows] = np.arange(len(rows))
+        return self._only((numbers[self.first] >= 0) & (numbers[self.second] >= 0), numbers, len(rows))
 
-    def _keys(self, first: Ints, second: Ints) -> Ints:
-        """One number for each unordered pair of rows, negative where an end has no row or both have the same."""
-        keys = np.minimum(first, second).astype(np.int64) * self.word_count + np.maximum(first, second)
-        return np.where(first == second, -1, keys)
+    def _only(self, kept: Bools, numbers: Ints, size: int) -> Self:
+        weights = {kind: weight[kept] for kind, weight in self.weights.items()}
+        return type(self)(size, numbers[self.first[kept]], numbers[self.second[kept]], weights)
+
+
+def kinds_of(relations: list[str]) -> Ints:
+    """Each relation's place in `KINDS`."""
+    places = {name.lower(): place for place, names in enumerate(RELATIONS.values()) for name in names}
+    return np.array([places.get(name.lower(), len(RELATIONS)) for name in relations], np.int8)
+
+
+def pair_keys(first: Ints, second: Ints) -> Ints:
+    """One number for each unordered pair of rows."""
+    keys: Ints = np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second)
+    return keys
 
 
 def both_ways(first: Ints, second: Ints, values: Floats, size: int) -> Sparse:
-    """The symmetric CSR matrix with these entries."""
+    """The symmetric CSR matrix with these entries, less any zeros."""
     one_way = sparse.csr_array((values, (first, second)), shape=(size, size))
     return one_way + one_way.T

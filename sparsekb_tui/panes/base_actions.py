@@ -13,7 +13,7 @@ from engine.store.labels import UNMARKED
 from engine.store.workspace import Workspace
 from sparsekb_tui.dialogs.dialog import Tables
 from sparsekb_tui.dialogs.marks import edit_marks
-from sparsekb_tui.panes.pane import Pane, Visit, WordGroup
+from sparsekb_tui.panes.pane import BaseScene, Pane, Visit, WordGroup
 
 
 def all_words(workspace: Workspace, run: RunItem, row: Row) -> Table:
@@ -28,6 +28,7 @@ class BasePane(Pane):
         Binding("a", "annotate", "Note", tooltip="Give this base your own label or a note"),
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
         Binding("w", "words", "All words", tooltip="List every word that uses this base"),
+        Binding("v", "scene", "3-D", tooltip="View this base's top words in three dimensions"),
     ]
 
     def base_at_hand(self) -> tuple[RunItem, Row] | None:
@@ -35,7 +36,7 @@ class BasePane(Pane):
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action not in ("star", "annotate", "paths", "words") or self.base_at_hand() is not None
+        return action not in ("star", "annotate", "paths", "words", "scene") or self.base_at_hand() is not None
 
     def action_star(self) -> None:
         if at_hand := self.base_at_hand():
@@ -60,6 +61,10 @@ class BasePane(Pane):
 
             work = partial(all_words, self.session.workspace, run, row)
             self.session.fetch(self, work, show, group="words", is_heavy=True)
+
+    def action_scene(self) -> None:
+        if at_hand := self.base_at_hand():
+            self.post_message(Visit("Enrich", BaseScene(at_hand[0].id, at_hand[1]["base"])))
 
     def action_paths(self) -> None:
         if at_hand := self.base_at_hand():

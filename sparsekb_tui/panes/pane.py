@@ -39,6 +39,13 @@ class WordGroup(NamedTuple):
     origin: str
 
 
+class BaseScene(NamedTuple):
+    """A base whose top words to show in three dimensions."""
+
+    run_id: str
+    base: int
+
+
 class Asking(NamedTuple):
     """A question of the Ask pane. With values, its form opens even if it has been answered."""
 

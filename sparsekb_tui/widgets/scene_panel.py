@@ -1,29 +1,30 @@
-"""The 3-D view of enriched vectors: choosing its words, its sentences and its space."""
+"""The 3-D view of any vectors: choosing its words, its sentences and its space."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
 
 from engine.core.settings import Settings, setting
 from engine.core.tables import Column, Row, Table
+from engine.core.text import listed
 from engine.operations.enrich.settings import PAPER_SENTENCES, PAPER_WORDS, SPACES
-from engine.store.items import VectorItem
-from engine.store.workspace import Workspace
-from sparsekb_tui.cells import plain
+from engine.operations.runs.listing import bases_table
+from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.scene_view import Point, SceneView, Turn
+from sparsekb_tui.widgets.scene_view import SceneView
 
 if TYPE_CHECKING:
     from engine.operations.enrich.scene import Scene
 
+# The view opens on ten words, each with this many neighbours.
+FIRST_NEIGHBOURS = 3
 _PRESETS = Table(
     "presets",
-    "The paper's words and sentences",
+    "The words and sentences of Nugaliyadde et al.",
     [Column("text", "")],
     [
         {"text": ", ".join(PAPER_WORDS), "words": PAPER_WORDS, "sentences": ()},
@@ -46,68 +47,85 @@ class Sentence(Settings):
 class Frame:
     """A copy of the scene that the screen can read while the engine's thread changes it."""
 
-    words: list[str]
-    points: dict[str, list[Point]]
+    subject: str
+    run: RunItem | None
+    tables: dict[str, Table]
     caption: str
-    turn: Turn
-
-
-@lru_cache(maxsize=1)
-def _scene(workspace: Workspace, item: VectorItem) -> "Scene":
-    from engine.operations.enrich.scene import Scene
-
-    return Scene(workspace, item)
 
 
 class ScenePanel(SceneView):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "space", "Switch", tooltip="Switch among original, ConceptNet-only and enriched vectors"),
         Binding("w", "words", "Words", tooltip="Choose the words to show"),
+        Binding("b", "base", "Base", tooltip="Show a base's top words"),
+        Binding("plus", "neighbours", "More", tooltip="Add each word's nearest word"),
         Binding("a", "sentence", "Sentence", tooltip="Add a sentence"),
-        Binding("p", "presets", "Presets", tooltip="Show the paper's words or sentences"),
+        Binding("p", "presets", "Presets", tooltip="Show the words or sentences of the paper on enriching"),
     ]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session, self.space = session, "enriched"
-        self._item: VectorItem | None = None
+        self.item: VectorItem | None = None
+        # Only the engine's thread touches it.
+        self._scene: Scene | None = None
         self._frame: Frame | None = None
         # The rest of a preset, offered one sentence at a time.
         self._offered: list[str] = []
 
-    def open(self, item: VectorItem) -> None:
-        if item != self._item:
-            self._item = item
-            self._change(lambda scene: scene.show(PAPER_WORDS))
+    def open(self, item: VectorItem, run: RunItem | None, base: int | None = None) -> None:
+        """Start on a base of the run, or else on examples. The current run gives the colours if it can."""
+        self.item, self._offered, current = item, [], self.session.run
+        if run is None and current and current.inputs.get("vectors") in (item.id, item.inputs.get("vectors", item.id)):
+            run = current
 
-    def _change(self, change: Callable[["Scene"], None]) -> None:
-        item = self._item
-        assert item is not None
+        def work() -> Frame | None:
+            from engine.operations.enrich.scene import Scene  # Loads NumPy.
 
-        def work() -> Frame:
-            from engine.operations.enrich.scene import turn
-
-            change(scene := _scene(self.session.workspace, item))
-            missing = f"No vector for {', '.join(scene.unknown)}. " if scene.unknown else ""
-            points = {space: scene.points(space) for space in SPACES}
-            return Frame(scene.words, points, missing + " ".join(scene.sentences), turn)
+            scene = self._scene = Scene(self.session.workspace, item, run)
+            if base is None:
+                scene.show_examples()
+                scene.add_neighbours(FIRST_NEIGHBOURS)
+            else:
+                scene.show_base(base)
+            return self._copy()
 
         self.session.fetch(self, work, self._draw, is_heavy=True)
 
-    def _draw(self, frame: Frame) -> None:
-        self._frame = frame
-        self.border_title = plain(
-            "  ".join(f"[{title}]" if key == self.space else title for key, title in SPACES.items())
-        )
-        parts = ("● near ○ · far", "a adds the next sentence" if self._offered else "", frame.caption)
-        self.border_subtitle = plain("   ".join(filter(None, parts)))
-        self.show(frame.words, frame.points[self.space], frame.turn)
+    def _change(self, change: Callable[["Scene"], None]) -> None:
+        def work() -> Frame | None:
+            if self._scene:
+                change(self._scene)
+            return self._copy()
+
+        self.session.fetch(self, work, self._draw, is_heavy=True)
+
+    def _copy(self) -> Frame | None:
+        if (scene := self._scene) is None:
+            return None
+        missing = f"No vector for {listed(list(scene.unknown))}. " if scene.unknown else ""
+        tables = {space: scene.table(space) for space in scene.spaces}
+        return Frame(scene.subject, scene.run, tables, missing + " ".join(scene.sentences))
+
+    def _draw(self, frame: Frame | None) -> None:
+        if frame is None:
+            return
+        self._frame, space = frame, self.space if self.space in frame.tables else "original"
+        titles = (f"[{title}]" if key == space else title for key, title in SPACES.items())
+        title = "  ".join([frame.subject, *titles]) if len(frame.tables) > 1 else frame.subject
+        hint = "a adds the next sentence. " if self._offered else ""
+        origins = frame.tables["original"].rows if space == "enriched" else []
+        self.show(title, hint + frame.caption, frame.tables[space].rows, origins)
+        self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        frame = self._frame
+        return {"space": bool(frame and len(frame.tables) > 1), "base": bool(frame and frame.run)}.get(action, True)
 
     def action_space(self) -> None:
         spaces = list(SPACES)
         self.space = spaces[(spaces.index(self.space) + 1) % len(spaces)]
-        if self._frame:
-            self._draw(self._frame)
+        self._draw(self._frame)
 
     def action_words(self) -> None:
         def submit(settings: Words, form: Form) -> None:
@@ -115,7 +133,21 @@ class ScenePanel(SceneView):
             self._offered = []
             self._change(lambda scene: scene.show(settings.words))
 
-        self.app.push_screen(Form(self.session, "Words to show", Words, {"words": self.words}, submit))
+        values = {"words": [row["word"] for row in self.rows]}
+        self.app.push_screen(Form(self.session, "Words to show", Words, values, submit))
+
+    def action_base(self) -> None:
+        def picked(row: Row | None) -> None:
+            if row:
+                self._offered = []
+                self._change(lambda scene: scene.show_base(row["base"]))
+
+        if self._frame and (run := self._frame.run):
+            session = self.session
+            session.fetch(self, lambda: bases_table(session.workspace, run), lambda table: self._offer(table, picked))
+
+    def action_neighbours(self) -> None:
+        self._change(lambda scene: scene.add_neighbours(1))
 
     def action_sentence(self) -> None:
         def submit(settings: Sentence, form: Form) -> None:
@@ -134,4 +166,7 @@ class ScenePanel(SceneView):
                 if row["sentences"]:
                     self._change(lambda scene: scene.add_sentence(row["sentences"][0]))
 
-        self.app.push_screen(Chooser(_PRESETS), picked)
+        self._offer(_PRESETS, picked)
+
+    def _offer(self, table: Table, picked: Callable[[Row | None], None]) -> None:
+        self.app.push_screen(Chooser(table), picked)

@@ -1,49 +1,31 @@
-"""Labelled points in three dimensions, turned with the keys."""
+"""A `scene` table as labelled points in three dimensions, turned with the keys."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import Counter
 from typing import ClassVar
 
-from rich.cells import cell_len
-from rich.text import Text
+from rich.segment import Segment
+from rich.style import Style
 from textual.binding import Binding, BindingType
-from textual.widget import Widget
+from textual.strip import Strip
 
-from engine.core.text import printable
-
-Point = tuple[float, float, float]
-Turn = Callable[[Sequence[Point], float, float], list[Point]]
+from engine.core.tables import Row
+from engine.core.text import counted, printable
+from engine.enrich.turning import turn
+from sparsekb_tui.widgets.drawn import Drawn, clipped
+from sparsekb_tui.widgets.scene_canvas import Canvas, Cell
 
 STEP = math.pi / 18
-_AXIS_DOTS = 24
+COLOURS = ("cyan", "yellow", "magenta", "green", "red", "bright_blue", "dark_orange", "medium_purple1")
+LEGEND_WIDTH = 24
+# The words that moved furthest are listed, and leave a trail from where they were.
+FURTHEST = 5
 # A terminal's cells are about twice as tall as they are wide.
 _CELL_ASPECT = 2.2
-_DEPTHS = ((-0.25, "·", "dim"), (0.25, "○", ""), (math.inf, "●", "bold"))
+_MARKERS = ((-0.25, "·"), (0.25, "•"), (math.inf, "●"))
 
 
-class Canvas:
-    """A grid of cells in which nothing is written over anything but the axes."""
-
-    def __init__(self, width: int, height: int) -> None:
-        self.width, self.height = width, height
-        self.cells: dict[tuple[int, int], tuple[str, str]] = {}
-        self.taken: set[tuple[int, int]] = set()
-
-    def write(self, x: int, y: int, text: str, style: str, *, margin: int = 0) -> bool:
-        span = [(column, y) for column in range(x, x + cell_len(text))]
-        clearance = {(x - margin, y), (x + len(span) - 1 + margin, y)}
-        if not (0 <= y < self.height and 0 <= x <= self.width - len(span)) or self.taken & {*span, *clearance}:
-            return False
-        self.cells |= dict.fromkeys(span, ("", "")) | {(x, y): (text, style)}
-        self.taken.update(span)
-        return True
-
-    def text(self) -> Text:
-        rows = ((self.cells.get((x, y), (" ", "")) for x in range(self.width)) for y in range(self.height))
-        return Text("\n").join(Text.assemble(*row) for row in rows)
-
-
-class SceneView(Widget, can_focus=True):
+class SceneView(Drawn, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "turn(-1, 0)", "Turn", key_display="←↓↑→", tooltip="Turn left"),
         Binding("right,l", "turn(1, 0)", "Turn right", show=False),
@@ -52,43 +34,81 @@ class SceneView(Widget, can_focus=True):
     ]
 
     def __init__(self) -> None:
-        super().__init__(classes="framed")
-        self.yaw, self.pitch = 2 * STEP, STEP
-        self.words: list[str] = []
-        self.points: list[Point] = []
-        self._turn: Turn | None = None
+        super().__init__()
+        self.yaw, self.pitch = 0.0, 0.0
+        self.rows: list[Row] = []
+        self._origins: list[Row] = []
+        self._title, self._caption = "", "Loading the vectors…"
 
-    def show(self, words: list[str], points: list[Point], turn: Turn) -> None:
-        self.words, self.points, self._turn = words, points, turn
-        self.refresh()
+    def show(self, title: str, caption: str, rows: list[Row], origins: list[Row]) -> None:
+        """`origins` holds the same words before enriching, if their moves are to be shown."""
+        self._title, self._caption, self.rows, self._origins = title, caption, rows, origins
+        self.repaint()
 
     def action_turn(self, across: int, down: int) -> None:
         self.yaw, self.pitch = self.yaw + across * STEP, self.pitch + down * STEP
-        self.refresh()
+        self.repaint()
 
-    def render(self) -> Text:
-        if self._turn is None:
-            return Text(" Loading the vectors…")
-        width, height = self.size
-        canvas, tall = Canvas(width, height), (height - 1) / 2
-        wide = min(width / 2 - 2, 1.5 * _CELL_ASPECT * tall)
+    def watch_has_focus(self, _: bool) -> None:
+        self.repaint()
 
-        def project(points: Sequence[Point]) -> list[tuple[int, int, float]]:
-            assert self._turn is not None
-            turned = self._turn(points, self.yaw, self.pitch)
-            return [(round(width / 2 + x * wide), round(tall - y * tall), depth) for x, y, depth in turned]
+    def draw(self, width: int, height: int) -> list[Strip]:
+        legend_width = LEGEND_WIDTH if width >= 3 * LEGEND_WIDTH else 0
+        canvas = Canvas(max(width - 2 - legend_width, 0), max(height - 2, 0))
+        bases = Counter(row["base"] for row in self.rows if row.get("base") is not None).most_common(len(COLOURS))
+        colours = {base: colour for (base, _), colour in zip(bases, COLOURS, strict=False)}
+        moves = range(len(self._origins))
+        furthest = sorted(moves, key=lambda place: -self.rows[place]["moved"])[:FURTHEST]
+        unnamed = self._plot(canvas, colours, furthest) if self.rows else 0
+        legend = self._legend(colours, furthest, unnamed) if legend_width and self.rows else []
+        ground, is_lit = self.inks.ground("body"), self.has_focus
+        lines = [self.edge(self._title, width, is_lit, is_top=True)]
+        for number, cells in enumerate(canvas.rows()):
+            cells += [(" ", ""), *legend[number]] if number < len(legend) else []
+            segments = [Segment(text, ground + Style.parse(style) if style else ground) for text, style in cells]
+            lines.append(self.between_sides(segments, width, is_lit))
+        held = f"Holds {self.rows[0]['variance']:.0%} of the variance. " if self.rows else ""
+        return [*lines, self.edge((held + self._caption).strip(), width, is_lit, is_top=False)][:height]
 
-        for axis, name in enumerate("xyz"):
-            reach = [dot / _AXIS_DOTS for dot in range(_AXIS_DOTS + 1)]
-            *dots, tip = project([(each * (axis == 0), each * (axis == 1), each * (axis == 2)) for each in reach])
-            canvas.cells |= {(x, y): ("˙", "dim cyan") for x, y, _ in dots} | {tip[:2]: (name, "italic cyan")}
-        # Nearer points are marked and labelled first, so that they get the best places.
-        placed = sorted(zip(project(self.points), self.words, strict=True), key=lambda pair: -pair[0][2])
-        looks = [next(look[1:] for look in _DEPTHS if depth < look[0]) for (_, _, depth), _ in placed]
-        for ((x, y, _), _), (marker, style) in zip(placed, looks, strict=True):
-            canvas.write(x, y, marker, f"{style} yellow".strip())
-        for ((x, y, _), word), (_, style) in zip(placed, looks, strict=True):
-            label = printable(word)
-            spots = ((x + dx, y + dy) for dy in (0, -1, 1, -2, 2) for dx in (2, -1 - cell_len(label), 0))
-            any(canvas.write(*spot, label, "bold" if style == "bold" else "", margin=1) for spot in spots)
-        return canvas.text()
+    def _plot(self, canvas: Canvas, colours: dict[int, str], furthest: list[int]) -> int:
+        """Gives the number of words that found no room for their label."""
+        tall = (canvas.height - 1) / 2
+        wide = min(canvas.width / 2 - 4, 2 * _CELL_ASPECT * tall)
+
+        def project(rows: list[Row]) -> list[tuple[int, int, float]]:
+            turned = turn(((row["x"], row["y"], row["z"]) for row in rows), self.yaw, self.pitch)
+            return [(round(canvas.width / 2 + x * wide), round(tall - y * tall), depth) for x, y, depth in turned]
+
+        canvas.axes(self.yaw, self.pitch)
+        spots, origins = project(self.rows), project(self._origins)
+        styles = [colours.get(row.get("base", -1), "") for row in self.rows]
+        # Nearer points hide further ones, but labels go to the first words, which are those that were asked for.
+        for (x, y, depth), style in sorted(zip(spots, styles, strict=True), key=lambda pair: -pair[0][2]):
+            canvas.write(x, y, (next(marker for limit, marker in _MARKERS if depth < limit), style))
+        unnamed = 0
+        for row, (x, y, _), style in zip(self.rows, spots, styles, strict=True):
+            word = clipped(printable(row["word"]), LEGEND_WIDTH), style
+            has_move = self._origins and canvas.label(x, y, word, (f" {row['moved']:.0f}°", "dim"))
+            unnamed += not (has_move or canvas.label(x, y, word))
+        for place in furthest:
+            canvas.trail(origins[place][:2], spots[place][:2], f"dim {styles[place]}")
+        return unnamed
+
+    def _legend(self, colours: dict[int, str], furthest: list[int], unnamed: int) -> list[list[Cell]]:
+        def entry(text: str, style: str = "") -> list[Cell]:
+            return [(clipped(printable(text), LEGEND_WIDTH - 1), style)]
+
+        lines: list[list[Cell]] = []
+        if colours:
+            examples = {row["base"]: row for row in self.rows}
+            lines.append(entry(f"Strongest base, {self.rows[0]['run']}", "bold"))
+            for base, colour in colours.items():
+                doubt = "? " if examples[base]["grade"] == "weak" else ""
+                lines.append(entry(f"{base} {doubt}{examples[base]['label']}", colour))
+            lines += [entry("plain: another base", "dim")] * (len(examples) > len(colours)) + [[]]
+        if furthest:
+            lines.append(entry("Moved most (˙˙˙ trail)", "bold"))
+            lines += [entry(f"{row['moved']:3.0f}° {row['word']}") for row in map(self.rows.__getitem__, furthest)]
+            lines.append([])
+        lines.append(entry("● near  • middle  · far", "dim"))
+        return lines + [entry(f"{counted(unnamed, 'word')} unlabelled", "dim")] * bool(unnamed)

@@ -4,9 +4,11 @@ import numpy as np
 
 from engine.core.progress import Progress
 from engine.core.settings import Settings
+from engine.enrich.graph_reading import read_graph
+from engine.knowledge.base import KnowledgeBase
 from engine.operations.enrich.enriching import enrich
 from engine.operations.enrich.settings import EnrichSettings
-from engine.store.items import VectorItem
+from engine.store.items import KnowledgeItem, VectorItem
 from engine.store.vector_writing import save_vectors
 from engine.vectors.vector_set import VectorSet
 from tests.knowledge.helpers import import_edges
@@ -19,9 +21,9 @@ def add_vectors(workspace, words, matrix, name="plain", **facts):
         save_vectors(draft, words, np.asarray(matrix, dtype=np.float32))
 
 
-def enriched(workspace, name="rich", vectors="plain", **settings):
+def enriched(workspace, name="rich", vectors="plain", kb="graph", **settings):
     """The table of steps and the new matrix."""
-    (table,) = enrich(workspace, EnrichSettings(vectors=vectors, kb="graph", name=name, **settings), Progress())
+    (table,) = enrich(workspace, EnrichSettings(vectors=vectors, kb=kb, name=name, **settings), Progress())
     return table, VectorSet(workspace.item(VectorItem, name).folder).matrix
 
 
@@ -56,3 +58,30 @@ def random_world(workspace, count=60, edges=500, dimensions=12, seed=0):
     add_vectors(workspace, words, matrix)
     import_edges(workspace, rows, "graph")
     return words, matrix, rows
+
+
+def planted_world(workspace, seed=0):
+    """Word n has topic n // 40, meaning n // 8 and polarity n % 2, which its vector shows only faintly.
+
+    Synonyms share a meaning and a polarity, and antonyms only the meaning. Words of a topic are associated.
+    """
+    random, numbers = np.random.default_rng(seed), np.arange(1200)
+    topics, meanings = random.normal(size=(30, 24)), random.normal(size=(150, 24))
+    matrix = topics[numbers // 40] + 0.7 * meanings[numbers // 8] + random.normal(0, 0.5, (1200, 24))
+    matrix[:, 0] = 0.5 * (numbers % 2) + random.normal(0, 0.1, 1200)
+    words = [f"w{number}" for number in numbers]
+    edges = [
+        ("Synonym" if (a - b) % 2 == 0 else "Antonym", words[a], words[b], 2)
+        if a // 8 == b // 8
+        else ("RelatedTo", words[a], words[b], 1)
+        for a in range(1200)
+        for b in range(a + 1, a - a % 40 + 40)
+        if random.random() < (0.6 if a // 8 == b // 8 else 0.3)
+    ]
+    add_vectors(workspace, words, matrix)
+    import_edges(workspace, edges, "graph")
+    return words, matrix, edges
+
+
+def graph_of(workspace, words, languages=("en",)):
+    return read_graph(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), languages)

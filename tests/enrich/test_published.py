@@ -6,7 +6,7 @@ from sklearn.decomposition import PCA
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
 from engine.enrich import neighbour_search, published
-from engine.enrich.word_graph import WordGraph
+from engine.enrich.heaviest_edges import related_words
 from engine.knowledge.base import KnowledgeBase
 from engine.operations.enrich.settings import EnrichSettings
 from engine.store.enriched_vectors import Enriched
@@ -55,21 +55,22 @@ def plain_steps(words, matrix, edges, combine):
 @pytest.mark.parametrize("combine", ["product", "sum"])
 def test_every_step_equals_the_plain_version(workspace, combine):
     words, matrix, edges = random_world(workspace)
-    graph = WordGraph.meet(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), "en")
+    related = related_words(words, KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder), "en")
     settings = EnrichSettings(vectors="plain", kb="graph", name="rich", combine=combine, size=5)
-    *steps, reduced = (step.matrix.copy() for step in published.follow_paper(matrix, graph, settings, Progress()))
+    *steps, reduced = (step.matrix.copy() for step in published.follow_paper(matrix, related, settings, Progress()))
     expected = plain_steps(words, matrix, edges, combine)
     for step, plain in zip(steps, expected, strict=True):
         np.testing.assert_allclose(step, plain, atol=1e-4)
     np.testing.assert_allclose(np.abs(reduced), np.abs(PCA(5).fit_transform(expected[-1])), atol=1e-2)
 
 
-def test_one_words_related_sum_equals_the_plain_version(workspace):
+def test_some_words_related_sums_equal_the_plain_version(workspace):
     words, matrix, edges = random_world(workspace)
     enriched(workspace, method="published")
     both = Enriched(workspace, workspace.item(VectorItem, "rich"))
-    for row, others in enumerate(plain_related(words, matrix, edges)):
-        np.testing.assert_allclose(both.related_sum(row), sum(others), atol=1e-4)
+    rows, related = [59, 7, 0, 30], plain_related(words, matrix, edges)
+    for row, found in zip(rows, both.related_sums(rows), strict=True):
+        np.testing.assert_allclose(found, sum(related[row]), atol=1e-4)
 
 
 def clustered_rows(count):

@@ -3,18 +3,18 @@ import zipfile
 
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
 from scipy import sparse, stats
 
 from engine.core.errors import InputError, NotFoundError
 from engine.core.progress import Progress
 from engine.core.settings import Settings
-from engine.evaluation.similarity_scores import bootstrap_interval, spearman
+from engine.evaluation.similarity_scores import bootstrap_interval
 from engine.files.official_downloads import DOWNLOADS
 from engine.operations.evaluate.settings import SimilaritySettings
 from engine.operations.evaluate.similarity import similarity
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.run import save_codes
+from engine.vectors.pair_scores import spearman
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.files.server import serving
 
@@ -36,20 +36,14 @@ def plain_score(rows, words, matrix):
     return pytest.approx(stats.spearmanr(cosines, [row[2] for row in rows]).statistic, abs=1e-3)
 
 
-def test_spearman_and_its_interval_agree_with_scipy():
+def test_spearman_and_its_interval_agree_with_plain_resampling():
     random = np.random.default_rng(0)
     ratings = random.integers(6, size=150)
     cosines = (ratings + random.normal(0, 3, 150)).round()
     assert spearman(cosines, ratings) == pytest.approx(stats.spearmanr(cosines, ratings).statistic)
-    peer = stats.bootstrap(
-        (cosines, ratings),
-        lambda a, b: stats.spearmanr(a, b).statistic,
-        paired=True,
-        method="percentile",
-        n_resamples=1500,
-        rng=random,
-    )
-    assert bootstrap_interval(cosines, ratings, 0) == pytest.approx(tuple(peer.confidence_interval), abs=0.025)
+    plain = [stats.spearmanr(cosines[each], ratings[each]).statistic for each in random.integers(150, size=(800, 150))]
+    assert bootstrap_interval(cosines, ratings, 0) == pytest.approx(np.quantile(plain, [0.025, 0.975]), abs=0.025)
+    assert bootstrap_interval(np.arange(12), np.arange(12) // 11, 0)[0] > 0
     assert spearman(np.ones(5), np.arange(5)) is None
 
 
@@ -116,7 +110,8 @@ def test_simlex_is_downloaded_by_name_and_read_from_its_zip(workspace, tmp_path,
 
 
 def test_glove_scores_as_it_does_in_gensim(workspace, real_data, tmp_path):
-    peer = KeyedVectors.load_word2vec_format(real_data / "vectors" / "glove-300d.bin.gz", binary=True)
+    keyed = pytest.importorskip("gensim.models").KeyedVectors
+    peer = keyed.load_word2vec_format(real_data / "vectors" / "glove-300d.bin.gz", binary=True)
     add_vectors(workspace, peer.index_to_key, peer.vectors)
     simlex = real_data / "benchmarks" / "SimLex-999.txt"
     cells = (line.split("\t") for line in simlex.read_text().splitlines()[1:])

@@ -11,11 +11,11 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.evaluation.association import own_effect_size, separability, weat_effect_size
 from engine.evaluation.decomposition import Decomposed
-from engine.evaluation.similarity_scores import cosines, spearman
 from engine.operations.analyse.contrast import two_sets
 from engine.operations.analyse.settings import EditSettings
 from engine.operations.analyse.texts import code_entries, directions_of, look_up, of_rows
 from engine.operations.explore.lookup import Lookup
+from engine.vectors.pair_scores import cosines, spearman
 from engine.vectors.word_pairs import read_pairs
 
 SAMPLE_ROWS = 2_000

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.core.errors import SettingError
 from engine.core.settings import InLanguage, Settings, setting
 from engine.enrich.settings import MethodSettings
 
@@ -30,6 +31,19 @@ class _EnrichInputs(InLanguage):
 @dataclass(frozen=True, kw_only=True)
 class EnrichSettings(MethodSettings, _EnrichInputs):
     pairs: tuple[str, ...] = setting("Word-pair files, or simlex-999, to score each step on.", (), is_path=True)
+    disjoint: bool = setting("Also score the pairs after a run without any edge of their words.", False)
+    languages: tuple[str, ...] = setting("Other languages of multilingual vectors, as fr,it.", (), advanced=True)
+
+    @property
+    def word_languages(self) -> list[str]:
+        return list(dict.fromkeys(each.lower() for each in (self.language, *self.languages)))
+
+    def check(self) -> None:
+        super().check()
+        if self.disjoint and not self.pairs:
+            raise SettingError("Bad setting", "“disjoint” needs files of rated “pairs”, whose words lose their edges.")
+        if self.languages and self.method == "published":
+            raise SettingError("Bad setting", "The published method keeps to one language. Leave “languages” out.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +55,17 @@ class NeighbourSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class SceneSettings(Settings):
-    vectors: str = setting("Enriched vectors.", item="vectors", positional=True)
-    words: tuple[str, ...] = setting("Words to place. With no words or sentences, the paper's ten.", ())
+    vectors: str | None = setting("Any vectors. The run's, if left out.", None, item="vectors", positional=True)
+    words: tuple[str, ...] = setting("Words to place. With no words, base or sentences, ten examples.", ())
+    run: str | None = setting("The run whose bases colour the words. The newest on these vectors.", None, item="run")
+    base: int | None = setting("Place this base's top words.", None, low=0)
     sentences: str = setting("Text to add a sentence at a time; each ends in . ? or !", "")
-    space: str = setting("Which vectors give the points.", "enriched", choices=SPACES)
+    neighbours: int = setting("Add this many of each word's nearest words.", 0, low=0, high=MAX_SCENE_WORDS)
+    space: str | None = setting("Which vectors give the points. Enriched, if they are.", None, choices=SPACES)
+
+    def check(self) -> None:
+        super().check()
+        if not (self.vectors or self.run):
+            raise SettingError("Bad setting", "Name the “vectors” to place, or a “run” that was built on them.")
+        if self.words and self.base is not None:
+            raise SettingError("Bad setting", "Give “words” or a “base”, not both.")

@@ -1,84 +1,108 @@
-"""What each step of a method does to the vectors' scores."""
+"""The table of what each step of a method does to the vectors' scores."""
 
+from collections.abc import Iterable
 from itertools import chain
 
-from engine.core.arrays import Floats
-from engine.core.progress import Progress
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
 from engine.core.tables import Column, Row, Table
-from engine.enrich.held_out import hold_out, most_connected
-from engine.enrich.method import Method, Step
-from engine.enrich.word_graph import WordGraph
-from engine.evaluation.similarity_scores import cosines, spearman
+from engine.enrich.relations import Strengths
+from engine.enrich.step import Step
+from engine.enrich.trial import Scores, Trial
+from engine.evaluation.similarity_scores import RatedRows
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.enrich.settings import EnrichSettings
-from engine.operations.evaluate.similarity import RatedRows
 from engine.store.items import VectorItem
 from engine.vectors.word_pairs import WordPairs
 
 PAPER_SIMLEX = 0.886
-# The held-out scores come from a second run, on at most this many words.
-TRIAL_WORDS = 20_000
-FEWEST_HELD_OUT = 50
 
-_TASK_HELP = {
-    "similarity": "Spearman on held-out edges: synonyms > hypernyms > siblings > associated > antonyms and random.",
-    "relatedness": "Spearman on held-out edges: strongly > weakly > indirectly associated > random.",
+_SIMILARITY = "Spearman on pairs with no edge left: synonyms > hypernyms > associated > antonyms and random."
+_RELATEDNESS = "Spearman on pairs with no edge left: strongly > weakly > indirectly associated > random."
+_STRIPPED = "where one of the words, at least, has lost every edge."
+_HELD_OUT = {
+    "similarity": ("Held-out similarity", _SIMILARITY),
+    "relatedness": ("Held-out relatedness", _RELATEDNESS),
+    "similarity_no_edges": ("Sim., no edges", f"Held-out similarity, {_STRIPPED}"),
+    "relatedness_no_edges": ("Rel., no edges", f"Held-out relatedness, {_STRIPPED}"),
 }
 
 
 class StepScores:
-    """A row for each step, and a column for each file of pairs or held-out task."""
+    """A row for each step, and a column for each file of pairs or, with none, for each held-out task."""
 
     def __init__(self, files: list[WordPairs], words: list[str], settings: EnrichSettings) -> None:
-        self._settings = settings
-        finder = WordFinder(words, settings.language)
-        self._rated = {f"pairs_{number}": RatedRows.meet(file, finder) for number, file in enumerate(files, 1)}
+        self._settings, self._finder = settings, WordFinder(words, settings.language)
+        self._rated = dict(enumerate((RatedRows.meet(file, self._finder) for file in files), 1))
         self._rows: list[Row] = []
+        # The scores of a second run, step by step.
+        self._second: list[Scores] = []
         self._columns = [Column("step", "Step")]
         self._notes: list[str] = []
-        for key, rated in self._rated.items():
+        for number, rated in self._rated.items():
             coverage = f"Spearman on {len(rated.ratings):,} of the file's {len(rated.covered):,} pairs."
-            self._columns.append(Column(key, rated.pairs.name, "float", coverage))
+            self._columns.append(Column(f"pairs_{number}", rated.pairs.name, "float", coverage, is_score=True))
+            if settings.disjoint:
+                meaning = f"{rated.pairs.name} again, from a run without any edge of a rated word."
+                self._columns.append(Column(f"disjoint_{number}", "Disjoint", "float", meaning, is_score=True))
             self._notes += rated.notes()
 
-    def add(self, step: Step) -> None:
-        scores = {key: spearman(rated.cosines(step.matrix), rated.ratings) for key, rated in self._rated.items()}
-        self._rows.append({"step": step.name, **scores})
+    @property
+    def rated_rows(self) -> Ints:
+        """Those of every word in the files."""
+        rows = self._finder.rows(word for each in self._rated.values() for word in each.pairs.first + each.pairs.second)
+        return np.unique(rows[rows >= 0])
 
-    def add_held_out(self, method: Method, matrix: Floats, graph: WordGraph) -> None:
-        """Run the method again without some edges, and see how each step ranks the pairs that they joined."""
-        rows = most_connected(graph.degrees, TRIAL_WORDS)
-        held, matrix = hold_out(graph.among(rows), self._settings.seed), matrix[rows]
-        tasks = {name: task for name, task in held.tasks.items() if len(task[2]) >= FEWEST_HELD_OUT}
-        if not tasks:
+    def add(self, step: Step) -> None:
+        self._rows.append({"step": step.name, **self._rate("pairs", step.matrix)})
+
+    def add_disjoint(self, original: Floats, steps: Iterable[Step]) -> None:
+        self._second = [self._rate("disjoint", each) for each in chain([original], (step.matrix for step in steps))]
+        self._notes.append(
+            f"Disjoint scores are from a second run without the edges of the {len(self.rated_rows):,} rated words. "
+            "The saved vectors use every edge."
+        )
+
+    def add_trial(self, trial: Trial, scores: list[Scores], strengths: Strengths | None) -> None:
+        if strengths:
+            values = ", ".join(f"{name} {value:g}" for name, value in vars(strengths).items())
+            how = "chosen on held-out edges" if trial.can_choose else "cautious, for want of associations to hold out"
+            self._notes.append(f"Strengths: {values}. Any that you did not set are {how}.")
+        if self._rated:
+            return
+        if not scores:
             self._notes.append("Too few edges can be held out to score the steps. Give files of rated “pairs” instead.")
             return
-        steps = chain([Step("Original", matrix)], method(matrix, held.graph, self._settings, Progress()))
-        for row, step in zip(self._rows, steps, strict=True):
-            row |= {name: spearman(cosines(step.matrix, a, b), grades) for name, (a, b, grades) in tasks.items()}
-        self._columns += [Column(name, f"Held-out {name}", "float", _TASK_HELP[name]) for name in tasks]
-        counts = " and ".join(f"{len(task[2]):,} pairs for {name}" for name, task in tasks.items())
+        self._second = trial.scores([Step("Original", trial.matrix)]) + scores
+        for name, task in trial.reported.items():
+            title, meaning = _HELD_OUT[name]
+            self._columns.append(Column(name, title, "float", f"{meaning} {len(task.grades):,} pairs.", is_score=True))
         self._notes.append(
-            f"Scores are from a second run on the {len(rows):,} best-connected words, with edges hidden: {counts}. "
-            "They are not people's ratings; give “pairs” for those. The saved vectors use every edge."
+            f"Scores are from a trial on the {len(trial.rows):,} best-connected words. No edge joined the scored pairs "
+            "in it, and they played no part in choosing strengths. They are not people's ratings; give “pairs” for "
+            "those. The saved vectors use every edge."
         )
 
     def table(self, draft: VectorItem) -> Table:
         facts = draft.facts
         notes = [f"{facts.linked_words:,} of {facts.words:,} words have edges.", *self._notes, *facts.notes]
-        if self._rated:
-            notes.append("Pairs that an edge joins were partly looked up; “similarity” scores the others apart.")
-        rows = self._rows
+        if self._rated and not self._settings.disjoint:
+            notes.append("Pairs that an edge joins were partly looked up. “disjoint” scores them without their edges.")
+        rows = [own | second for own, second in zip(self._rows, self._second or [{}] * len(self._rows), strict=True)]
         if self._settings.method == "published":
-            rows, notes = self._beside_paper(notes)
+            rows, notes = self._beside_paper(rows, notes)
         return Table("steps", f"{draft.name}: {facts.source}", self._columns, rows, notes)
 
-    def _beside_paper(self, notes: list[str]) -> tuple[list[Row], list[str]]:
-        claim = f"The paper reports {PAPER_SIMLEX} on SimLex-999, from other vectors and edges"
-        key = next((key for key, rated in self._rated.items() if rated.pairs.is_simlex), None)
+    def _rate(self, prefix: str, matrix: Floats) -> Scores:
+        return {f"{prefix}_{number}": rated.score(matrix) for number, rated in self._rated.items()}
+
+    def _beside_paper(self, rows: list[Row], notes: list[str]) -> tuple[list[Row], list[str]]:
+        claim = f"Nugaliyadde et al. report {PAPER_SIMLEX} on SimLex-999, from other vectors and edges"
+        key = next((f"pairs_{number}" for number, rated in self._rated.items() if rated.pairs.is_simlex), None)
         if key is None:
-            return self._rows, [f"{claim}. That is not reproduced here: add simlex-999 to “pairs” to test it.", *notes]
-        measured = self._rows[-1][key]
+            return rows, [f"{claim}. That is not reproduced here: add simlex-999 to “pairs” to test it.", *notes]
+        measured = rows[-1][key]
         verdict = "reproduced" if measured is not None and round(measured, 3) >= PAPER_SIMLEX else "not reproduced"
-        paper = dict.fromkeys(self._rows[-1]) | {"step": f"As published ({verdict})", key: PAPER_SIMLEX}
-        return [*self._rows, paper], [f"{claim}. The last row is that figure, not a measurement.", *notes]
+        paper = dict.fromkeys(rows[-1]) | {"step": f"As published ({verdict})", key: PAPER_SIMLEX, "is_reference": True}
+        return [*rows, paper], [f"{claim}. The last row is that figure, not a measurement.", *notes]

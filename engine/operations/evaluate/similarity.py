@@ -1,28 +1,25 @@
 """Vectors or sparse codes against people's ratings of word pairs."""
 
-from dataclasses import dataclass
-from typing import Self
-
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints, Sparse
-from engine.core.errors import InputError, NotFoundError
+from engine.core.arrays import Bools, Floats, Sparse
+from engine.core.errors import NotFoundError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
-from engine.evaluation.similarity_scores import bootstrap_interval, cosines, spearman
+from engine.enrich.graph_reading import read_graph
+from engine.evaluation.similarity_scores import RatedRows, bootstrap_interval
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.settings import SimilaritySettings
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import Item, RunItem, VectorItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
+from engine.vectors.pair_scores import spearman
 from engine.vectors.vector_set import VectorSet
 from engine.vectors.word_pairs import WordPairs, read_pairs
 
-FEWEST_PAIRS = 3
 MAX_PARTS = 20
-LISTED_WORDS = 10
 
 _COLUMNS = [
     Column("subset", "Pairs of"),
@@ -37,41 +34,6 @@ _CIRCULAR = (
     "These vectors come from ConceptNet, as Numberbatch does. Its edges join many rated pairs, "
     "so the scores are partly circular."
 )
-
-
-@dataclass(frozen=True)
-class RatedRows:
-    """Rated pairs as they meet a vocabulary. The other arrays hold only the `covered` pairs."""
-
-    pairs: WordPairs
-    covered: Bools
-    first: Ints
-    second: Ints
-    ratings: Floats
-    unknown: list[str]
-
-    @classmethod
-    def meet(cls, pairs: WordPairs, finder: WordFinder) -> Self:
-        first, second = finder.rows(pairs.first), finder.rows(pairs.second)
-        covered = (first >= 0) & (second >= 0)
-        unknown = list(dict.fromkeys(word for word in pairs.first + pairs.second if finder.row(word) < 0))
-        if covered.sum() < FEWEST_PAIRS:
-            found = (
-                f"{pairs.name} has {counted(int(covered.sum()), 'pair')} with vectors, and {FEWEST_PAIRS} are needed."
-            )
-            missing = f" Unknown: {_listed(unknown)}. Check the file's columns and language." if unknown else ""
-            raise InputError("Too few pairs", found + missing)
-        return cls(pairs, covered, first[covered], second[covered], np.array(pairs.scores)[covered], unknown)
-
-    def cosines(self, matrix: Floats | Sparse) -> Floats:
-        return cosines(matrix, self.first, self.second)
-
-    def notes(self) -> list[str]:
-        pairs, left_out = self.pairs, counted(int((~self.covered).sum()), "pair")
-        notes = [f"Ratings: {pairs.column} of {pairs.name}, SHA-256 {pairs.sha256[:12]}…", *pairs.notes]
-        return notes + (
-            [f"Left out {left_out}. These words have no vector: {_listed(self.unknown)}."] if self.unknown else []
-        )
 
 
 def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Progress) -> list[Table]:
@@ -150,20 +112,13 @@ def _history(workspace: Workspace, item: VectorItem | None) -> tuple[list[Vector
 
 
 def _joined(workspace: Workspace, enrichments: list[VectorItem], pairs: WordPairs) -> Bools:
-    """Which pairs an edge joins, in any knowledge base that went into the vectors."""
-    joined = np.zeros(len(pairs.scores), dtype=bool)
-    for item in enrichments:
-        knowledge = Enriched(workspace, item).knowledge
-        first, second = (
-            knowledge.find_words(words, item.settings["language"]) for words in (pairs.first, pairs.second)
-        )
-        adjacency = knowledge.adjacency
-        for place in np.flatnonzero((first >= 0) & (second >= 0)):
-            joined[place] |= second[place] in adjacency.neighbours[adjacency.span(first[place])]
+    """Which pairs an edge joins, even through translations, in any knowledge base that went into the vectors."""
+    joined, words = np.zeros(len(pairs.scores), dtype=bool), list(dict.fromkeys(pairs.first + pairs.second))
+    for enriched in (Enriched(workspace, item) for item in enrichments):
+        # Spellings of one term share its edges.
+        ids = enriched.knowledge.find_words(words, enriched.language)
+        terms = np.unique(ids[ids >= 0])
+        graph = read_graph(enriched.knowledge.uris(terms), enriched.knowledge, [enriched.language])
+        place = dict(zip(words, np.where(ids >= 0, np.searchsorted(terms, ids), len(terms)).tolist(), strict=True))
+        joined |= graph.joins(*(np.array([place[word] for word in side]) for side in (pairs.first, pairs.second)))
     return joined
-
-
-def _listed(words: list[str]) -> str:
-    return ", ".join(words[:LISTED_WORDS]) + (
-        f" and {len(words) - LISTED_WORDS:,} more" if words[LISTED_WORDS:] else ""
-    )
