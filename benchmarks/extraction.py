@@ -1,13 +1,13 @@
 """Time extraction against a plain batched `transformers` loop in float32, and compare their rows.
 
-    python -m benchmarks.extraction TEXT [--model hf:google-bert/bert-base-cased] [--layers 9-12] [--lines 500]
+    python -m benchmarks.extraction TEXT [--model hf:google-bert/bert-base-cased] [--layers 9-12] [--lines 512]
 
+The lines are whole batches from all over the text, since the padding in a batch depends on where it is.
 Both sides keep every word of the same lines and use the same threads. Loading the model is not timed.
 """
 
 import argparse
 import time
-from itertools import islice
 
 import numpy as np
 import torch
@@ -15,7 +15,7 @@ from transformers import AutoModel, AutoTokenizer
 
 from engine.core.arrays import Floats, unit_rows
 from engine.core.progress import Progress
-from engine.core.threads import thread_count
+from engine.core.threads import blocks, thread_count
 from engine.files.source import open_source
 from engine.models.context import Context
 from engine.models.extra import load_model
@@ -53,12 +53,14 @@ def main() -> None:
     parser.add_argument("text")
     parser.add_argument("--model", default="hf:google-bert/bert-base-cased")
     parser.add_argument("--layers", default="9-12")
-    parser.add_argument("--lines", type=int, default=500)
+    parser.add_argument("--lines", type=int, default=512)
     parser.add_argument("--batch", type=int, default=32, help="of the plain loop")
     arguments = parser.parse_args()
     torch.set_num_threads(thread_count())
     with open_source(arguments.text, Progress()) as source:
-        contexts = list(map(whole_words, islice(passages(text_lines(source.stream)), arguments.lines)))
+        lines = list(passages(text_lines(source.stream)))
+    runs = blocks(len(lines), arguments.batch)[:: max(1, len(lines) // arguments.lines)]
+    contexts = [whole_words(line) for run in runs for line in lines[run]][: arguments.lines]
     tap = Tap.of(arguments.model, arguments.layers, start_token=False)
     model = load_model(tap, Progress())
     is_half = model.allow_half_precision([each.sentence for each in contexts[:16]])

@@ -22,7 +22,7 @@ from engine.models.windows import Splitter
 DEFAULT_WINDOW = 512
 ENCODER_LAYERS = 4
 # Small batches waste little on padding, and stay in a core's cache.
-CPU_BATCH_SLOTS, GPU_BATCH_SLOTS = 768, 8_192
+CPU_BATCH_SLOTS, GPU_BATCH_SLOTS = 512, 8_192
 
 _TRIAL = ["They fished from the bank of the river, and went home at dusk.", "It did."]
 
