@@ -1,4 +1,7 @@
+import re
+import shlex
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,7 +11,7 @@ from engine.core.plots import plots
 from engine.files import array_files
 from engine.models import extra
 from engine.operations.registry import OPERATIONS
-from engine.operations.runs.settings import StudySettings
+from engine.operations.runs.settings import QuickstartSettings, StudySettings
 from engine.operations.vectors import extracting
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
@@ -129,3 +132,30 @@ def test_a_study_of_layers_reads_the_text_once_and_resumes(filled, tmp_path, tin
     assert [(row["layer"], row["run"]) for row in table.rows] == [(n, f"s-layer{n}-kmeans") for n in range(3)]
     assert len({row["series"] for row in table.rows}) == 1
     assert len(plots(table)) == 4
+
+
+def test_the_manuals_commands_work(filled, tmp_path, tiny_model, monkeypatch):
+    """In this process, since each command would load PyTorch anew."""
+    monkeypatch.chdir(tmp_path)
+    contexts.write_files(tmp_path)
+    Path("text.txt").write_text("\n".join(map(" ".join, contexts.invent()[0][1:60])), encoding="utf-8")
+    page = (Path(__file__).parents[2] / "docs/methods/context.md").read_text("utf-8")
+    stand_ins = {"hf:google-bert/bert-base-cased": str(tiny_model("bert")), "conceptnet": "graph"}
+    stand_ins |= {"9-12": "2-3", "0,4,8,12": "0,3"}
+    lines = re.findall(r"^sparsekb-tui (vectors \w+|\w+) (.*?) ?(--.*)?$", page, re.MULTILINE)
+    assert len(lines) == 6
+    for command, arguments, flags in lines:
+        operation, words = OPERATIONS[command], [stand_ins.get(word, word) for word in flags.split()]
+        positional = [option.name for option in operation.settings.options() if option.hints.positional]
+        values = dict(zip(positional, shlex.split(arguments), strict=True))
+        values |= {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
+        for step in operation.steps(filled, operation.settings.from_values(values)):
+            assert perform(filled, step.command, **step.settings.record())[0].rows
+
+
+def test_the_quick_start_in_context_runs_on_the_shipped_text(workspace, tiny_model):
+    steps = OPERATIONS["quickstart"].steps(workspace, QuickstartSettings(context=True))
+    assert [step.command for step in steps] == ["vectors extract", "kb import", "build", "bases"]
+    values = steps[0].settings.record() | {"model": str(tiny_model("bert")), "layers": "1", "limit": 20}
+    perform(workspace, "vectors extract", **values)
+    assert workspace.item(VectorItem, steps[2].settings.vectors).facts.sentences == 20

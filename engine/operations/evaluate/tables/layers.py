@@ -37,7 +37,7 @@ def layers(comparison: Comparison) -> Content:
                 "layer": layer,
                 "strong": mean(base["confident"] for base in bases),
                 "heldout_map": labels.scores["heldout_map"],
-                "spelling": mean(bool(base.get("pattern")) for base in bases),
+                "spelling": mean(bool(base["pattern"]) for base in bases),
                 "one_word": comparison.stored(item, "one_word", ONE_WORD_VERSION, "Reading the bases", _one_word_share),
                 "run": item.name,
                 # Runs of a study that differ only in their layer lie on one curve.
