@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.lasso_solver import BLOCK, LassoSolver
+from engine.coding.blockwise import map_blocks
+from engine.coding.lasso_solver import LassoSolver
 from engine.coding.problem import Atoms, Problem
+from engine.coding.screening import CHUNK, SHORT_MAX, RoughAtoms, rough_products
 from engine.core.arrays import Bools, Floats, Sparse, row_lengths, unit_rows
 from engine.core.progress import Progress
-from engine.core.threads import blocks
 
 # Takes atoms, batch, the batch's CSC codes, λ and the share of the steps that is left. Returns the new atoms.
 Update = Callable[[Floats, Floats, Sparse, float, float], Floats]
@@ -48,11 +49,11 @@ def alternate(problem: Problem, batches: Iterator[Floats], steps: int, update: U
         by_atom = codes.tocsc()
         moved = update(atoms, batch, by_atom, penalty, left)
         if left > SETTLING:
-            idle = np.flatnonzero((np.diff(by_atom.indptr) == 0) | _duplicates(solver.overlaps))
+            idle = np.flatnonzero((np.diff(by_atom.indptr) == 0) | _duplicates(solver.atoms)[: len(atoms)])
             fresh = _unexplained(batch, codes, atoms, len(idle))
             moved[idle[: len(fresh)]] = fresh
         atoms = moved
-        solver.replace(atoms)
+        solver = LassoSolver(atoms)
         # Always the same words and the same λ, so that the curve shows the dictionary's progress alone.
         progress.objective(objective(probe, solver.encode(probe, reported), atoms, reported) * problem.scale**2)
         progress.advance()
@@ -65,14 +66,18 @@ def objective(rows: Floats, codes: Sparse, dictionary: Floats, penalty: float) -
     return float(errors.mean() / 2 + penalty * codes.data.sum(dtype=np.float64) / len(rows))
 
 
-def _duplicates(overlaps: Floats) -> Bools:
+def _duplicates(atoms: RoughAtoms) -> Bools:
     """Which atoms nearly repeat an earlier one."""
-    return np.concatenate(
-        [
-            np.tril(overlaps[block, : block.stop] > DUPLICATE_COSINE, block.start - 1).any(axis=1)
-            for block in blocks(len(overlaps), BLOCK)
-        ]
-    )
+
+    def among(block: slice) -> Bools:
+        products, scales = np.empty((CHUNK, len(atoms.exact)), np.int16), np.empty(CHUNK, np.float32)
+        numbers = np.arange(block.start, block.stop)
+        rough_products(atoms, atoms.exact, numbers, products, scales)
+        levels = DUPLICATE_COSINE / scales[: len(numbers), None].clip(min=1 / SHORT_MAX)
+        is_close = products[: len(numbers), : block.stop] > levels.astype(np.int16)
+        return np.asarray(is_close.any(axis=1) & (is_close.argmax(axis=1) < numbers))
+
+    return np.concatenate(list(map_blocks(among, len(atoms.exact), CHUNK)))
 
 
 def _unexplained(batch: Floats, codes: Sparse, atoms: Floats, count: int) -> Floats:

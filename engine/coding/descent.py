@@ -20,12 +20,12 @@ from engine.coding.simd import (
     store,
 )
 from engine.core.arrays import Bools, Floats, Ints, Sparse
-from engine.core.kernels import kernel
+from engine.core.kernels import inner_kernel, kernel
 
 # Slots in the working set. An odd number of cache lines, so that a column does not crowd into one cache set.
 CAPACITY = 33 * LANES
 # A round admits up to half as many atoms again as are active, within these bounds.
-FEWEST_NEWCOMERS, MOST_NEWCOMERS = 10, 32
+FEWEST_NEWCOMERS, MOST_NEWCOMERS = 16, 32
 # No slope can be known more closely than this share of the code's sum.
 PRECISION = 2e-7
 # Past this many sweeps the exact solver is the cheaper way on.
@@ -88,7 +88,7 @@ def _descend(
             solved[word] = worst <= allowed
             if solved[word] or sweeps >= SWEEPS or size + MOST_NEWCOMERS > CAPACITY - LANES:
                 break
-            level = _threshold(slopes, steepest, min(max(3 * active // 2, FEWEST_NEWCOMERS), MOST_NEWCOMERS))
+            level = _threshold(slopes, steepest, newcomers_wanted(active))
             size, added = _admit(slopes, level, members, values, local_slopes, size, slots)
             # By way of the old members' rows, which are already in the cache.
             for slot in range(size):
@@ -98,12 +98,17 @@ def _descend(
             # Precision is wasted while the working set is still changing.
             goal = max(0.7 * allowed, 0.07 * worst if added > 4 else 0.0)
             sweeps += 1
-            while _sweep(local_gram, values, local_slopes, size) > goal and sweeps < SWEEPS:
+            while sweep(local_gram, values, local_slopes, size) > goal and sweeps < SWEEPS:
                 sweeps += 1
         starts[word + 1] = _append(members, values, size, slopes, coefficients, atoms, starts[word])
 
 
-@kernel(forceinline=True)
+@inner_kernel()
+def newcomers_wanted(active: int) -> int:
+    return min(max(3 * active // 2, FEWEST_NEWCOMERS), MOST_NEWCOMERS)
+
+
+@inner_kernel()
 def _subtract_active(
     gram: Floats, members: Ints, values: Floats, size: int, slopes: Floats, active: Ints, weights: Floats
 ) -> int:
@@ -124,7 +129,7 @@ def _subtract_active(
     return count
 
 
-@kernel(forceinline=True)
+@inner_kernel()
 def _steepest(slopes: Floats) -> float:
     lanes = load(slopes, 0)
     for start in range(LANES, len(slopes), LANES):
@@ -133,7 +138,7 @@ def _steepest(slopes: Floats) -> float:
     return steepest
 
 
-@kernel(forceinline=True)
+@inner_kernel()
 def _threshold(slopes: Floats, steepest: float, wanted: int) -> float:
     """A level that about `wanted` slopes exceed, found by halving. Ties may leave many more above it."""
     low, high, level = 0.0, steepest, 0.0
@@ -151,7 +156,7 @@ def _threshold(slopes: Floats, steepest: float, wanted: int) -> float:
     return low
 
 
-@kernel(forceinline=True)
+@inner_kernel()
 def _admit(
     slopes: Floats, level: float, members: Ints, values: Floats, local_slopes: Floats, size: int, slots: Ints
 ) -> tuple[int, int]:
@@ -173,8 +178,8 @@ def _admit(
     return size, added
 
 
-@kernel(forceinline=True, fastmath=True)
-def _sweep(local_gram: Floats, values: Floats, local_slopes: Floats, size: int) -> float:
+@inner_kernel(fastmath=True)
+def sweep(local_gram: Floats, values: Floats, local_slopes: Floats, size: int) -> float:
     """Minimise along each member in turn, and return the longest step.
 
     Waiting for stores is what takes the time. So slots go in pairs, a and b, and the next pair's slopes are worked out
@@ -196,7 +201,7 @@ def _sweep(local_gram: Floats, values: Floats, local_slopes: Floats, size: int) 
     return float(longest)
 
 
-@kernel(forceinline=True)
+@inner_kernel()
 def _append(
     members: Ints, values: Floats, size: int, dense: Floats, coefficients: Floats, atoms: Ints, end: int
 ) -> int:

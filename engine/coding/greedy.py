@@ -14,15 +14,17 @@ from engine.coding.screening import (
     CHUNK,
     TILE,
     RoughAtoms,
+    dot,
     padded,
-    rough_gains,
+    rough_dot,
     rough_gram,
     rough_products,
     steepest,
     to_bytes,
+    unit_copy,
 )
-from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, rounded_up, store, total, zero_floats
-from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
+from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, rounded_up, store, zero_floats
+from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.core.kernels import kernel
 
 # Rough products cannot tell an atom from those chosen if less than this share of its square lies outside them.
@@ -43,9 +45,8 @@ def pursue(
     `tolerance` times the row's length. At 1, the coefficients stay as the rough products gave them.
     """
     plan = np.array(rounds, np.intp)
-    lengths = row_lengths(rows)[:, None]
-    # Rows of length 1 keep every square within float32.
-    units = padded(np.divide(rows, np.where(lengths > 0, lengths, 1), dtype=np.float32))
+    units, lengths = unit_copy(rows)
+    lengths = lengths.astype(np.float32)[:, None]
     residuals = padded(units)
     most = int(plan[:, 1].max())
     capacity = rounded_up(most + int(plan[:, 0].max()) + TILE)
@@ -58,8 +59,8 @@ def pursue(
         _refit(atoms.exact[members[row, values[row] > 0]], units[row], values[row], residuals[row])
     is_active, starts = values > 0, np.zeros(len(rows) + 1, np.int32)
     np.cumsum(is_active.sum(axis=1), out=starts[1:])
-    parts = (values * lengths.astype(np.float32))[is_active], members[is_active].astype(np.int32), starts
-    residuals *= lengths.astype(np.float32)
+    parts = (values * lengths)[is_active], members[is_active].astype(np.int32), starts
+    residuals *= lengths
     return sparse.csr_array(parts, shape=(len(rows), len(atoms.exact))), residuals
 
 
@@ -88,6 +89,7 @@ def _pursue(
 ) -> None:
     pool, gains = np.zeros(len(gram), np.intp), np.zeros(len(gram), np.float32)
     scales, row_bytes = np.empty(CHUNK, np.float32), np.empty(units.shape[1] // 2, np.int16)
+    maxima = np.empty(LANES * len(gram), np.int16)
     for first in range(0, len(units), CHUNK):
         rows = np.arange(first, min(first + CHUNK, len(units)))
         for number, (screened, kept) in enumerate(plan):
@@ -99,15 +101,17 @@ def _pursue(
                         pool[size] = members[row, slot]
                         products[place, pool[size]] = 0
                         size += 1
-                size += steepest(products[place], int(np.intp(0)), pool[size : size + screened])
-                rough_gains(atoms, row_bytes, to_bytes(units[row], row_bytes.view(np.int8)), pool[:size], gains)
+                size += steepest(products[place], int(np.intp(0)), pool[size:], screened, maxima)
+                scale = to_bytes(units[row], atoms.no_dither, row_bytes.view(np.int8))
+                for slot in range(size):
+                    gains[slot] = rough_dot(atoms, pool[slot], row_bytes) / scale
                 rough_gram(atoms, pool, int(np.intp(0)), size, gram)
                 count = _choose(gram, gains, size, factor, members[row, :kept], values[row])
                 for slot in range(count):
                     members[row, slot] = pool[members[row, slot]]
-                subtract_atoms(atoms.exact, members[row, :count], values[row], units[row], residuals[row])
+                _subtract_atoms(atoms.exact, members[row, :count], values[row], units[row], residuals[row])
                 for _ in range(SWEEPS if number == len(plan) - 1 and tolerance < 1 else 0):
-                    if settle(atoms.exact, members[row, :count], values[row], residuals[row]) <= tolerance:
+                    if _settle(atoms.exact, members[row, :count], values[row], residuals, first + place) <= tolerance:
                         is_settled[row] = True
                         break
 
@@ -151,7 +155,7 @@ def _choose(gram: Floats, gains: Floats, size: int, factor: Floats, chosen: Ints
 
 
 @kernel()
-def subtract_atoms(atoms: Floats, members: Ints, values: Floats, row: Floats, residual: Floats) -> None:
+def _subtract_atoms(atoms: Floats, members: Ints, values: Floats, row: Floats, residual: Floats) -> None:
     """Write what the members leave of a row."""
     width = len(row)
     for start in range(0, width, LANES):
@@ -163,15 +167,11 @@ def subtract_atoms(atoms: Floats, members: Ints, values: Floats, row: Floats, re
 
 
 @kernel()
-def settle(atoms: Floats, members: Ints, values: Floats, residual: Floats) -> float:
+def _settle(atoms: Floats, members: Ints, values: Floats, residuals: Floats, row: int) -> float:
     """Minimise along each member in turn, exactly, and return the longest step."""
-    width, longest = len(residual), np.float32(0)
+    residual, width, longest = residuals[row], residuals.shape[1], np.float32(0)
     for slot, atom in enumerate(members):
-        low = high = zero_floats()
-        for start in range(0, width, 2 * LANES):
-            low = minus_scaled(low, load(residual, start), load(atoms, atom * width + start))
-            high = minus_scaled(high, load(residual, start + LANES), load(atoms, atom * width + start + LANES))
-        step = max(-total(minus_scaled(low, -1, high)), -values[slot])
+        step = max(dot(atoms, atom, residuals, row), -values[slot])
         values[slot] += step
         longest = max(longest, abs(step))
         for start in range(0, width, LANES):

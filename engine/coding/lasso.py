@@ -39,7 +39,7 @@ class Lasso(Coder):
         _ = self.solver
 
     def _encode(self, rows: Floats) -> Sparse:
-        return self.solver.encode(rows, self.penalty)
+        return self.solver.encode_block(rows, self.penalty)
 
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Lasso":
         return self.at_sparsity(atoms, self.transform, Sparsity(None, nonzeros, EXPLICIT_FLOOR), sample)

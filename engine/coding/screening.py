@@ -3,6 +3,9 @@
 A vector is scaled to a length of about 170 and rounded, so that the product of two fits 16 bits however the sum wraps
 on the way. Their cosine is then off by about 0.0025. One side must be unsigned, so it carries an offset, whose part in
 the product is taken out again.
+
+Vectors with many equal values, such as binary ones, would be rounded the same way throughout. So a fixed random dither
+is added before rounding, and its part is taken out too. That makes the errors independent, whatever the data.
 """
 
 import math
@@ -16,19 +19,25 @@ from engine.coding.simd import (
     bit_count,
     bits_above,
     larger,
+    largest,
     load,
     lowest_bit,
+    minus_scaled,
+    plus,
     plus_byte_products,
     repeated,
     rounded_up,
     store,
     total,
+    zero_floats,
 )
-from engine.core.arrays import Floats, Ints
-from engine.core.kernels import kernel
+from engine.core.arrays import Floats, Ints, row_lengths
+from engine.core.kernels import inner_kernel, kernel
 
-LENGTH, LARGEST, OFFSET = 170, 63, 64
+LENGTH, LARGEST, OFFSET = 170, 62, 64
 SHORT_MAX = 32_767
+# Five standard deviations of a rough product's error, each at most LENGTH / √6.
+MARGIN = 350
 # Bytes in a vector register, and atoms that are multiplied side by side.
 PANEL = 2 * LANES
 # Rows that are multiplied side by side, and rows whose products are held at once.
@@ -48,6 +57,10 @@ class RoughAtoms(NamedTuple):
     panels: Ints
     panel_corrections: Ints
     panel_scale: float
+    # What is added before rounding: to rows, to the panels, and where rough choices do no harm, nothing.
+    row_dither: Floats
+    panel_dither: Floats
+    no_dither: Floats
 
 
 def padded(rows: Floats, height: int = 1) -> Floats:
@@ -57,12 +70,22 @@ def padded(rows: Floats, height: int = 1) -> Floats:
     return copy
 
 
+def unit_copy(rows: Floats) -> tuple[Floats, Floats]:
+    """The rows `padded` and at length 1, which keeps every square within float32, and their lengths."""
+    lengths = row_lengths(rows)
+    units: Floats = aligned_zeros(len(rows), rounded_up(rows.shape[1], PANEL))
+    np.divide(rows, np.where(lengths > 0, lengths, 1).astype(np.float32)[:, None], out=units[:, : rows.shape[1]])
+    return units, lengths
+
+
 def roughen(exact: Floats) -> RoughAtoms:
     """From atoms of length 1 or 0 that are `padded` to a height of `PANEL`."""
     signed, unsigned, panels = (aligned_zeros(len(exact), exact.shape[1] // 2, np.int16) for _ in range(3))
     scales, (corrections, panel_corrections) = np.empty(len(exact), np.float32), np.empty((2, len(exact)), np.int16)
-    scale = 127 / max(127 / LENGTH, float(exact.max()), -float(exact.min()))
-    rough = RoughAtoms(exact, signed, unsigned, scales, corrections, panels, panel_corrections, scale)
+    scale = 126 / max(126 / LENGTH, float(exact.max()), -float(exact.min()))
+    dithers = np.random.default_rng(0).uniform(-0.5, 0.5, (3, exact.shape[1])).astype(np.float32)
+    dithers[2] = 0
+    rough = RoughAtoms(exact, signed, unsigned, scales, corrections, panels, panel_corrections, scale, *dithers)
     _roughen(rough)
     return rough
 
@@ -73,37 +96,40 @@ def _roughen(atoms: RoughAtoms) -> None:
     panels, wide = atoms.panels.reshape(-1, pairs, PANEL), np.zeros(pairs, np.int16)
     for atom in range(len(atoms.exact)):
         signed, unsigned = atoms.signed[atom].view(np.int8), atoms.unsigned[atom].view(np.int8)
-        atoms.scales[atom] = to_bytes(atoms.exact[atom], unsigned)
+        atoms.scales[atom] = to_bytes(atoms.exact[atom], atoms.no_dither, unsigned)
         for index in range(len(signed)):
             signed[index] = unsigned[index] - OFFSET
-        atoms.corrections[atom] = -OFFSET * _sum(signed)
-        _round(atoms.exact[atom], np.float32(atoms.panel_scale), np.int32(0), wide.view(np.int8))
-        atoms.panel_corrections[atom] = -OFFSET * _sum(wide.view(np.int8))
+        atoms.corrections[atom] = -OFFSET * signed.sum()
+        _round(atoms.exact[atom], np.float32(atoms.panel_scale), atoms.panel_dither, np.int32(0), wide.view(np.int8))
+        atoms.panel_corrections[atom] = -OFFSET * wide.view(np.int8).sum() - _weighed(
+            wide.view(np.int8), 0, atoms.row_dither
+        )
         for pair in range(pairs):
             panels[atom // PANEL, pair, atom % PANEL] = wide[pair]
 
 
 @kernel(fastmath=True)
-def _sum(values: Ints) -> int:
-    result = np.int32(0)
+def _weighed(values: Ints, offset: int, dither: Floats) -> int:
+    """What one side's dither adds to a product with the other side's bytes."""
+    result = np.float32(0)
     for index in range(len(values)):
-        result = np.int32(result + values[index])
-    return int(result)
+        result += (np.float32(values[index]) - np.float32(offset)) * dither[index]
+    return round(result)
 
 
 @kernel(fastmath=True)
-def _round(vector: Floats, scale: np.float32, offset: np.int32, target: Ints) -> np.float32:
+def _round(vector: Floats, scale: np.float32, dither: Floats, offset: np.int32, target: Ints) -> np.float32:
     """Write the scaled vector as bytes, and return their squared length."""
     square = np.float32(0)
     for index in range(len(vector)):
-        value = np.rint(vector[index] * scale)
+        value = np.rint(vector[index] * scale + dither[index])
         target[index] = np.int32(value) + offset
         square += value * value
     return square
 
 
 @kernel(fastmath=True)
-def to_bytes(vector: Floats, unsigned: Ints) -> np.float32:
+def to_bytes(vector: Floats, dither: Floats, unsigned: Ints) -> np.float32:
     """Write a vector as bytes with the offset, and return what it was multiplied by."""
     square, highest = np.float32(1e-30), np.int32(1)
     # Positive floats are ordered as their bits are, and a maximum of integers vectorises.
@@ -111,8 +137,9 @@ def to_bytes(vector: Floats, unsigned: Ints) -> np.float32:
     for index in range(len(vector)):
         square += vector[index] * vector[index]
         highest = np.maximum(highest, np.int32(bits[index] & 0x7FFFFFFF))
-    scale = np.float32(min(LENGTH / math.sqrt(square), LARGEST / (np.int32(highest).view(np.float32) + 1e-30)))
-    while _round(vector, scale, np.int32(OFFSET), unsigned) > SHORT_MAX:
+    tallest = float(np.int32(highest).view(np.float32)) + 1e-30
+    scale = np.float32(min(LENGTH / math.sqrt(square), LARGEST / tallest))
+    while _round(vector, scale, dither, np.int32(OFFSET), unsigned) > SHORT_MAX:
         scale *= np.float32(0.9)
     return scale
 
@@ -122,8 +149,10 @@ def rough_products(atoms: RoughAtoms, vectors: Floats, rows: Ints, products: Int
     """Fill a row of `products` for each of up to `CHUNK` rows. Times its entry in `scales`, it is the real thing."""
     pairs, width = atoms.signed.shape[1], len(atoms.exact)
     doubled, one = np.zeros((CHUNK // TILE, pairs, TILE), np.int32), np.empty(pairs, np.uint16)
+    shifts = np.zeros(CHUNK, np.int16)
     for place in range(len(rows)):
-        scales[place] = 1 / (to_bytes(vectors[rows[place]], one.view(np.int8)) * atoms.panel_scale)
+        scales[place] = 1 / (to_bytes(vectors[rows[place]], atoms.row_dither, one.view(np.int8)) * atoms.panel_scale)
+        shifts[place] = -_weighed(one.view(np.int8), OFFSET, atoms.panel_dither)
         for pair in range(pairs):
             doubled[place // TILE, pair, place % TILE] = one[pair] * 0x10001
     panels, flat = atoms.panels, doubled.ravel()
@@ -143,25 +172,31 @@ def rough_products(atoms: RoughAtoms, vectors: Floats, rows: Ints, products: Int
                 row = repeated(flat[at + np.uint64(3)])
                 d0, d1 = plus_byte_products(d0, row, low), plus_byte_products(d1, row, high)
             for offset, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
-                store(products, (place + offset) * width + first, low)
-                store(products, (place + offset) * width + first + LANES, high)
+                store(products, (place + offset) * width + first, plus(low, shifts[place + offset]))
+                store(products, (place + offset) * width + first + LANES, plus(high, shifts[place + offset]))
 
 
-@kernel()
-def steepest(products: Ints, floor: int, chosen: Ints) -> int:
-    """Fill `chosen` with the places of the largest products above the floor, and return how many there are."""
-    wanted = len(chosen)
+@inner_kernel()
+def steepest(products: Ints, floor: int, chosen: Ints, wanted: int, maxima: Ints) -> int:
+    """List the places of up to `wanted` largest products above the floor, and return how many there are.
+
+    `maxima` is scratch space, with `LANES` numbers for each one wanted.
+    """
     # The wanted-th largest among the maxima of many groups is a level that few more than `wanted` products reach.
-    maxima = np.zeros(min(len(products), (wanted // 2 + 1) * LANES), np.int16)
-    for first in range(0, len(products), len(maxima)):
-        for start in range(0, min(len(maxima), len(products) - first), LANES):
-            store(maxima, start, larger(load(maxima, start), load(products, first + start)))
-    level, high = floor, SHORT_MAX
-    while high - level > 8:
-        middle, count = (level + high) // 2, 0
-        for start in range(0, len(maxima), LANES):
+    groups, highest = min(len(products), (wanted // 4 + 1) * LANES), load(products, 0)
+    for start in range(0, groups, LANES):
+        lanes = load(products, start)
+        for later in range(start + groups, len(products), groups):
+            lanes = larger(lanes, load(products, later))
+        store(maxima, start, lanes)
+        highest = larger(highest, lanes)
+    level, middle, high = floor, floor, largest(highest)
+    while middle < high:
+        count = 0
+        for start in range(0, groups, LANES):
             count += bit_count(bits_above(load(maxima, start), middle))
         level, high = (middle, high) if count >= wanted else (level, middle)
+        middle = high if count == wanted else (level + high + 1) // 2
     count = 0
     for start in range(0, len(products), LANES):
         bits = bits_above(load(products, start), level)
@@ -180,15 +215,14 @@ def steepest(products: Ints, floor: int, chosen: Ints) -> int:
     return count
 
 
-@kernel()
-def rough_gains(atoms: RoughAtoms, unsigned: Ints, scale: np.float32, members: Ints, gains: Floats) -> None:
-    """The products of some atoms with a vector that `to_bytes` wrote."""
-    pairs = atoms.signed.shape[1]
-    for slot, atom in enumerate(members):
-        sums = repeated(0)
-        for start in range(0, pairs, LANES):
-            sums = plus_byte_products(sums, load(unsigned, start), load(atoms.signed, atom * pairs + start))
-        gains[slot] = np.int16(total(sums) + atoms.corrections[atom]) / (scale * atoms.scales[atom])
+@inner_kernel()
+def rough_dot(atoms: RoughAtoms, atom: int, unsigned: Ints) -> np.float32:
+    """The product of an atom with a vector that `to_bytes` wrote, and at its scale."""
+    pairs, sums = len(unsigned), repeated(0)
+    for start in range(0, pairs, LANES):
+        sums = plus_byte_products(sums, load(unsigned, start), load(atoms.signed, atom * pairs + start))
+    product: np.float32 = np.float32(np.int16(total(sums) + atoms.corrections[atom])) / atoms.scales[atom]
+    return product
 
 
 @kernel(fastmath=True)
@@ -218,3 +252,16 @@ def rough_gram(atoms: RoughAtoms, members: Ints, known: int, size: int, gram: Fl
                 left, right = np.uint64(new + index % TILE), np.uint64(old + index // TILE)
                 product = np.float32(np.int16(tile[index] + atoms.corrections[members[right]]))
                 gram[left, right] = gram[right, left] = product * shrink[left] * shrink[right]
+
+
+@inner_kernel()
+def dot(first: Floats, row: int, second: Floats, other: int) -> np.float32:
+    """The exact product of a row of each of two `padded` matrices."""
+    width = first.shape[1]
+    low = high = zero_floats()
+    for start in range(0, width, 2 * LANES):
+        left, right = row * width + start, other * width + start
+        low = minus_scaled(low, load(first, left), load(second, right))
+        high = minus_scaled(high, load(first, left + LANES), load(second, right + LANES))
+    product: np.float32 = -total(minus_scaled(low, -1, high))
+    return product

@@ -86,15 +86,40 @@ def zero_floats(_: Any) -> Any:
     return _floats(), lambda *_: _FLOATS(None)
 
 
+def _has_avx2(context: Any) -> bool:
+    return "+avx2" in context.codegen().magic_tuple()[2].split(",")
+
+
+def _emit_minus_scaled_shorts(context: Any, builder: Any, _: Any, values: Any) -> Any:
+    factors = _spread(builder, values[1]), values[2]
+    if _has_avx2(context):
+        return builder.sub(values[0], _call(builder, "llvm.x86.avx2.pmul.hr.sw", _SHORTS, *factors))
+    wide = ir.VectorType(ir.IntType(32), LANES)
+    product = builder.add(builder.mul(*(builder.sext(each, wide) for each in factors)), wide([1 << 14] * LANES))
+    return builder.sub(values[0], builder.trunc(builder.ashr(product, wide([15] * LANES)), _SHORTS))
+
+
 @_operation
 def minus_scaled(_: Any, lanes: Any, scale: Any, other: Any) -> Any:
-    """lanes − scale × other, where the scale is one number or lanes."""
+    """lanes − scale × other, where the scale is one number or lanes. In int16, the product is divided by 2¹⁵."""
+    if lanes == _shorts:
+        return _shorts(_shorts, types.int16, _shorts), _emit_minus_scaled_shorts
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         factor = values[1] if scale == _floats else _spread(builder, values[1])
         return builder.fsub(values[0], builder.fmul(factor, values[2], flags=["contract"]), flags=["contract"])
 
     return _floats(_floats, _floats if scale == _floats else types.float32, _floats), emit
+
+
+@_operation
+def plus(_: Any, lanes: Any, number: Any) -> Any:
+    """int16 lanes with a number added to each."""
+
+    def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
+        return builder.add(values[0], _spread(builder, values[1]))
+
+    return _shorts(_shorts, types.int16), emit
 
 
 @_operation
@@ -105,9 +130,10 @@ def larger(_: Any, lanes: Any, other: Any) -> Any:
 @_operation
 def largest(_: Any, lanes: Any) -> Any:
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
-        return _call(builder, f"llvm.vector.reduce.fmax.v{LANES}f32", ir.FloatType(), *values)
+        name = f"fmax.v{LANES}f32" if lanes == _floats else f"smax.v{LANES}i16"
+        return _call(builder, f"llvm.vector.reduce.{name}", values[0].type.element, *values)
 
-    return types.float32(_floats), emit
+    return lanes.element(lanes), emit
 
 
 @_operation
@@ -164,7 +190,7 @@ def plus_byte_products(_: Any, sums: Any, unsigned: Any, signed: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, values: Any) -> Any:
         sums, first, second = values
-        if "+avx2" in context.codegen().magic_tuple()[2].split(","):
+        if _has_avx2(context):
             as_bytes = (builder.bitcast(each, ir.VectorType(ir.IntType(8), 2 * LANES)) for each in (first, second))
             return builder.add(sums, _call(builder, "llvm.x86.avx2.pmadd.ub.sw", _SHORTS, *as_bytes))
         eight = _SHORTS([8] * LANES)

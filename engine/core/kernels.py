@@ -112,6 +112,11 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     return compile_lazily
 
 
+def inner_kernel(**options: Any) -> Callable[[Function], Function]:
+    """A step of a hot loop. It is inlined and counts no references to its arrays, so it cannot make any."""
+    return kernel(forceinline=True, _nrt=False, **options)
+
+
 @intrinsic  # type: ignore[untyped-decorator]
 def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Inside a kernel, start loading an element into the cache without waiting for it."""

@@ -15,8 +15,32 @@ def assert_optimal(words, dictionary, penalty):
     codes = LassoSolver(dictionary).encode(words, penalty)
     assert codes.dtype == np.float32 and codes.has_canonical_format and (codes.data > 0).all()
     dense = codes.toarray()
-    rounding = 1e-6 * (np.linalg.norm(words.astype(float), axis=1) + dense @ np.linalg.norm(dictionary, axis=1))
+    rounding = (5e-5 if len(dictionary) > lasso_solver.FEW_BASES else 1e-6) * (
+        np.linalg.norm(words.astype(float), axis=1) + dense @ np.linalg.norm(dictionary, axis=1)
+    )
     assert (violations(words, dense, dictionary, penalty) <= 5e-4 * penalty + rounding).all()
+
+
+@pytest.mark.parametrize("penalty", [2, 0.5, 0.1, 0.01])
+@pytest.mark.parametrize("name", DICTIONARIES)
+def test_screened_codes_meet_the_optimality_conditions(name, penalty, monkeypatch):
+    monkeypatch.setattr(lasso_solver, "FEW_BASES", 0)
+    # The long word is beyond the screened solver, and must come back in its place.
+    assert_optimal(np.vstack([WORDS[:9], 50 * WORDS[:1], 0 * WORDS[:1], WORDS[9:]]), DICTIONARIES[name], penalty)
+
+
+@pytest.mark.parametrize("kind", ["plain", "binary", "three values", "one huge dimension"])
+def test_screening_misses_no_atom_whatever_rounding_does_to_the_data(kind):
+    shape = {
+        "plain": lambda rows: rows,
+        "binary": np.sign,
+        "three values": np.rint,
+        "one huge dimension": lambda rows: rows + 60 * np.eye(1, 290, dtype=np.float32) * rows[:, 1:2],
+    }[kind]
+    noise = gaussian(900, 290)
+    atoms, words = unit(shape(noise[:700])), unit(shape(noise[700:] + noise[:200] + noise[200:400]))
+    solver = LassoSolver(atoms)
+    assert violations(words, solver.encode(words, 0.05).toarray(), atoms, 0.05).max() < 5e-4 * 0.05 + 5e-5
 
 
 @pytest.mark.parametrize("penalty", [2, 0.5, 0.01, 1e-4, 1e-9])

@@ -8,7 +8,7 @@ from sklearn.datasets import make_blobs
 from threadpoolctl import threadpool_limits
 
 from engine.coding.lasso_solver import LassoSolver
-from engine.coding.methods import kmeans, ksvd
+from engine.coding.methods import dlsc, kmeans, ksvd
 from engine.coding.methods import spams as spams_method
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Problem
@@ -35,6 +35,16 @@ def test_learning_recovers_planted_atoms(method):
     assert (ATOMS @ dictionary.T).max(axis=1).min() > 0.97
     assert progress.objectives[-1] < 0.9 * progress.objectives[0]
     assert progress.objectives[-1] == pytest.approx(held_out_objective(WORDS, dictionary, 0.2), rel=0.05)
+
+
+def test_a_few_whole_batches_with_momentum_do_as_well_as_many_without(monkeypatch):
+    words = np.tanh(gaussian(1200, 12) @ gaussian(12, 40, seed=1))
+    plain = code(words[:800], bases=100, penalty=0.5).dictionary
+    monkeypatch.setattr(dlsc, "SMALLEST_BATCH", 100)
+    progress = Progress()
+    quick = code(words[:800], progress=progress, bases=100, penalty=0.5).dictionary
+    assert len(progress.objectives) == dlsc.WHOLE_STEPS
+    assert held_out_objective(words[800:], quick, 0.5) < 1.01 * held_out_objective(words[800:], plain, 0.5)
 
 
 @needs_spams

@@ -29,7 +29,7 @@ def test_rough_products_are_close_even_for_spikes_and_for_a_row_that_is_an_atom(
 def test_the_steepest_are_those_that_sorting_finds(panels, wanted, spread, seed):
     products = np.random.default_rng(seed).integers(-spread, spread + 1, panels * PANEL).astype(np.int16)
     chosen = np.zeros(wanted, np.intp)
-    chosen = chosen[: steepest(products, 0, chosen)]
+    chosen = chosen[: steepest(products, 0, chosen, wanted, np.empty(16 * wanted, np.int16))]
     assert len(set(chosen)) == len(chosen)
     assert sorted(products[chosen]) == sorted(products[products > 0])[-wanted:]
 

@@ -1,8 +1,10 @@
 """DLSC: online dictionary learning, with one pass of block coordinate descent over the atoms for each batch."""
 
+from itertools import repeat
+
 import numpy as np
 
-from engine.coding.alternation import alternate
+from engine.coding.alternation import Update, alternate
 from engine.coding.blockwise import map_blocks
 from engine.coding.problem import Atoms, Problem
 from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, store
@@ -17,11 +19,34 @@ SMALLEST_BATCH, LARGEST_BATCH = 4_000, 48_000
 # Steps start at this multiple of the batch's own best step, and shrink to nothing. At 2 they would diverge.
 OVERSHOOT = 1.9
 MEMORY = 0.8
+# Where one batch holds every word, in up to this many numbers, there is no noise to average out. Then fewer steps do,
+# with momentum, and they shrink only to this share.
+LARGEST_WHOLE, WHOLE_STEPS = 50_000_000, 15
+MOMENTUM, LAST_STEP = 0.65, 0.35
 
 
 def learn(problem: Problem, progress: Progress) -> Atoms:
-    size = min(max(WORDS_PER_BASE * problem.bases, SMALLEST_BATCH), LARGEST_BATCH)
-    return alternate(problem, problem.batches(size), STEPS, _Update(), progress)
+    wanted = max(WORDS_PER_BASE * problem.bases, SMALLEST_BATCH)
+    if SMALLEST_BATCH < len(problem.rows) <= min(wanted, LARGEST_WHOLE // problem.matrix.shape[1]):
+        return alternate(problem, repeat(problem.sample(wanted)), WHOLE_STEPS, _with_momentum(_Update()), progress)
+    return alternate(problem, problem.batches(min(wanted, LARGEST_BATCH)), STEPS, _Update(), progress)
+
+
+def _with_momentum(update: Update) -> Update:
+    """Carry each atom on in the direction of its last move. That pays only if all batches are the same."""
+    stepped = carried = None
+
+    def accelerated(atoms: Floats, batch: Floats, codes: Sparse, penalty: float, left: float) -> Floats:
+        nonlocal stepped, carried
+        before, stepped = stepped, update(atoms, batch, codes, penalty, LAST_STEP + (1 - LAST_STEP) * left)
+        if before is None or left < 1.5 / WHOLE_STEPS:
+            carried = stepped
+        else:
+            was_kept = (atoms == carried).all(axis=1, keepdims=True)
+            carried = unit_rows(stepped + np.float32(MOMENTUM) * was_kept * (stepped - before))
+        return carried.copy()
+
+    return accelerated
 
 
 class _Update:
