@@ -40,6 +40,10 @@ def term_ids(connection: Connection, uris: Sequence[str]) -> list[int]:
     return list(json.loads(connection.execute(query, (json.dumps(uris),)).fetchone()[0]))
 
 
+def has_aliases(connection: Connection) -> bool:
+    return connection.execute("SELECT 1 FROM aliases").fetchone() is not None
+
+
 def aliased_ids(connection: Connection, uris: Sequence[str]) -> list[int]:
     """The id of the term that each URI is an alias of, or -1."""
     query = "SELECT json_group_array(coalesce((SELECT term FROM aliases WHERE uri = value), -1)) FROM json_each(?)"

@@ -17,7 +17,15 @@ from engine.core.errors import InputError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.edges import Edges
 from engine.knowledge.spelling import closest, one_edit_away
-from engine.knowledge.terms import candidate_uris, language_prefix, short_form, split_uri, synonymous_uri, uri_of
+from engine.knowledge.terms import (
+    candidate_uris,
+    has_one_form,
+    language_prefix,
+    short_form,
+    split_uri,
+    synonymous_uri,
+    uri_of,
+)
 
 _EDGE_RECORD = np.dtype([("start", np.int32), ("end", np.int32), ("relation", np.int16), ("weight", np.float32)])
 # How many well-connected terms that begin like a misspelt word are compared with it.
@@ -64,6 +72,10 @@ class KnowledgeBase:
         return self._ask(queries.format_version) == 1
 
     @cached_property
+    def _has_aliases(self) -> bool:
+        return not self._is_first_format and self._ask(queries.has_aliases)
+
+    @cached_property
     def adjacency(self) -> Adjacency:
         """The mapped arrays. Missing or damaged ones are made again, in memory where nothing is writable."""
         with self._rebuilding:
@@ -83,15 +95,22 @@ class KnowledgeBase:
 
     def find_words(self, words: Sequence[str], language: str) -> Ints:
         """The id of the term that each spelling meets, -1 where there is none."""
-        ids = np.full(len(words), -1, np.int32)
+        prefix, language = language_prefix(language), language.lower()
         # A dump that is not the official one may hold capitals, which only the exact URI reaches.
-        choices = [[word.strip()] * ("/c/" in word) + candidate_uris(word, language) for word in words]
-        for attempt in range(max(map(len, choices), default=0)):
-            unmet = [place for place in np.flatnonzero(ids < 0).tolist() if attempt < len(choices[place])]
+        choices = {
+            place: [word.strip()] * ("/c/" in word) + candidate_uris(word, language) or [""]
+            for place, word in enumerate(words)
+            if not has_one_form(word, language)
+        }
+        uris = [choices[place][0] if place in choices else prefix + word.lower() for place, word in enumerate(words)]
+        ids = self.find(uris)
+        for attempt in range(1, max(map(len, choices.values()), default=0)):
+            unmet = [place for place, each in choices.items() if attempt < len(each) and ids[place] < 0]
             ids[unmet] = self.find(choices[place][attempt] for place in unmet)
-        if not self._is_first_format:
-            unmet = [place for place in np.flatnonzero(ids < 0).tolist() if choices[place]]
-            ids[unmet] = self._ask(queries.aliased_ids, [synonymous_uri(words[place], language) for place in unmet])
+        if self._has_aliases:
+            unmet = np.flatnonzero(ids < 0).tolist()
+            synonyms = [synonymous_uri(words[place], language) if place in choices else uris[place] for place in unmet]
+            ids[unmet] = self._ask(queries.aliased_ids, synonyms)
         return ids
 
     def uris(self, ids: Ints | Sequence[int]) -> list[str]:

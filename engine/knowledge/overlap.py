@@ -41,7 +41,8 @@ def check_overlap(
         found = f"{count} “{'” or “'.join(reach)}”."
         advice = "Use a graph with such edges, or label in a language that its edges lead to."
     else:
-        found = f"Only {linked:,} of the {len(words):,} words meet a term of the knowledge base in “{language}”."
+        count = f"Only {linked:,}" if linked else "None"
+        found = f"{count} of the {len(words):,} words meet a term of the knowledge base in “{language}”."
         advice = "Spell both sides alike, or set “language” to that of the words."
     unmet = np.flatnonzero(~is_met) if not is_met.all() else np.arange(len(words))
     # The most frequent words are often punctuation, which would show nothing.

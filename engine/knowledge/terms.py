@@ -1,5 +1,6 @@
 """How a spelling becomes a term, and a term a URI such as `/c/en/new_york`."""
 
+import re
 import unicodedata
 from collections.abc import Mapping
 
@@ -22,6 +23,8 @@ _TOKEN = regex.compile(rf"[{_UNSPACED}]+|(?=[\w\p{{So}}])\X+?\b", _FLAGS)
 _ELISION = regex.compile(r"(?<=(?<![\w'])\w\w?)'(?=[aeiouyháéíóúàèìòùâêîôûåïöœ])")
 _ABJAD_MARKS = regex.compile(r"(?<=[\p{Arabic}\p{Hebrew}ـ])[\p{Mn}ـ]+")
 _OTHER_SCRIPT = regex.compile(r"[\p{L}--\p{Latin}--\p{Greek}--\p{Cyrillic}--\p{Common}]", _FLAGS)
+# Most words need nothing but lower case, which is ten times as quick.
+_PLAIN = re.compile(r"[a-z0-9à-öø-ÿа-яё]++(?:[-_][a-z0-9à-öø-ÿа-яё]++)*+")
 _ARTICLES = frozenset({"the", "a", "an"})
 # Words with nothing but joining punctuation, unlike `c++`, `#nlp`, `-ing`, `a-bomb` and `vitamin a`.
 _ORDINARY = regex.compile(r"(?!(?:an?|the|to)[-'’.])\w++(?:(?:[-'’.]|[.,]_)\w++)*+[.!?]?(?<![_-]a)")
@@ -62,6 +65,8 @@ def term_of(text: str, language: str) -> str:
 
     Case is folded, punctuation between words goes, and English loses its articles and a leading "to".
     """
+    if language not in _LETTER_CHANGES and _PLAIN.fullmatch(lower := text.lower()):
+        return _without_stop_words(lower.replace("-", "_").split("_"), language)
     text = _composed(text)
     if language in ("ja", "ko", "zh") or _OTHER_SCRIPT.search(text):
         text = _ABJAD_MARKS.sub("", unicodedata.normalize("NFKC", text))
@@ -69,7 +74,10 @@ def term_of(text: str, language: str) -> str:
         text = text.replace("I", "ı").replace("İ", "i")
     text = _composed(text.casefold().translate(_LETTER_CHANGES.get(language, {})))
     text = _ELISION.sub(" ", text.replace("_", " "))
-    tokens = [token.strip("'").casefold() for token in _TOKEN.findall(text)]
+    return _without_stop_words([token.strip("'").casefold() for token in _TOKEN.findall(text)], language)
+
+
+def _without_stop_words(tokens: list[str], language: str) -> str:
     kept = [token for token in tokens if token not in _ARTICLES] if language == "en" else tokens
     while language == "en" and kept and kept[0] == "to":
         del kept[0]
@@ -92,13 +100,16 @@ def synonymous_uri(word: str, language: str) -> str:
 def candidate_uris(word: str, language: str) -> list[str]:
     """The URIs that a graph may keep a word under, closest to its spelling first."""
     language, text = language_and_text(word, language)
-    if text.isascii() and text.isalnum() and language not in _DOTLESS_I:
-        return [f"/c/{language}/{text.lower()}"]
     text = _composed(text)
     # Typeset apostrophes are not ConceptNet's, and 0.1.0 lowered a table's words with no regard to their language.
     typed = term_of(text.replace("’", "'"), language) if "’" in text else ""
     terms = dict.fromkeys([lowered(text, language), term_of(text, language), typed, _joined(text.lower())])
     return [f"/c/{language}/{term}" for term in terms if term]
+
+
+def has_one_form(word: str, language: str) -> bool:
+    """Whether the word in lower case is its only candidate, and its own synonym."""
+    return word.isalnum() and language not in _LETTER_CHANGES and bool(word.isascii() or _PLAIN.fullmatch(word.lower()))
 
 
 def _composed(text: str) -> str:

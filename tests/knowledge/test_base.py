@@ -116,7 +116,7 @@ def test_vocabulary_takes_the_highest_degrees_in_row_order(knowledge, tmp_path):
 @pytest.mark.parametrize(
     ("language", "words", "complaint"),
     [
-        ("en", ["dog_NOUN", "en_pet"], "Only 0 of the 2 words .* like dog_NOUN, en_pet; the terms look like dog, "),
+        ("en", ["dog_NOUN", "en_pet"], "None of the 2 words .* like dog_NOUN, en_pet; the terms look like dog, "),
         ("de", ["hund"], "no terms in the language “de”. The words look like hund; the terms look like /c/en/"),
         ("fr", ["chien"], "1 words are terms in “fr”, but only 0 have an edge"),
     ],
