@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
 from engine.core.tables import Row
-from engine.core.text import counted, printable
+from engine.core.text import printable
 from engine.enrich.turning import turn
 from sparsekb_tui.widgets.drawn import Drawn, clipped
 from sparsekb_tui.widgets.scene_canvas import Canvas, Cell
@@ -53,22 +53,23 @@ class SceneView(Drawn, can_focus=True):
         self.repaint()
 
     def draw(self, width: int, height: int) -> list[Strip]:
-        legend_width = LEGEND_WIDTH if width >= 3 * LEGEND_WIDTH else 0
+        legend_width = max(LEGEND_WIDTH, width // 5) if width >= 3 * LEGEND_WIDTH else 0
         canvas = Canvas(max(width - 2 - legend_width, 0), max(height - 2, 0))
         bases = Counter(row["base"] for row in self.rows if row.get("base") is not None).most_common(len(COLOURS))
         colours = {base: colour for (base, _), colour in zip(bases, COLOURS, strict=False)}
         moves = range(len(self._origins))
         furthest = sorted(moves, key=lambda place: -self.rows[place]["moved"])[:FURTHEST]
         unnamed = self._plot(canvas, colours, furthest) if self.rows else 0
-        legend = self._legend(colours, furthest, unnamed) if legend_width and self.rows else []
+        legend = self._legend(colours, furthest, legend_width - 1) if legend_width and self.rows else []
         ground, is_lit = self.inks.ground("body"), self.has_focus
         lines = [self.edge(self._title, width, is_lit, is_top=True)]
         for number, cells in enumerate(canvas.rows()):
             cells += [(" ", ""), *legend[number]] if number < len(legend) else []
             segments = [Segment(text, ground + Style.parse(style) if style else ground) for text, style in cells]
             lines.append(self.between_sides(segments, width, is_lit))
-        held = f"Holds {self.rows[0]['variance']:.0%} of the variance. " if self.rows else ""
-        return [*lines, self.edge((held + self._caption).strip(), width, is_lit, is_top=False)][:height]
+        held = f"Holds {self.rows[0]['variance']:.0%} of the variance." if self.rows else ""
+        caption = " ".join(filter(None, (held, self._caption, f"{unnamed} unlabelled." * bool(unnamed))))
+        return [*lines, self.edge(caption, width, is_lit, is_top=False)][:height]
 
     def _plot(self, canvas: Canvas, colours: dict[int, str], furthest: list[int]) -> int:
         """Gives the number of words that found no room for their label."""
@@ -94,21 +95,19 @@ class SceneView(Drawn, can_focus=True):
             canvas.trail(origins[place][:2], spots[place][:2], f"dim {styles[place]}")
         return unnamed
 
-    def _legend(self, colours: dict[int, str], furthest: list[int], unnamed: int) -> list[list[Cell]]:
+    def _legend(self, colours: dict[int, str], furthest: list[int], width: int) -> list[list[Cell]]:
         def entry(text: str, style: str = "") -> list[Cell]:
-            return [(clipped(printable(text), LEGEND_WIDTH - 1), style)]
+            return [(clipped(printable(text), width), style)]
 
         lines: list[list[Cell]] = []
         if colours:
             examples = {row["base"]: row for row in self.rows}
-            lines.append(entry(f"Strongest base, {self.rows[0]['run']}", "bold"))
+            lines.append(entry(f"Bases of {self.rows[0]['run']}", "bold"))
             for base, colour in colours.items():
                 doubt = "? " if examples[base]["grade"] == "weak" else ""
                 lines.append(entry(f"{base} {doubt}{examples[base]['label']}", colour))
-            lines += [entry("plain: another base", "dim")] * (len(examples) > len(colours)) + [[]]
+            lines.append(entry("uncoloured: others" if len(examples) > len(colours) else "", "dim"))
         if furthest:
             lines.append(entry("Moved most (˙˙˙ trail)", "bold"))
             lines += [entry(f"{row['moved']:3.0f}° {row['word']}") for row in map(self.rows.__getitem__, furthest)]
-            lines.append([])
-        lines.append(entry("● near  • middle  · far", "dim"))
-        return lines + [entry(f"{counted(unnamed, 'word')} unlabelled", "dim")] * bool(unnamed)
+        return [*lines, entry("● near  • middle  · far", "dim")]

@@ -22,8 +22,8 @@ _SIMILARITY = "Spearman on pairs with no edge left: synonyms > hypernyms > assoc
 _RELATEDNESS = "Spearman on pairs with no edge left: strongly > weakly > indirectly associated > random."
 _STRIPPED = "where one of the words, at least, has lost every edge."
 _HELD_OUT = {
-    "similarity": ("Held-out similarity", _SIMILARITY),
-    "relatedness": ("Held-out relatedness", _RELATEDNESS),
+    "similarity": ("Similarity", _SIMILARITY),
+    "relatedness": ("Relatedness", _RELATEDNESS),
     "similarity_no_edges": ("Sim., no edges", f"Held-out similarity, {_STRIPPED}"),
     "relatedness_no_edges": ("Rel., no edges", f"Held-out relatedness, {_STRIPPED}"),
 }
@@ -79,9 +79,9 @@ class StepScores:
             title, meaning = _HELD_OUT[name]
             self._columns.append(Column(name, title, "float", f"{meaning} {len(task.grades):,} pairs.", is_score=True))
         self._notes.append(
-            f"Scores are from a trial on the {len(trial.rows):,} best-connected words. No edge joined the scored pairs "
-            "in it, and they played no part in choosing strengths. They are not people's ratings; give “pairs” for "
-            "those. The saved vectors use every edge."
+            f"These are scores on held-out edges, from a trial on the {len(trial.rows):,} best-connected words. "
+            "It saw no edge between a scored pair, and chose nothing by them. For people's ratings, give “pairs”. "
+            "The saved vectors use every edge."
         )
 
     def table(self, draft: VectorItem) -> Table:
