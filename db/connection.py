@@ -39,6 +39,16 @@ def copy_database(source: sqlite3.Connection, path: Path) -> sqlite3.Connection:
 
 
 @contextmanager
+def journal_in_memory(connection: sqlite3.Connection) -> Iterator[None]:
+    """Let a change need no free disk space. It is a last resort, since a power cut during the commit would do harm."""
+    connection.execute("PRAGMA journal_mode = MEMORY")
+    try:
+        yield
+    finally:
+        connection.execute("PRAGMA journal_mode = DELETE")
+
+
+@contextmanager
 def transaction(connection: sqlite3.Connection) -> Iterator[None]:
     """Take the write lock at once, so that what the block reads stays true. A nested use joins the outer one."""
     if connection.in_transaction:

@@ -14,7 +14,15 @@ from typing import Any, TypeVar, cast
 from platformdirs import user_data_path
 
 from db import catalogue
-from db.connection import CURRENT_FORMAT, DatabaseError, connect, copy_database, format_version, transaction
+from db.connection import (
+    CURRENT_FORMAT,
+    DatabaseError,
+    connect,
+    copy_database,
+    format_version,
+    journal_in_memory,
+    transaction,
+)
 from engine.core.errors import ConflictError, NotFoundError, UserError
 from engine.core.progress import Progress
 from engine.core.settings import Settings, user_path
@@ -185,10 +193,12 @@ class Workspace:
 
     def insist(self, change: Callable[[], Value]) -> Value:
         """Make a change to the catalogue that must go through even on a full disk."""
-        try:
+        with suppress(DatabaseError):
             return change()
-        except DatabaseError:
-            (self.folder / SPARE_FILE).unlink(missing_ok=True)
+        (self.folder / SPARE_FILE).unlink(missing_ok=True)
+        with suppress(DatabaseError):
+            return change()
+        with journal_in_memory(self.connection):
             return change()
 
     def clear_leftovers(self) -> None:

@@ -91,6 +91,16 @@ def test_a_folder_that_could_not_be_deleted_goes_later(filled, monkeypatch):
     assert not folder.exists()
 
 
+def test_an_item_can_be_deleted_with_no_room_even_for_a_journal(filled, monkeypatch):
+    monkeypatch.setattr(Workspace, "has_room", lambda self: False)
+    # A dangling link reads as no journal, and cannot be written.
+    (filled.folder / "workspace.sqlite-journal").symlink_to(filled.folder / "absent" / "journal")
+    with pytest.raises(sqlite3.DatabaseError):
+        filled.save_preference("any", 1)
+    perform(filled, "delete", kind="run", name="greedy")
+    assert [run.name for run in filled.items(RunItem)] == ["clusters"]
+
+
 def test_a_network_drive_has_an_address_that_sqlite_takes(tmp_path):
     assert file_uri(PureWindowsPath(r"\\server\share\a b.sqlite")) == "file:////server/share/a%20b.sqlite"
     # The same form, for a path that exists here.
