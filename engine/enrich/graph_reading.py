@@ -9,7 +9,6 @@ from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.enrich.word_graph import KINDS, WordGraph, kinds_of
-from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.edges import Edges
 from engine.knowledge.terms import split_uri
@@ -32,7 +31,7 @@ def read_graph(words: Sequence[str], knowledge: KnowledgeBase, languages: Sequen
     met = [meet_terms(words, knowledge, language) for language in languages]
     ids, firsts = np.unique(np.concatenate([each.ids for each in met]), return_index=True)
     rows, kinds = np.concatenate([each.rows for each in met])[firsts], kinds_of(knowledge.relations)
-    edges = edges_at(knowledge.adjacency, ids)
+    edges = knowledge.adjacency.edges_at(ids)
     start, end = rows[np.searchsorted(ids, edges.start)], _places(ids, edges.end)
     # Each edge between two words was found from both of them.
     within = (end >= 0) & (edges.start < edges.end)
@@ -48,14 +47,6 @@ def read_graph(words: Sequence[str], knowledge: KnowledgeBase, languages: Sequen
     return WordGraph.of_edges(len(words), *map(np.concatenate, zip(stated, *implied, strict=True)))
 
 
-def edges_at(adjacency: Adjacency, terms: Ints) -> Edges:
-    """Every edge that touches these terms, each turned to start at the term."""
-    counts = adjacency.offsets[terms + 1] - adjacency.offsets[terms]
-    places = np.repeat(adjacency.offsets[terms + 1] - np.cumsum(counts), counts) + np.arange(counts.sum())
-    relations = adjacency.kinds[places] >> 1
-    return Edges(np.repeat(terms, counts), adjacency.neighbours[places], relations, adjacency.weights[places])
-
-
 def _implied(translations: Sparse, terms: Ints, knowledge: KnowledgeBase, stated: int) -> Iterator[_RowEdges]:
     """Words that share a translation are synonyms, and a better-known language lends the words its own edges."""
     if not len(terms):
@@ -67,7 +58,7 @@ def _implied(translations: Sparse, terms: Ints, knowledge: KnowledgeBase, stated
     lender = knowledge.terms_in(Counter(split_uri(uri)[0] for uri in sample).most_common(1)[0][0])
     lending = (terms >= lender.start) & (terms < lender.stop)
     shares, terms = _shares(translations[:, lending]), terms[lending]
-    edges = _among(edges_at(knowledge.adjacency, terms), terms)
+    edges = _among(knowledge.adjacency.edges_at(terms), terms)
     if len(edges) > 2 * stated:
         kinds = kinds_of(knowledge.relations)[edges.relation]
         for kind in range(len(KINDS)):

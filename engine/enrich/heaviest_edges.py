@@ -6,7 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
-from engine.enrich.graph_reading import edges_at
 from engine.enrich.word_graph import Hidden
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import split_uri
@@ -29,7 +28,7 @@ def related_to(
 ) -> Sparse:
     """The same, with a row for each of these terms. That of an id of -1 is empty."""
     known, own = np.flatnonzero(ids >= 0), knowledge.terms_in(language)
-    edges, places = edges_at(knowledge.adjacency, ids[known]), np.repeat(known, knowledge.degrees(ids[known]))
+    edges, places = knowledge.adjacency.edges_at(ids[known]), np.repeat(known, knowledge.degrees(ids[known]))
     within = (edges.end >= own.start) & (edges.end < own.stop)
     others, terms = np.unique(edges.end[within], return_inverse=True)
     spelling = _spell([split_uri(uri)[1] for uri in knowledge.uris(others)], row_of, word_count)

@@ -81,6 +81,12 @@ class Adjacency:
     def degrees_in(self, terms: range) -> Ints:
         return np.diff(self.offsets[terms.start : terms.stop + 1])
 
+    def edges_at(self, terms: Ints) -> Edges:
+        """Every edge that touches these terms, each turned to start at the term."""
+        counts = self.offsets[terms + 1] - self.offsets[terms]
+        places = np.repeat(self.offsets[terms + 1] - np.cumsum(counts), counts) + np.arange(counts.sum())
+        return Edges(np.repeat(terms, counts), self.neighbours[places], self.kinds[places] >> 1, self.weights[places])
+
     def edges_among(self, terms: range) -> Edges:
         first, last = self.offsets[terms.start], self.offsets[terms.stop]
         starts = np.repeat(np.arange(terms.start, terms.stop, dtype=np.int32), self.degrees_in(terms))
