@@ -1,6 +1,6 @@
 """Labels and scores as a run stores them. Reading them loads no NumPy."""
 
-from typing import Literal, NamedTuple, TypedDict
+from typing import Any, Literal, NamedTuple, TypedDict
 
 # Stored with labels and with every score that depends on them.
 LABELS_VERSION = 2
@@ -109,3 +109,5 @@ class Labelling(NamedTuple):
     bases: list[BaseRecord]
     details: list[BaseDetail]
     scores: Scores
+    # The fields of the `Calibration` that gave the grades.
+    calibration: dict[str, Any] | None = None

@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from copy import copy
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from pkgutil import resolve_name
+from typing import Self
 
 import numpy as np
 
@@ -34,13 +36,23 @@ WEAKER_TEST = (
 
 @dataclass(frozen=True)
 class Calibration:
-    """What random bases reach."""
+    """What random bases reach. Its fields are JSON values, so that a run can keep them."""
 
-    strengths: Null
-    spellings: Null
+    # A list for each kind.
+    random_strengths: list[list[float]]
+    random_spellings: list[list[float]]
     # Of the hardest kind.
-    retrieval: Retrieval
+    chance_map: float
+    chance_heldout_map: float
     is_weaker: bool
+
+    @cached_property
+    def strengths(self) -> Null:
+        return Null(self.random_strengths)
+
+    @cached_property
+    def spellings(self) -> Null:
+        return Null(self.random_spellings)
 
 
 @dataclass(frozen=True)
@@ -76,9 +88,17 @@ class Scorer:
     def calibrate(self, random_bases: Mapping[str, Sparse]) -> Calibration:
         """Label random bases of each kind, the hardest first, as real ones are."""
         tops = [TopWords(codes) for codes in random_bases.values()]
-        strengths = Null([[each.strength for each in self._measure(top)] for top in tops])
-        spellings = Null([self._patterns.best(top)[1] for top in tops])
-        return Calibration(strengths, spellings, self.refit(tops[0]).retrieval, SHUFFLED_ALIKE in random_bases)
+        strengths = [[float(each.strength) for each in self._measure(top)] for top in tops]
+        spellings = [list(map(float, self._patterns.best(top)[1])) for top in tops]
+        chance = self.refit(tops[0]).retrieval
+        means = float(chance.map.mean()), float(chance.heldout_map.mean())
+        return Calibration(strengths, spellings, *means, SHUFFLED_ALIKE in random_bases)
+
+    def with_seed(self, seed: int) -> Self:
+        """The same scorer for a run that splits its pairs by another seed."""
+        other = copy(self)
+        other.settings = replace(self.settings, seed=seed)
+        return other
 
     def assess(self, codes: Sparse | Floats, calibration: Calibration) -> Assessment:
         top = TopWords(codes)
@@ -130,8 +150,8 @@ class Scorer:
             confident_share=grades["strong"] / len(verdicts),
             map=mean_map,
             heldout_map=float(retrieval.heldout_map.mean()),
-            chance_map=float(calibration.retrieval.map.mean()),
-            chance_heldout_map=float(calibration.retrieval.heldout_map.mean()),
+            chance_map=calibration.chance_map,
+            chance_heldout_map=calibration.chance_heldout_map,
             tab=mean_tab,
             tac=float(retrieval.tac.mean()) if len(retrieval.tac) else 0.0,
             tac_deviation=float(retrieval.tac.std()) if len(retrieval.tac) else 0.0,

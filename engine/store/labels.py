@@ -14,6 +14,7 @@ from engine.store.workspace import Workspace
 # Results whose keys start with this depend on the labels, and go when those are replaced.
 LABELS_PREFIX = "labels/"
 _SCORES_KEY = f"{LABELS_PREFIX}scores"
+_CALIBRATION_KEY = f"{LABELS_PREFIX}calibration"
 
 
 class Marks(TypedDict):
@@ -54,6 +55,10 @@ class StoredLabels:
     def marks(self) -> dict[int, Marks]:
         """Those of the bases that have any."""
         return {row.pop("base"): row for row in self._rows("notes")}
+
+    def calibration(self) -> dict[str, Any] | None:
+        """What random bases reached when these labels were graded, if today's method graded them."""
+        return cast("dict[str, Any] | None", self.workspace.result(self.run, _CALIBRATION_KEY, LABELS_VERSION))
 
     def bases(self) -> list[BaseRecord]:
         return self._rows("bases")
@@ -111,7 +116,8 @@ class StoredLabels:
             label_rows.replace_rows(connection, "base_concepts", self.run.id, concepts)
             if has_new_words:
                 self.workspace.save_results(self.run, self.workspace.results(self.run, "atom_words", 1), 1, "")
-            self.workspace.save_results(self.run, {_SCORES_KEY: labelling.scores}, LABELS_VERSION, LABELS_PREFIX)
+            results = {_SCORES_KEY: labelling.scores, _CALIBRATION_KEY: labelling.calibration}
+            self.workspace.save_results(self.run, results, LABELS_VERSION, LABELS_PREFIX)
 
     def _rows(self, table: label_rows.LabelTable | Literal["notes"], number: int | None = None) -> list[Any]:
         return label_rows.columns(self.workspace.connection, table, self.run.id, number).records()

@@ -2,6 +2,7 @@
 
 import json
 import math
+import shutil
 import tarfile
 from itertools import combinations, permutations
 from statistics import correlation, mean, stdev
@@ -19,7 +20,9 @@ from engine.labels.top_words import TopWords
 from engine.operations.evaluate.tables.baselines import ends_of_dimensions
 from engine.operations.labels.labelling import scorer_for
 from engine.store.items import RunItem
+from engine.store.labels import StoredLabels
 from engine.store.run import Run
+from engine.store.workspace import Workspace
 from tests.samples import TOPICS, perform, topic_words
 
 
@@ -137,6 +140,17 @@ def test_spread_over_splits(filled, run):
     ]
     [row] = evaluate(filled, "splits", splits=3).rows
     assert (row["heldout_map"], row["heldout_map_sd"]) == pytest.approx((mean(values), stdev(values)))
+
+
+def test_runs_scored_together_get_what_each_would_alone_from_scratch(filled, tmp_path, monkeypatch):
+    for name, settings in {"reseeded": {"seed": 1}, "scaled": {"unit_length": True}}.items():
+        perform(filled, "build", vectors="words", kb="graph", name=name, bases=6, penalty=0.3, **settings)
+    names, alone = ["clusters", "reseeded", "scaled"], Workspace(shutil.copytree(filled.folder, tmp_path / "alone"))
+    together = {table: evaluate(filled, table, ",".join(names), splits=2).rows for table in ("baselines", "splits")}
+    monkeypatch.setattr(StoredLabels, "calibration", lambda self: None)
+    for table, rows in together.items():
+        single = [row for name in names for row in evaluate(alone, table, name, splits=2).rows]
+        assert [row | {"series": None} for row in rows] == [row | {"series": None} for row in single]
 
 
 def test_stability_is_the_best_one_to_one_matching(filled):

@@ -1,6 +1,6 @@
 """Hand a run's arrays to the labelling method."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 
 import numpy as np
@@ -22,7 +22,9 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
     nulls = random_bases(run, settings.seed)
     progress.stage("Labelling bases")
     scorer = scorer_for(run, settings)
-    return describe(scorer, scorer.assess(run.codes[run.shown_rows], scorer.calibrate(nulls)), progress)
+    calibration = scorer.calibrate(nulls)
+    labelling = describe(scorer, scorer.assess(run.codes[run.shown_rows], calibration), progress)
+    return labelling._replace(calibration=asdict(calibration))
 
 
 def scorer_for(run: Run, settings: LabelSettings) -> Scorer:

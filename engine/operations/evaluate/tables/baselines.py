@@ -1,16 +1,22 @@
 """What the label scores would be without sparsity, without meaning, or with other test words."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from statistics import mean, stdev
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Sparse
+from engine.core.progress import Progress
 from engine.core.tables import Column, Row
+from engine.core.text import listed
 from engine.labels.random_bases import shuffled
 from engine.labels.records import LABELS_VERSION, Scores
+from engine.labels.scorer import Calibration, Scorer
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
@@ -19,6 +25,11 @@ from engine.operations.labels.labelling import random_bases, scorer_for
 from engine.store.items import RunItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
 from engine.store.run import Run
+
+# Gives a JSON value for each of some runs that share a scorer.
+Measure = Callable[[Scorer, list[Run], Progress], Iterator[tuple[RunItem, object]]]
+
+_MEASURES = (MAP, HELDOUT_MAP, TAB, TAC)
 
 
 def ends_of_dimensions(dense: Floats, active: int) -> Sparse:
@@ -37,13 +48,49 @@ def ends_of_dimensions(dense: Floats, active: int) -> Sparse:
 
 def _key(item: RunItem, name: str) -> str:
     """Relabelling drops these keys. The settings are in them too, since it may happen while one is computed."""
-    return f"{LABELS_PREFIX}{name}/{LabelSettings.from_values(item.settings).record()}"
+    return f"{LABELS_PREFIX}{name}/{_settings(item).record()}"
 
 
-def _score_baselines(run: Run) -> dict[str, Scores]:
-    settings, codes = LabelSettings.from_values(run.item.settings), run.codes[run.shown_rows]
-    scorer = scorer_for(run, settings)
-    calibration = scorer.calibrate(random_bases(run, settings.seed))
+def _measured(comparison: Comparison, name: str, stage: str, measure: Measure) -> dict[RunItem, Any]:
+    """A stored value for each run. Those that lack one are measured in groups that can share a scorer."""
+    groups: dict[object, list[Run]] = {}
+    for item in comparison.items:
+        if comparison.workspace.result(item, _key(item, name), LABELS_VERSION) is None:
+            groups.setdefault(_words_and_graph(run := comparison.run(item)), []).append(run)
+    fresh = {}
+    for runs in groups.values():
+        comparison.progress.stage(f"{stage} of {listed([run.item.name for run in runs])}", len(runs))
+        scorer = scorer_for(runs[0], _settings(runs[0].item))
+        for item, value in measure(scorer, runs, comparison.progress):
+            fresh[item] = comparison.workspace.cached(item, _key(item, name), LABELS_VERSION, lambda: value)  # noqa: B023
+    stored = partial(comparison.workspace.result, version=LABELS_VERSION)
+    return {item: fresh.get(item) or stored(item, _key(item, name)) for item in comparison.items}
+
+
+def _settings(item: RunItem) -> LabelSettings:
+    return LabelSettings.from_values(item.settings)
+
+
+def _words_and_graph(run: Run) -> object:
+    """Equal for runs whose scorers differ in nothing but the seed. Imported codes are their own words' directions."""
+    if not run.vectors:
+        return run.item
+    # A few vectors show whether the runs transform them alike.
+    arrays = run.shown_rows, run.vocabulary.rows, run.vocabulary.ids, run.dense(run.shown_rows[:8])
+    sources = run.item.inputs["vectors"], run.item.inputs["kb"], run.item.label_language
+    return *sources, replace(_settings(run.item), seed=0), *(array.tobytes() for array in arrays)
+
+
+def _score_baselines(scorer: Scorer, runs: list[Run], progress: Progress) -> Iterator[tuple[RunItem, object]]:
+    for run in sorted(runs, key=lambda run: _settings(run.item).seed):
+        yield run.item, _baselines_of(run, scorer.with_seed(_settings(run.item).seed))
+        progress.advance()
+
+
+def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
+    settings, codes = scorer.settings, run.codes[run.shown_rows]
+    kept = StoredLabels(run.workspace, run.item).calibration()
+    calibration = Calibration(**kept) if kept else scorer.calibrate(random_bases(run, settings.seed))
     # A fresh draw, since those that set the bar pass it at a fixed rate.
     others = {**random_bases(run, settings.seed, draw=1), "shuffled": shuffled(codes, settings.seed)}
     if run.vectors:
@@ -58,14 +105,11 @@ def baselines(comparison: Comparison) -> Content:
         RUN,
         Column("codes", "Codes", help="The run's own, random bases, its own with words shuffled, or dense dimensions."),
         Column("confident_share", "Strong", "float", "Share of bases with a strong label.", ".1%"),
-        *(replace(column, is_score=False) for column in (MAP, HELDOUT_MAP, TAB, TAC)),
+        *(replace(column, is_score=False) for column in _MEASURES),
         replace(CHANCE, hidden=True),
     ]
     rows = []
-    for item in comparison.items:
-        others = comparison.stored(
-            item, _key(item, "baselines"), LABELS_VERSION, "Scoring the baselines", _score_baselines
-        )
+    for item, others in _measured(comparison, "baselines", "Scoring the baselines", _score_baselines).items():
         for name, scores in {"sparse": StoredLabels(comparison.workspace, item).scores, **others}.items():
             rows.append({"run": item.name, "codes": name, **scores})
     notes = [
@@ -80,26 +124,39 @@ def _fresh_label_notes(comparison: Comparison) -> list[str]:
     return [f"{name} is not yet graded. These are the figures that relabelling it would give." for name in ungraded]
 
 
-def _score_splits(count: int, run: Run) -> list[dict[str, float]]:
-    settings = LabelSettings.from_values(run.item.settings)
-    scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
-    spelled = [bool(each["pattern"]) and not each["concepts"] for each in StoredLabels(run.workspace, run.item).bases()]
-    found = (scorer.refit(top, spelled, settings.seed + split).retrieval for split in range(count))
-    return [{key: float(values.mean()) if len(values) else 0.0 for key, values in vars(each).items()} for each in found]
+def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progress) -> Iterator[tuple[RunItem, object]]:
+    """Split by split, since making one costs more than scoring a run on it."""
+    found: dict[RunItem, list[dict[str, float]]] = {}
+    tasks = []
+    for run in runs:
+        labels, top, seed = (
+            StoredLabels(run.workspace, run.item),
+            TopWords(run.codes[run.shown_rows]),
+            _settings(run.item).seed,
+        )
+        spelled = [bool(each["pattern"]) and not each["concepts"] for each in labels.bases()]
+        # The first split is the run's own, whose scores it has already.
+        own: Any = labels.scores
+        found[run.item] = [{column.key: own[column.key] for column in _MEASURES}] if labels.calibration() else []
+        tasks += [(seed + split, run.item, top, spelled) for split in range(len(found[run.item]), count)]
+    for seed, item, top, spelled in sorted(tasks, key=itemgetter(0)):
+        retrieval = vars(scorer.refit(top, spelled, seed).retrieval)
+        found[item].append({key: float(values.mean()) if len(values) else 0.0 for key, values in retrieval.items()})
+        progress.advance(len(runs) / len(tasks))
+    yield from found.items()
 
 
 def splits(comparison: Comparison) -> Content:
-    count, measures = comparison.settings.splits, (MAP, HELDOUT_MAP, TAB, TAC)
+    count = comparison.settings.splits
     columns = [RUN]
-    for column in measures:
+    for column in _MEASURES:
         columns += [column, Column(f"{column.key}_sd", "±", "float", "Sample standard deviation over the splits.")]
     rows = []
-    for item in comparison.items:
-        scores = comparison.stored(
-            item, _key(item, f"splits/{count}"), LABELS_VERSION, "Scoring splits", partial(_score_splits, count)
-        )
+    for item, scores in _measured(
+        comparison, f"splits/{count}", "Scoring splits", partial(_score_splits, count)
+    ).items():
         row: Row = {"run": item.name}
-        for column in measures:
+        for column in _MEASURES:
             values = [each[column.key] for each in scores]
             row |= {column.key: mean(values), f"{column.key}_sd": stdev(values)}
         rows.append(row)
