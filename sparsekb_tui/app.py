@@ -34,7 +34,7 @@ from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
 
 # A notice stays for this long, and as much again for each line of it.
 NOTICE_SECONDS = 4
-HELP_TITLE = "Keys. Outside dialogs, : opens every action"
+HELP_TITLE = "Keys and terms. Outside dialogs, : finds any action"
 
 
 class SparseKBApp(App[None]):
@@ -57,6 +57,7 @@ class SparseKBApp(App[None]):
         ),
         Binding("question_mark", "help", "Help", show=False),
         Binding("q", "quit", "Quit; jobs carry on", show=False),
+        Binding("ctrl+q", "quit", "Quit; jobs carry on", show=False, priority=True),
     ]
 
     notice: var[Notice | None] = var(None)

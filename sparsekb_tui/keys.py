@@ -21,6 +21,19 @@ from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.table_view import TableView
 
 
+_TERMS = {
+    "vectors": "A row of numbers for each word, or each use of a word",
+    "graph, kb": "A knowledge base: words joined by edges, as dog IsA animal",
+    "base": "A direction that a few words use: a feature, or latent",
+    "code": "How strongly a word uses each base",
+    "run": "A dictionary of bases, with their codes and labels",
+    "label": "Concepts of the graph that a base's top words share",
+    "strong": "Of a label: better than random directions earn",
+    "weak": "Of a label: it fits some top words, but may be chance",
+    "MAP": "How many top words are linked to the label, from 0 to 1",
+}
+
+
 def _actions(screen: Screen[Any]) -> list[tuple[ActiveBinding, str]]:
     """Each action that applies, with all of its keys."""
     found: dict[tuple[object, str], tuple[ActiveBinding, list[str]]] = {}
@@ -36,7 +49,7 @@ def _actions(screen: Screen[Any]) -> list[tuple[ActiveBinding, str]]:
 
 
 def help_tables(screen: Screen[Any]) -> list[Table]:
-    groups: dict[str, list[dict[str, str]]] = {"Here": [], "In any table": [], "Everywhere": []}
+    groups: dict[str, list[dict[str, str]]] = {"Here": [], "Everywhere": [], "In any table": []}
     for active, keys in _actions(screen):
         is_table, is_global = (
             isinstance(active.node, Sheet | TableView),
@@ -44,15 +57,15 @@ def help_tables(screen: Screen[Any]) -> list[Table]:
         )
         row = {"keys": keys, "does": active.binding.tooltip or active.binding.description}
         groups["In any table" if is_table else "Everywhere" if is_global else "Here"].append(row)
-    return [
-        Table(title, title, [Column("keys", ""), Column("does", "")], rows) for title, rows in groups.items() if rows
-    ]
+    groups["Terms"] = [{"keys": term, "does": meaning} for term, meaning in _TERMS.items()]
+    columns = [Column("keys", ""), Column("does", "")]
+    return [Table(title, title, columns, rows) for title, rows in groups.items() if rows]
 
 
 def palette_actions(session: Session, screen: Screen[Any]) -> Iterator[Action]:
-    """The keys that apply now, then every command, then every table of the Evaluation pane."""
+    """The keys that apply now, a table's last; then every command; then the Evaluation pane's tables."""
     app = screen.app
-    for active, keys in _actions(screen):
+    for active, keys in sorted(_actions(screen), key=lambda action: isinstance(action[0].node, Sheet)):
         binding = active.binding
         if not isinstance(active.node, TableView) and active.node is not screen and binding.action != "palette":
             run = partial(app.run_action, binding.action, active.node)

@@ -38,6 +38,16 @@ def _can_be_read(settings: Settings, option: Option, path: str) -> bool:
     return is_named or is_member or ".zip/" in path.lower() or os.path.exists(path)  # noqa: PTH110
 
 
+def first_step(session: Session, settings: type[Settings]) -> str:
+    """What the user must do before a form can be filled in, if anything."""
+    for option in settings.options():
+        if option.is_required and (kind := option.hints.item) and not session.of_kind(ITEM_TYPES[kind]):
+            can_build = kind == "run" and session.of_kind(VectorItem)
+            step = "Press 2, then n, to build one." if can_build else "Press 1 to get some data first."
+            return f"This needs a {ITEM_TYPES[kind].noun}. {step}"
+    return ""
+
+
 def check_new_name(session: Session, command: str, settings: Settings) -> None:
     if (made := _MADE.get(command.split()[0])) and (name := getattr(settings, "name", None)):
         check_name(name)

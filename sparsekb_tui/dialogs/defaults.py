@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.operations.registry import OPERATIONS
-from engine.store.items import ITEM_TYPES, Item, RunItem
+from engine.store.items import ITEM_TYPES, Item, RunItem, VectorItem
 from sparsekb_tui.session import Session
 
 # The fields that a name is taken from, best first.
@@ -46,6 +46,9 @@ def suggest_name(session: Session, fields: Mapping[str, str]) -> str:
     """A free name made from a form's source and method, such as `glove-dlsc`."""
     source = next((fields[name] for name in _NAMESAKES if fields.get(name)), "")
     method = fields.get("method", "study" if "methods" in fields else "edited" if "remove" in fields else "")
+    if "method" in fields and not method:
+        is_in_context = fields.get("text") or ((vectors := session.named(VectorItem, source)) and vectors.facts.rows)
+        method = "sae" if fields.get("autoencoder") else "pursuit" if is_in_context else "dlsc"
     stem = re.sub(r"[^\w.]+", "-", f"{_FILE_ENDINGS.sub('', Path(source).name)}-{method}").strip("-.")[:60]
     taken = {item.name for item in session.items} | {job.settings.get("name") for job in session.active_jobs}
     return next(name for number in count(1) if (name := stem if number == 1 else f"{stem}-{number}") not in taken)

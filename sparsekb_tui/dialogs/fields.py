@@ -126,7 +126,12 @@ class Fields(Drawn, can_focus=True):
         if len(self._plan) > room:
             rows, place = min(len(shown), room - _HELP_LINES - 1), shown.index(self.current)
             self._top = max(0, place - rows + 1, min(self._top, place, len(shown) - rows))
-            lines = ["", *wrap(self.current.help, max(10, width - 4), max_lines=_HELP_LINES), "", ""]
+            lines = [
+                "",
+                *wrap(f"{self.current.label}: {self.current.help}", max(10, width - 4), max_lines=_HELP_LINES),
+                "",
+                "",
+            ]
             self._plan = [(entry, None) for entry in shown[self._top : self._top + rows]]
             self._plan += [(self.current, line) for line in lines[: _HELP_LINES + 1]]
             self._help_indent = 1
@@ -175,9 +180,12 @@ class Fields(Drawn, can_focus=True):
             else Text(plain(f"○ {each or entry.placeholder}").plain, faint)
             for each in entry.choices
         ]
-        line, index = Text("  ").join(parts), entry.choices.index(entry.text)
-        return row + (
-            line
-            if line.cell_len <= room
-            else Text.assemble(parts[index], (f"  ‹ {index + 1} of {len(parts)} ›", faint))
-        )
+        # As many as fit, round the chosen one.
+        first = last = entry.choices.index(entry.text)
+        if sum(part.cell_len + 2 for part in parts) - 2 > room:
+            room -= 4
+        for step in [-1, 1] * len(parts):
+            wider = max(0, first + min(step, 0)), min(len(parts) - 1, last + max(step, 0))
+            if sum(part.cell_len + 2 for part in parts[wider[0] : wider[1] + 1]) - 2 <= room:
+                first, last = wider
+        return row + "‹ " * (first > 0) + Text("  ").join(parts[first : last + 1]) + " ›" * (last < len(parts) - 1)

@@ -71,12 +71,10 @@ class Form(Dialog[None]):
             items = self.session.of_kind(ITEM_TYPES[hints.item]) if hints.item else []
             entry.choices = [*[""] * (option.default is None), *hints.choices, *(item.name for item in items)] or [""]
             entry.placeholder = "none yet" if option.is_required else "not set" if hints.item else "default"
-        elif hints.is_path:
-            entry.placeholder = "Ctrl+O browses"
-        elif option.is_list:
-            entry.placeholder = "with commas between"
-        elif option.type is not str and not option.is_required:
-            entry.placeholder = "automatic"
+        else:
+            how = "Ctrl+O browses" if hints.is_path else "with commas between" if option.is_list else ""
+            when_empty = "automatic" if "Automatic" in hints.help else "" if option.is_required else "optional"
+            entry.placeholder = "; ".join(filter(None, (when_empty, how)))
         if entry.choices and text not in entry.choices:
             entry.text = entry.choices[-1]
         return entry

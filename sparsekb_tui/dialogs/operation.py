@@ -12,7 +12,7 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.files.table_formats import write_tables
 from engine.operations.registry import OPERATIONS
-from sparsekb_tui.dialogs.checks import check_new_name
+from sparsekb_tui.dialogs.checks import check_new_name, first_step
 from sparsekb_tui.dialogs.defaults import starting_values
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.form import Form
@@ -38,6 +38,10 @@ def ask(
     operation = OPERATIONS[command]
     if not operation.settings.options():
         session.perform(command, operation.settings(), done or partial(announce, session, command, None))
+        return
+
+    if advice := first_step(session, operation.settings):
+        session.tell(advice)
         return
 
     def open_form(filled: Mapping[str, Any], error: UserError | None = None) -> None:

@@ -97,7 +97,7 @@ class Palette(Finder):
         for action, weights in self._actions:
             found = [max((weights.get(word, 0) for word in words), default=0) for words in meanings]
             if any(found) or not text:
-                ranked.append(((action.shortcut == text, sum(map(bool, found)), sum(found)), action))
+                ranked.append(((bool(text) and action.shortcut == text, sum(map(bool, found)), sum(found)), action))
         ranked.sort(key=lambda pair: pair[0], reverse=True)
         rows = [action._asdict() for rank, action in ranked if rank[1] == ranked[0][0][1]]
         self.offer(text, [Table("actions", "", _COLUMNS, rows, [] if rows else [f"No action matches “{text}”."])])

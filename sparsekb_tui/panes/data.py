@@ -43,13 +43,13 @@ _WELCOME = Table(
     ],
 )
 _ABOUT = (
-    "sparsekb-tui turns dense word vectors into sparse ones, and names each dimension, or base, with concepts from a"
-    " knowledge base such as ConceptNet.",
+    "sparsekb-tui shows what the directions of an embedding mean. It splits each vector into a few parts, called bases,"
+    " and names each base with concepts from a graph of words such as ConceptNet.",
     "",
-    "The quick start uses the token table of all-MiniLM-L6-v2 and a small starter knowledge base, which is not the"
-    " full ConceptNet.",
+    "Both quick starts use the model all-MiniLM-L6-v2 and a small starter graph. The first reads the model's table of"
+    " words. The second runs it over sentences, and needs the extra “models”.",
     "",
-    "Digits switch panes, ? lists the keys, and : opens every action.",
+    "Digits switch panes, ? lists the keys and terms, and : finds any action.",
 )
 
 
@@ -58,10 +58,13 @@ class Data(ItemPane):
         Binding("v", "ask('vectors import')", "Vectors", tooltip="Import vectors"),
         Binding("c", "ask('kb import')", "Graph", tooltip="Import ConceptNet or your own graph"),
         Binding("d", "download", "Download", tooltip="Download known vectors or ConceptNet"),
-        Binding("t", "ask('vectors train')", "Train", tooltip="Train Word2Vec on your text"),
         Binding(
-            "a", "ask('vectors extract')", "Activations", tooltip="Run a model over your text, for words in context"
+            "a",
+            "ask('vectors extract')",
+            "Model",
+            tooltip="Run a model over your text, for its activations on words in context",
         ),
+        Binding("t", "ask('vectors train')", "Train", tooltip="Train Word2Vec on your text"),
         Binding("w", "write", "Write these vectors to a file", show=False),
         Binding("Q", "quickstart", "Quick start", show=False),
         Binding("C", "quickstart(True)", "Quick start in context", show=False),

@@ -8,6 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
+from engine.operations.evaluate.settings import TABLES
 from engine.operations.runs.listing import runs_table
 from engine.store.items import Item, KnowledgeItem, RunItem, VectorItem
 from sparsekb_tui.dialogs.operation import ask
@@ -19,8 +20,8 @@ from sparsekb_tui.widgets.sheet import Sheet
 
 class Runs(ItemPane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "make('build')", "New run", tooltip="Build a new run"),
-        Binding("S", "study", "Study", tooltip="Build the paper's three methods, or a sweep"),
+        Binding("n", "make('build')", "New run", tooltip="Build a new run, or label your own autoencoder"),
+        Binding("S", "study", "Study", tooltip="Study: build and compare methods, seeds, sizes or layers"),
         Binding("w", "write('export')", "Write", tooltip="Write this run's codes, dictionary and labels to a folder"),
         Binding("W", "write('projector')", "Write this run for the Embedding Projector", show=False),
         Binding("i", "make('codes import')", "Import finished sparse codes", show=False),
@@ -68,7 +69,9 @@ class Runs(ItemPane):
     def action_make(self, command: str) -> None:
         def built(tables: list[Table]) -> None:
             row = tables[0].rows[0]
-            self.session.tell(f"{row['run']} is ready: {row['labelled']:,} of {row['bases']:,} bases are labelled.")
+            self.session.tell(
+                f"{row['run']} is ready: {row['strong']:,} of {row['bases']:,} bases have a strong label."
+            )
             # Someone reading another run is left with it.
             if self.display and (run := self.item_of(row)):
                 self.session.choose("run", run)
@@ -77,7 +80,16 @@ class Runs(ItemPane):
         ask(self.session, command, done=built)
 
     def action_study(self) -> None:
-        ask(self.session, "study", done=lambda _: self.session.tell("The study is done. Press 6 to compare its runs."))
+        def done(tables: list[Table]) -> None:
+            rows = (row for table in tables for row in table.rows if "run" in row)
+            run = next(filter(None, map(self.item_of, rows)), None)
+            if run and self.display and self.screen.is_active:
+                self.session.choose("run", run)
+                self.post_message(Visit("Evaluation", tables[0].key if tables[0].key in TABLES else None))
+            else:
+                self.session.tell("The study is done. J shows its result, and 6 compares any run with its siblings.")
+
+        ask(self.session, "study", done=done)
 
     def action_write(self, command: str) -> None:
         if item := self.item:

@@ -52,7 +52,7 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
     for word in words[:MATCHES]:
         code = run.codes[[run.row(word)]]
         labels = (bases[base]["label"] for base in code.indices[(-code.data).argsort()] if bases[base]["concepts"])
-        hits.append({"kind": "word", "match": word, "detail": " · ".join(islice(labels, 3))})
+        hits.append({"kind": "word", "match": word, "detail": "; ".join(islice(labels, 3))})
     for concept in concepts[:MATCHES]:
         detail = f"labels {counted(carried[concept], 'base')}" if concept in carried else ""
         hits.append({"kind": "concept", "match": concept, "detail": detail})
