@@ -51,4 +51,6 @@ def suggest_name(session: Session, fields: Mapping[str, str]) -> str:
         method = "sae" if fields.get("autoencoder") else "pursuit" if is_in_context else "dlsc"
     stem = re.sub(r"[^\w.]+", "-", f"{_FILE_ENDINGS.sub('', Path(source).name)}-{method}").strip("-.")[:60]
     taken = {item.name for item in session.items} | {job.settings.get("name") for job in session.active_jobs}
+    if "methods" in fields:  # A study's name starts those of its runs.
+        taken |= {name[:end] for name in taken if name for end, character in enumerate(name) if character == "-"}
     return next(name for number in count(1) if (name := stem if number == 1 else f"{stem}-{number}") not in taken)
