@@ -42,7 +42,8 @@ class Reading(NamedTuple):
 
     items: list[Item]
     jobs: list[Job]
-    snapshot: Snapshot | None
+    # Of the first active job of each queue.
+    snapshots: dict[int, Snapshot]
     # The user's marks, by run.
     marks: dict[str, dict[int, Marks]]
 
@@ -55,7 +56,7 @@ def _records(items: list[Item]) -> list[object]:
 class Session:
     def __init__(self, app: App[None], workspace: Workspace) -> None:
         self.app, self.workspace, self.job_queue = app, workspace, Jobs(workspace)
-        self.items, self.jobs, self.snapshot, self._marks = self._read()
+        self.items, self.jobs, self._snapshots, self._marks = self._read()
         self.ids_at_start = {item.id for item in self.items}
         # Where the user was. It is saved with the next poll.
         self.memory: dict[str, Any] = workspace.preference("app") or {}
@@ -94,6 +95,11 @@ class Session:
     def active_jobs(self) -> list[Job]:
         return [job for job in self.jobs if job.is_active]
 
+    @property
+    def snapshot(self) -> Snapshot | None:
+        """Of the first active job."""
+        return next(iter(self._snapshots.values()), None)
+
     def of_kind(self, item_type: type[AnItem]) -> list[AnItem]:
         return [item for item in self.items if isinstance(item, item_type)]
 
@@ -127,10 +133,7 @@ class Session:
     def snapshot_of(self, task: Task) -> Snapshot:
         if task.job_ids is None:
             return Snapshot(task.label, task.done / task.total if task.total else None)
-        active = self.active_jobs
-        if not any(job.id in task.job_ids for job in active):
-            return Snapshot()
-        return self.snapshot if self.snapshot and active[0].id in task.job_ids else Snapshot("Behind another job")
+        return next((each for job, each in self._snapshots.items() if job in task.job_ids), Snapshot())
 
     def complain(self, error: UserError) -> None:
         self.app.notify(error.message, title=error.title, severity="error")
@@ -287,22 +290,23 @@ class Session:
 
     def _read(self) -> Reading:
         jobs = self.job_queue.all()  # Before the items, so that a finished job's item is among them.
-        snapshot = next((self.job_queue.snapshot(job) for job in jobs if job.is_active), None)
+        firsts = {job.queue: job for job in reversed(jobs) if job.is_active}.values()
+        snapshots = {job.id: self.job_queue.snapshot(job) for job in sorted(firsts, key=lambda job: job.id)}
         items = self.workspace.everything()
         marks = {run.id: StoredLabels(self.workspace, run).marks for run in items if isinstance(run, RunItem)}
-        return Reading(items, jobs, snapshot, marks)
+        return Reading(items, jobs, snapshots, marks)
 
     def _apply(self, reading: Reading) -> None:
-        items, jobs, snapshot, marks = reading
+        items, jobs, snapshots, marks = reading
         seen = {job.id for job in self.jobs if not job.is_active}
         ended = [job for job in jobs if not job.is_active and (job.id not in seen or job.id in self._awaited)]
         has_changed, has_ticked = (
             ended or _records(items) != _records(self.items),
-            (jobs, snapshot) != (self.jobs, self.snapshot),
+            (jobs, snapshots) != (self.jobs, self._snapshots),
         )
         self.revision += bool(has_changed)
         has_changed = has_changed or marks != self._marks
-        self.items, self.jobs, self.snapshot, self._marks = reading
+        self.items, self.jobs, self._snapshots, self._marks = reading
         for job in ended:
             self._conclude(job)
         if has_changed:

@@ -26,11 +26,33 @@ from sparsekb_tui.widgets.result_view import ResultView
 from sparsekb_tui.widgets.sheet import Sheet
 
 _NEED_COHERENCE = ("coherence", "coherent", "correlation")
+_ASKS = {
+    "scores": "How well do labels fit their bases?",
+    "sparsity": "How sparse and how exact are the codes?",
+    "coherence": "Are top words close in the graph?",
+    "coherent": "Which bases' words are closest?",
+    "correlation": "Do close words mean good labels?",
+    "shared": "Do runs find the same concepts?",
+    "atoms": "How alike are the bases' directions?",
+    "overlap": "Do words lie near their own bases?",
+    "cumulative": "How do scores fall, best base to worst?",
+    "seeds": "Does a method win, over several seeds?",
+    "layers": "How do bases change with depth?",
+    "baselines": "What would random or dense codes score?",
+    "splits": "How much do scores vary by chance?",
+    "stability": "Does another run find the same bases?",
+    "qvec": "Do bases match WordNet's supersenses?",
+    "semcat": "Do bases match known categories?",
+}
+_TITLE, _SOURCE = Column("title", "Table"), Column("source", "Balogh et al.")
 _MENU = Table(
     "tables",
-    "Tables; numbers are those of Balogh et al.",
-    [Column("title", ""), Column("source", "")],
-    [{"key": key, "title": kind.title, "source": kind.source} for key, kind in TABLES.items()],
+    "Tables and figures",
+    [_TITLE, Column("asks", "What it asks"), _SOURCE],
+    [
+        {"key": key, "title": each.title, "asks": _ASKS.get(key, ""), "source": each.source}
+        for key, each in TABLES.items()
+    ],
 )
 
 
@@ -58,7 +80,7 @@ class Evaluation(Pane):
         yield from (self.menu, self.result)
 
     def on_mount(self) -> None:
-        self.menu.show([_MENU])
+        self.menu.show([replace(_MENU, columns=[_TITLE, _SOURCE])])
 
     @property
     def runs(self) -> list[RunItem]:
@@ -107,7 +129,13 @@ class Evaluation(Pane):
                 self._want(True)
                 cause = str(started) if isinstance(started, UserError) else "This table has not been computed yet."
                 names = ", ".join(settings.runs)
-                self.result.say(title, cause, "", f"Press Enter to compute it for {names}. The result is kept.")
+                self.result.say(
+                    title,
+                    _ASKS.get(settings.table, ""),
+                    "",
+                    cause,
+                    f"Press Enter to compute it for {names}. The result is kept.",
+                )
 
         def failed(error: UserError) -> None:
             self.result.say(title, error.message, *(["Press o to give the file."] if kind.needs else []))

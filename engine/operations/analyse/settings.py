@@ -76,6 +76,6 @@ class EditSettings(Seeded, RunSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class WhySettings(RunSettings):
-    first: str = setting("A word, or a sentence in quotes.", positional=True)
+    first: str = setting("A word or a sentence.", positional=True)
     second: str = setting("Another.", positional=True)
     top: int = setting("How many bases to list. The others join the remainder.", 12, low=1)

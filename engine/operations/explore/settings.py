@@ -24,7 +24,7 @@ class WordSettings(RunSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class ReadSettings(RunSettings):
-    sentence: str = setting("The text to read, in quotes.", positional=True)
+    sentence: str = setting("The text to read. A shell needs it in quotes.", positional=True)
     top: int | None = setting("List only this many bases for each word.", None, low=1)
 
 

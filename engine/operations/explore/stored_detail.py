@@ -18,7 +18,9 @@ def _verdict(row: Row, level: float) -> str:
     if row["p"] == 1:
         return f"Weak: too few of the top words bear it out.{spelling}"
     share = f"{row['p']:.1%} of random bases get as good a label"
-    return f"Strong: at most {share}.{spelling}" if row["confident"] else f"Weak: {share}, over {level:.1%}.{spelling}"
+    if row["confident"]:
+        return f"Strong: at most {share}.{spelling}"
+    return f"Weak: {share}. Strong needs {level:.1%} or less.{spelling}"
 
 
 def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
