@@ -20,7 +20,6 @@ from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.table_view import TableView
 
-
 _TERMS = {
     "vectors": "A row of numbers for each word, or each use of a word",
     "graph, kb": "A knowledge base: words joined by edges, as dog IsA animal",
