@@ -95,7 +95,7 @@ def _write_items(items: list[Any], stem: Path) -> Path | None:
         if stem.name == "words":  # As JSON, no word can be taken for a comment, a count or two lines.
             return _write_lines(stem.with_suffix(".json"), [json.dumps(items)])
         return _write_lines(stem.with_suffix(".txt"), (" ".join(item.splitlines()) for item in items))
-    if all(isinstance(item, Mapping) for item in items):
+    if stem.name == "contexts" or all(isinstance(item, Mapping) for item in items):
         return _write_lines(stem.with_suffix(".jsonl"), (json.dumps(item, default=int) for item in items))
     if not all(isinstance(item, list | tuple | np.ndarray) and len(item) for item in items):
         return None

@@ -16,6 +16,9 @@ from engine.vectors.vector_set import MATRIX_FILE, NORMS_FILE, save_words
 # The square of a longer one is beyond float32.
 MAX_LENGTH = 1e19
 
+# Word vectors never repeat this share of their words, and any running text does.
+REPEATS_OF_TEXT = 0.2
+
 _ODDITIES = {
     "repeats": "Left out {} whose word came earlier in the file.",
     "not_utf8": "Kept {} whose word is not UTF-8, with the bad bytes written as \\xNN.",
@@ -59,6 +62,8 @@ def save_batches(draft: VectorItem, batches: Iterable[Batch], limit: int | None 
     facts.words, facts.dimensions = len(words), dimensions
     facts.repeats, facts.not_utf8, facts.zero_vectors = counts.values()
     facts.notes += notes
+    if facts.repeats > REPEATS_OF_TEXT * len(words):
+        facts.notes.append("If the rows are a model's activations, import them with “contexts” to keep them all.")
 
 
 def summary(title: str, items: Sequence[VectorItem]) -> Table:

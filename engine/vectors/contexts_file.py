@@ -57,7 +57,7 @@ def is_plain_text(start: bytes) -> bool:
 
 def _form(start: bytes) -> Literal["JSON", "JSON Lines", "table", "text"]:
     head = start[:_HEAD_BYTES].decode("utf-8-sig", "replace").lstrip()
-    if re.match(r"\[\s*[{\[]", head):
+    if re.match(r"\[\s*[{\[\n]", head):
         return "JSON"
     if re.match(r'[{\[]\s*"', head):
         return "JSON Lines"
@@ -108,7 +108,17 @@ def _json_records(stream: IO[bytes], is_one_list: bool) -> Iterator[tuple[str, R
     else:
         values = ((f"Line {n:,}", parse(f"Line {n:,}", line)) for n, line in read_lines(stream) if line.strip())
     for place, value in values:
-        yield place, {_name(key): each for key, each in value.items()} if isinstance(value, dict) else {"tokens": value}
+        if isinstance(value, dict):
+            yield place, {_name(key): each for key, each in value.items()}
+        elif isinstance(value, str) or _are_sentences(value):
+            yield from ((place, {"sentence": each}) for each in ([value] if isinstance(value, str) else value))
+        else:
+            yield place, {"tokens": value}
+
+
+def _are_sentences(value: Any) -> bool:
+    """A bare list holds tokens, unless nearly all of them are several words."""
+    return isinstance(value, list) and sum(str(each).strip().count(" ") > 1 for each in value) > 0.8 * len(value)
 
 
 def _table_records(stream: IO[bytes]) -> Iterator[tuple[str, Record]]:

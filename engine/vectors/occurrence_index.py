@@ -25,6 +25,7 @@ from engine.vectors.occurrences import (
 
 MAX_ROWS = 100_000_000
 
+_PUNCTUATION = " \t\n.,;:!?\"'()“”‘’"
 _SPECIAL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|MASK|UNK)\]|</?(s|pad|unk|mask|bos|eos)>|<\|\w+\|>")
 
 
@@ -71,13 +72,14 @@ def save_contexts(folder: Path, contexts: Iterable[Context], fold: Callable[[str
     rows, spelling_ids, spellings = array("i"), array("i"), dict[str, int]()
     with growing_array(folder / TEXT_FILE, np.uint8) as append_text:
         for context in contexts:
-            for offset, spelling in owners(context, unit == "sentence"):
+            # JSON can hold half of a character, which UTF-8 cannot.
+            text = context.sentence.encode(errors="replace")
+            for offset, spelling in owners(Context(text.decode(), context.spans), unit == "sentence"):
                 rows.append(len(places[0]) + offset)
                 spelling_ids.append(spellings.setdefault(spelling, len(spellings)))
             places[0].extend([len(text_starts) - 1] * len(context.spans))
             places[1].extend([start for start, _ in context.spans])
             places[2].extend([end for _, end in context.spans])
-            text = context.sentence.encode(errors="replace")
             append_text(np.frombuffer(text, np.uint8))
             text_starts.append(text_starts[-1] + len(text))
             if len(rows) > MAX_ROWS or len(spellings) > MAX_WORDS:
@@ -102,8 +104,9 @@ def owners(context: Context, by_sentence: bool) -> Iterator[tuple[int, str]]:
             yield from ((place, word) for word in {word.casefold(): word for word in inside}.values())
         elif not _SPECIAL_TOKEN.fullmatch(spelling := text[start:end].strip()) and spelling:
             first, last = words[at - 1] if (at := bisect_right(starts, end - 1)) else (0, 0)
-            is_piece = end <= last and end - len(spelling) >= first
-            yield place, text[first:last] if is_piece else spelling
+            # A piece of a word, or a word with the punctuation that it was written with.
+            is_one_word = last > start and not (text[start:first] + text[last:end]).strip(_PUNCTUATION)
+            yield place, text[first:last] if is_one_word else spelling
 
 
 def _merge_spellings(spellings: list[str], counts: Ints, fold: Callable[[str], str]) -> tuple[Ints, list[str]]:

@@ -10,6 +10,7 @@ from engine.core.errors import InputError
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from engine.vectors.occurrences import Occurrences
+from engine.vectors.vector_set import VectorSet
 from tests import contexts
 from tests.samples import TOPICS, perform
 
@@ -115,3 +116,17 @@ def test_scores_paths_and_the_report_work_on_occurrences(in_context, tmp_path):
     assert tables["scores"].rows[0]["heldout_map"] > 0.3
     perform(in_context, "report", runs="senses", file=str(tmp_path / "report.html"))
     assert "fruit" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_a_word_is_the_same_whatever_is_written_round_it(workspace, tmp_path):
+    import_rows(workspace, tmp_path, np.ones((6, 2)), [["Bank,", "(bank)", "bank", "c++", "U.S.", "\ud83d"]])
+    assert VectorSet(workspace.item(VectorItem, "x").folder).words == ["bank", "c++", "U.S.", "?"]
+
+
+def test_a_base_that_is_never_active_has_a_page(in_context, tmp_path):
+    contexts.write_files(tmp_path)
+    np.save(tmp_path / "codes.npy", np.eye(10)[ROW_TOPICS + 1] * (TOKENS != "bank")[:, None])
+    files = {"source": str(tmp_path / "codes.npy"), "contexts": str(tmp_path / "contexts.jsonl")}
+    perform(in_context, "codes import", kb="graph", name="x", **files)
+    assert "Active on 0 of" in perform(in_context, "base", run="x", base=9)[1].notes[0]
+    assert "Left out 80 uses" in perform(in_context, "word", run="x", word="bank")[1].notes[0]

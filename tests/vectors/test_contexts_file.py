@@ -56,3 +56,8 @@ def test_plain_text_has_a_row_for_each_token_or_line():
 def test_what_cannot_be_placed_is_refused(text, message):
     with pytest.raises(InputError, match=message):
         read(text)
+
+
+@pytest.mark.parametrize("text", ['["$", "a b c"]', '[\n  "$",\n  "a b c"\n]'])
+def test_a_list_of_sentences_has_a_row_for_each(text):
+    assert read(text) == [(SENTENCE, [(0, len(SENTENCE))]), ("a b c", [(0, 5)])]

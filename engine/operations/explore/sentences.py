@@ -37,7 +37,8 @@ def excerpt(occurrences: Occurrences, row: int, strengths: dict[int, float]) -> 
     first = text.rfind(" ", max(0, own.start - 2 * REACH), max(0, own.start - REACH)) + 1 or max(0, own.start - REACH)
     last = min(len(text), min(own.end, own.start + 2 * REACH) + REACH)
     before, marks = "…" * (first > 0), []
-    for other in sorted(strengths, key=lambda other: other != row):
+    is_whole = own.spelling == text and " " in text
+    for other in () if is_whole else sorted(strengths, key=lambda other: other != row):
         start, end = occurrences.places[1:, other].tolist()
         if first <= start < last and strengths[other] > 0:
             marks.append(mark(start - first + len(before), min(end, last) - first + len(before), strengths[other]))
@@ -86,8 +87,14 @@ def _marked(run: Lookup, base: int, peak: float, rows: list[int]) -> list[Row]:
 
 
 def uses_of(run: Lookup, word: int) -> Ints:
+    """A sample of a word's rows. Of a word in pieces only the last counts, or its pieces would pass for senses."""
     assert run.occurrences
-    return run.occurrences.rows_of(np.array([word]), GROUPED_USES)[0]
+    rows = run.occurrences.rows_of(np.array([word]), GROUPED_USES)[0]
+    if run.item.facts.unit == "sentence":
+        return rows
+    uses = map(run.occurrences.__getitem__, rows.tolist())
+    is_last = np.array([not use.sentence[use.end : use.end + 1].isalnum() for use in uses])
+    return rows[is_last] if is_last.any() else rows
 
 
 def word_senses(run: Lookup, word: int) -> list[Table]:

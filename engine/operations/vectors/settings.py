@@ -51,7 +51,7 @@ class ExtractSettings(Seeded):
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
     window: int | None = setting("The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True)
     start_token: bool = setting("Give a model like GPT-2 a start token before each line.", True, advanced=True)
-    exact: bool = setting("Use float32 even where the hardware has bfloat16.", False, advanced=True)
+    exact: bool = setting("Keep full precision even where the hardware has bfloat16.", False, advanced=True)
 
     def check(self) -> None:
         super().check()
