@@ -2,7 +2,7 @@
 
     python -m benchmarks.scene [--before PATH/TO/sparsekb-tui]
 
-Each side enriches 2,000 made-up words. The sentences use 280 of them, and some words that have no vector.
+Each side enriches 2,000 made-up words. The sentences use 100 of them, and some words that have no vector.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.report import run
 
-WORDS, USED = 2000, 280
+WORDS, USED = 2000, 100
 
 
 def write_inputs(folder, random):

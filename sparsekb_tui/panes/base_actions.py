@@ -64,7 +64,7 @@ class BasePane(Pane):
 
     def action_scene(self) -> None:
         if at_hand := self.base_at_hand():
-            self.post_message(Visit("Enrich", BaseScene(at_hand[0].id, at_hand[1]["base"])))
+            self.post_message(Visit("Enrich", BaseScene(at_hand[0].id, at_hand[1]["base"], type(self).__name__)))
 
     def action_paths(self) -> None:
         if at_hand := self.base_at_hand():

@@ -12,7 +12,7 @@ from engine.operations.workspace.inventory import items_table
 from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.dialogs.dialog import Chooser
 from sparsekb_tui.dialogs.operation import ask
-from sparsekb_tui.panes.pane import BaseScene, Pane
+from sparsekb_tui.panes.pane import BaseScene, Pane, Visit
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.scene_panel import ScenePanel
 from sparsekb_tui.widgets.sheet import Sheet
@@ -25,6 +25,7 @@ class Enrich(Pane):
         Binding("w", "neighbours", "Word", tooltip="Compare a word's neighbours before and after"),
         Binding("p", "similarity", "Pairs", tooltip="Score on a file of rated word pairs"),
         Binding("v", "choose", "Vectors", tooltip="Choose the vectors to show"),
+        Binding("escape", "back", "Back"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -34,6 +35,7 @@ class Enrich(Pane):
         self._tables: dict[str, dict[str, Table]] = {}
         # Vectors that were asked for in the 3-D view, which takes any.
         self._viewed: VectorItem | None = None
+        self._origin = ""
 
     def compose(self) -> ComposeResult:
         yield from (self.sheet, self.scene)
@@ -54,13 +56,14 @@ class Enrich(Pane):
 
     def arrive(self, request: object) -> None:
         self.remove_class("turning")
-        self._viewed = None
+        self._viewed, self._origin = None, ""
         if not isinstance(request, BaseScene):
             return super().arrive(request)
         run = next((run for run in self.session.of_kind(RunItem) if run.id == request.run_id), None)
         self._viewed = self.session.input_of(run, VectorItem)
         if self._viewed:
             self.scene.open(self._viewed, run, request.base)
+            self._origin = request.origin
             self.action_swap()
         else:
             self.session.tell("This run was imported as finished codes, so it has no vectors to place.")
@@ -96,6 +99,8 @@ class Enrich(Pane):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("neighbours", "similarity"):
             return bool(self.candidates) and not self.has_class("turning")
+        if action == "back":
+            return self.has_class("turning")
         return {"swap": self.viewed is not None, "choose": len(self._choices) > 1}.get(action, True)
 
     @property
@@ -105,6 +110,12 @@ class Enrich(Pane):
     def action_swap(self) -> None:
         self.toggle_class("turning")
         (self.scene if self.has_class("turning") else self.sheet.view).focus()
+
+    def action_back(self) -> None:
+        if self._origin:
+            self.post_message(Visit(self._origin))
+        else:
+            self.action_swap()
 
     def action_enrich(self) -> None:
         def made(_: list[Table]) -> None:

@@ -40,10 +40,11 @@ class WordGroup(NamedTuple):
 
 
 class BaseScene(NamedTuple):
-    """A base whose top words to show in three dimensions."""
+    """A base whose top words to show in three dimensions, and the pane that the user came from."""
 
     run_id: str
     base: int
+    origin: str
 
 
 class Asking(NamedTuple):

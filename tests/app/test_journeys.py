@@ -159,6 +159,8 @@ async def test_a_bases_words_are_seen_in_three_dimensions(opened, filled):
         await user.sees("Top words")
         await user.press("down", "enter")
         await user.sees("words, base 1")
+        await user.press("escape")
+        await user.sees("Top words")
 
 
 async def test_rename_and_delete_ask_first(opened, filled):

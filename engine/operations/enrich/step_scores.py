@@ -50,8 +50,9 @@ class StepScores:
 
     @property
     def rated_rows(self) -> Ints:
-        """Those of every word in the files."""
-        rows = self._finder.rows(word for each in self._rated.values() for word in each.pairs.first + each.pairs.second)
+        """Those of every word in the files. In cased vectors, `apple` holds the edges of `Apple`."""
+        words = [word for each in self._rated.values() for word in each.pairs.first + each.pairs.second]
+        rows = self._finder.rows([*words, *map(str.lower, words)])
         return np.unique(rows[rows >= 0])
 
     def add(self, step: Step) -> None:
