@@ -127,7 +127,7 @@ function addRows() {
   for (const base of view.found.slice(body.rows.length, body.rows.length + PAGE)) {
     const cells = view.run.columns.map((column) => {
       if (!column.cells) return cell("words", ...wordList(base));
-      return cell(column.isNumeric ? "n" : "", column.key === "base" ? baseLink(base) : column.cells[base]);
+      return cell(column.isNumeric ? "n" : column.key, column.key === "base" ? baseLink(base) : column.cells[base]);
     });
     const row = element("tr", { base }, ...cells);
     row.setAttribute("aria-selected", base === view.base);

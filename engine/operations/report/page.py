@@ -77,7 +77,9 @@ def _as_script(data: dict[str, Any]) -> Markup:
 
 
 def _figure(table: Table) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(image([table], "svg")).decode() if plots(table) else ""
+    if len(table.rows) < 2 or not plots(table):
+        return ""
+    return "data:image/svg+xml;base64," + base64.b64encode(image([table], "svg")).decode()
 
 
 def _cell(column: Column, row: Row, best: str | None) -> Markup:
