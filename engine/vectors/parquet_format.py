@@ -22,7 +22,7 @@ from engine.core.errors import InputError
 from engine.files.source import Source
 from engine.vectors.batches import NOT_A_DIMENSION, WORD_TITLE, Batch, check_dimensions
 
-_BATCH_ROWS = 2048
+_GROUP_ROWS = 32_768
 _TEXT = (DataType.is_string, DataType.is_large_string, DataType.is_string_view, DataType.is_dictionary)
 _LIST = (DataType.is_list, DataType.is_large_list, DataType.is_fixed_size_list)
 
@@ -33,7 +33,7 @@ class ParquetVectors:
         self._stack = ExitStack()
         file = self._stack.enter_context(source.seekable(scratch))
         with _reporting_damage():
-            self._reader = read_parquet(file, batch_size=_BATCH_ROWS)
+            self._reader = read_parquet(file)
         schema = self._reader.schema
         types = list(zip(schema.names, schema.types, strict=True))
         texts = [name for name, kind in types if any(test(kind) for test in _TEXT)]
@@ -82,7 +82,7 @@ def save_parquet(path: Path, batches: Iterator[Batch]) -> None:
 
     records = list(map(record, batches))  # Views of the mapped matrix, not copies.
     table = RecordBatchReader.from_batches(records[0].schema, records)
-    write_parquet(table, str(path), dictionary_enabled=False, max_row_group_size=16 * _BATCH_ROWS)
+    write_parquet(table, str(path), dictionary_enabled=False, max_row_group_size=_GROUP_ROWS)
 
 
 def _is_number(kind: Any) -> bool:

@@ -8,6 +8,8 @@ import threading
 import time
 import zipfile
 
+import pytest
+
 from engine.jobs.queue import Jobs
 from engine.operations.paths import query
 from tests.samples import perform
@@ -182,6 +184,7 @@ async def test_rename_and_delete_ask_first(opened, filled):
 
 
 async def test_a_job_shows_in_a_second_app_and_can_be_cancelled_there(opened, filled, sample_files):
+    pytest.importorskip("gensim")
     async with opened(filled) as user:
         await user.press("1", "t")
         await user.type(str(sample_files / "vectors.txt"))

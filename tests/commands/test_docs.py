@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 import shutil
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -62,6 +63,8 @@ def test_the_commands_on_a_page_succeed(page, prepared, tmp_path):
     folder = shutil.copytree(prepared, tmp_path / "copy")
     workspace = Workspace(folder / "workspace")
     for words in commands_of(page):
+        if words[:2] == ["vectors", "train"] and not find_spec("gensim"):
+            continue
         for pattern, stand_in in STAND_INS.items():
             words = [stand_in if re.fullmatch(pattern, word) else word for word in words]
         for item in workspace.everything():

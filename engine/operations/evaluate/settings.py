@@ -99,7 +99,7 @@ class EvaluateSettings(ComparisonSettings):
 class SimilaritySettings(InLanguage, Seeded):
     vectors: str = setting("A vector set, or a run to score its sparse codes.", positional=True)
     pairs: str = setting("A file of rated word pairs, or simlex-999.", positional=True, is_path=True)
-    column: str | None = setting("The score's column, by title or number. Several, such as 3-7, are averaged.", None)
+    column: str | None = setting("The score's column by title or number. A range like 3-7 is averaged.", None)
     member: str | None = setting("The file to read, where a zip holds several.", None)
 
     @property

@@ -11,7 +11,7 @@ class BaseSettings(RunSettings):
     base: int = setting("The base's number.", positional=True, low=0)
     words: int | None = setting("How many of its words to list. Automatic is 30.", None, low=1)
     against: tuple[str, ...] = setting(
-        "The runs to find its best match in. Automatic is the four newest, those of the same data first.",
+        "Runs to find its best match in. Automatic is four, like data first.",
         (),
         item="run",
     )

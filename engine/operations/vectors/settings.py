@@ -77,7 +77,7 @@ class ExtractSettings(Seeded):
 class VectorExportSettings(Writing):
     vectors: str = setting("The vectors to export.", positional=True, item="vectors")
     file: str = setting(
-        "End it in .txt .bin .csv .tsv .npy or .parquet; .gz packs the first four.",
+        "The ending sets the format: .txt .bin .csv .tsv .npy .parquet",
         positional=True,
         is_path=True,
         is_output=True,
