@@ -27,10 +27,12 @@ FEW_WORDS = 10
 class Evidence:
     """Nothing here follows from a pair of C that is not `visible`.
 
-    `direct` is C itself. The other matrices have a row for every word, in the vocabulary or not. `linked` is 1 where
-    the word or its lemma has an edge to the concept, or is the concept. `credit` is how far, from 0 to 1, a word counts
-    for a concept. Besides those links it holds the share of the word's synonyms that link to the concept, and a little
-    if the word inherits a link from its kind.
+    `direct` is C itself. The other matrices have a row for every word, in the vocabulary or not:
+
+    - `linked` is 1 where the word or its lemma has an edge to the concept, or is the concept.
+    - `classified` is 1 where that edge makes the word a kind or a part of the concept, or puts it in that field.
+    - `credit` is how far, from 0 to 1, a word counts for a concept. Besides the links it holds the share of the
+      word's synonyms that link to the concept, and a little if the word inherits a link from its kind.
     """
 
     def __init__(self, links: Links, visible: Bools, lexicon: Lexicon) -> None:
@@ -45,6 +47,8 @@ class Evidence:
         is_telling = visible & links.graph.has_relation(links.pair_relations, links.graph.telling)
         certain = capped(links.matrix(is_telling, links.pair_shares) + lexicon.own).sqrt()
         self.linked: Sparse = capped((forms @ certain).sign())
+        is_kind = visible & links.graph.has_relation(links.pair_relations, INHERITED)
+        self.classified: Sparse = capped(forms @ links.matrix(is_kind))
         self.credit: Sparse = capped(forms @ (certain + _inferred(seen)))
         self.linked_sizes: Floats = self.linked.sum(axis=0)
         self.sizes: Floats = self.credit.sum(axis=0).clip(min=1)

@@ -18,7 +18,9 @@ DEPTH, CENTRE_DEPTH, HALF_WEIGHT_RANK = 100, 30, 15
 NEARNESS, RARITY, COHERENCE = 3, 1.5, 8
 # A concept is borne out by so many of the listed words. A name that is no embedded word has no other check.
 LEAST_LINKED, LEAST_LINKED_IF_UNNAMED = 2, 3
-# It must lie near them too, or the symbols of metals would name a base of Spanish words; unless nearly all agree.
+# A whole label needs so many.
+LEAST_LINKED_TO_LABEL = 3
+# Its first concept must lie near them too, unless nearly all agree. Else the symbols of metals would name Spanish words.
 LEAST_NEARNESS, NEARLY_ALL = 0.45, 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
 MOST_BY_CHANCE = 1
@@ -44,11 +46,7 @@ class BaseBlock:
 
     def __init__(self, top: TopWords, bases: slice, evidence: Evidence) -> None:
         self.bases, self.evidence, self.words = bases, evidence, top.leading(DEPTH, bases)
-        # Where links are hidden, so many more words hold as many of them as the listed words otherwise do.
-        self._listed = self.words[:, : round(LISTED_WORDS / evidence.seen_share)]
-        # Bases × concepts: how many of the listed words are linked.
-        self.linked: Sparse = weighted_rows(self._listed, 1, top.word_count) @ evidence.linked
-        self.linked.sort_indices()
+        self.linked = self.count(evidence.linked, LISTED_WORDS)
         self._credit = (
             weighted_rows(self.words, rank_weights(HALF_WEIGHT_RANK, DEPTH), top.word_count) @ evidence.credit
         )
@@ -59,6 +57,16 @@ class BaseBlock:
         means = leading @ evidence.lexicon.words.directions
         self._centres, self._coherence = unit_rows(means), row_lengths(means)
 
+    def count(self, matrix: Sparse, depth: int) -> Sparse:
+        """Bases × concepts: how many of the first `depth` words have the concept in a words × concepts matrix."""
+        counts = weighted_rows(self._leading(depth), 1, matrix.shape[0]) @ matrix
+        counts.sort_indices()
+        return counts
+
+    def _leading(self, depth: int) -> Ints:
+        # Where links are hidden, it takes more words to hold as many.
+        return self.words[:, : round(depth / self.evidence.seen_share)]
+
     def fits(self, bases: Ints, concepts: Ints) -> Fits:
         evidence, word_count = self.evidence, len(self.evidence.lexicon.rows)
         linked = entries(self.linked, bases, concepts)
@@ -67,7 +75,7 @@ class BaseBlock:
             nearness[part] = np.einsum("ij,ij->i", self._centres[bases[part]], evidence.directions[concepts[part]])
         nearness, rarity = nearness.clip(min=0.02), evidence.rarities[concepts]
         strength = entries(self._credit, bases, concepts) * nearness**NEARNESS * rarity**RARITY
-        drawn = (self._listed >= 0).sum(axis=1)[bases]
+        drawn = (self._leading(LISTED_WORDS) >= 0).sum(axis=1)[bases]
         chance = bdtrc(linked.astype(int) - 1, drawn, evidence.linked_sizes[concepts] / word_count)
         has_links = linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED)
         is_borne_out = (
@@ -76,6 +84,10 @@ class BaseBlock:
             & (chance * evidence.rivals[concepts] <= MOST_BY_CHANCE)
         )
         return Fits(linked, nearness, strength * self._coherence[bases] ** COHERENCE, has_links, is_borne_out)
+
+    def count_linked(self, labels: Sequence[Sequence[int]]) -> Ints:
+        """For each base, how many of the listed words are linked to its label."""
+        return np.asarray((self.links_to(labels, self._leading(LISTED_WORDS).shape[1]) >= 0).sum(axis=1))
 
     def links_to(self, labels: Sequence[Sequence[int]], depth: int) -> Ints:
         """For each base and each of its top words, the first concept of its label that the word is linked to, or -1."""

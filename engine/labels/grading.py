@@ -8,16 +8,14 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.labels.evidence import Evidence
-from engine.labels.fit import BaseBlock, map_bases
+from engine.labels.fit import LEAST_LINKED_TO_LABEL, BaseBlock, map_bases
 from engine.labels.label import Label
-from engine.labels.records import LISTED_WORDS, Grade
+from engine.labels.records import Grade
 from engine.labels.top_words import TopWords
 
 # Half of the 5% that random directions are allowed, which leaves room for the luck of the draw.
 LEVEL = 0.025
-# A strong label is linked to so many of the listed words.
-LEAST_LINKED = 3
-# A weak label with fewer is thin. It gives way to a description of the words' spelling, or else gets examples.
+# A weak label with fewer linked words is thin. It gives way to a description of spelling, or else gets examples.
 ENOUGH_LINKED = 5
 
 
@@ -40,13 +38,13 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         tested = [[*label.concepts, *label.runners_up] for label in own]
         bases = np.repeat(np.arange(len(own)), list(map(len, tested)))
         fits = block.fits(bases, np.array([concept for each in tested for concept in each], np.int32))
-        counts = (block.links_to([list(label.concepts) for label in own], LISTED_WORDS) >= 0).sum(axis=1).tolist()
+        counts = block.count_linked([list(label.concepts) for label in own]).tolist()
         found, measured = zip(fits.strength.tolist(), fits.is_borne_out.tolist(), strict=True), []
         for label, concepts, linked in zip(own, tested, counts, strict=True):
             pairs = dict(zip(concepts, islice(found, len(concepts)), strict=True))
             best = max((pairs[each][0] for each in label.concepts if pairs[each][1]), default=0.0)
             strengths = {concept: strength for concept, (strength, _) in pairs.items()}
-            measured.append(Measured(label, strengths, linked, best if linked >= LEAST_LINKED else 0.0))
+            measured.append(Measured(label, strengths, linked, best if linked >= LEAST_LINKED_TO_LABEL else 0.0))
         return measured
 
     return map_bases(measure_block, top, evidence)

@@ -4,14 +4,16 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, unit_rows
 from engine.labels.evidence import Evidence
-from engine.labels.fit import DEPTH, LEAST_LINKED, BaseBlock, Fits, map_bases
+from engine.labels.fit import DEPTH, LEAST_LINKED, LEAST_LINKED_TO_LABEL, BaseBlock, Fits, map_bases
 from engine.labels.label import RUNNERS_UP, Label
 from engine.labels.top_words import TopWords, entries, rank_weights
 
 CANDIDATES = 32
 MOST_CONCEPTS = 3
 # A further concept needs this many listed words if it lies as near them as the first, and more if it lies further.
-LEAST_SUPPORT, MOST_NEEDED = 1.3, 5
+LEAST_SUPPORT, LEAST_NEARNESS = 1.3, 0.7
+# Or else it is a broader one: so many of the leading words are kinds or parts of it, or belong to its field.
+BROAD_WORDS, BROAD_DEPTH, BROAD_NEARNESS = 5, 30, 0.35
 # It must add this share of the first one's credit, on words that are still unexplained. Lower words count more here.
 LEAST_GAIN, HALF_WEIGHT_RANK = 0.1, 60
 # Concepts whose directions have a higher cosine than this say the same thing.
@@ -36,8 +38,11 @@ def _label_block(block: BaseBlock) -> list[Label]:
     table[bases[order][ranks < CANDIDATES], ranks[ranks < CANDIDATES]] = order[ranks < CANDIDATES]
     candidates = np.where(table >= 0, concepts[table], -1)
 
-    labels, picks = [], _compose(block, candidates, fits, table).tolist()
-    for row, strengths, chosen in zip(candidates.tolist(), fits.strength[table].tolist(), picks, strict=True):
+    picks = _compose(block, candidates, fits, table)
+    picked = np.where(picks >= 0, np.take_along_axis(candidates, picks, axis=1), -1)
+    picks[block.count_linked(picked.tolist()) < LEAST_LINKED_TO_LABEL] = -1
+    labels = []
+    for row, strengths, chosen in zip(candidates.tolist(), fits.strength[table].tolist(), picks.tolist(), strict=True):
         others = [place for place, concept in enumerate(row) if concept >= 0 and place not in chosen][:RUNNERS_UP]
         labels.append(Label(*({row[at]: strengths[at] for at in places if at >= 0} for places in (chosen, others))))
     return labels
@@ -47,9 +52,12 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     """For each base, the columns of `candidates` that make its label, and -1 for those that it does not need."""
     evidence, bases = block.evidence, np.arange(len(table))
     picks = [np.where((table[:, 0] >= 0) & fits.is_borne_out[table[:, 0]], 0, -1)]
-    nearness, linked, stems = fits.nearness[table], fits.linked[table], evidence.lexicon.stems[candidates]
-    is_supported = (linked * (nearness / nearness[:, :1]) ** 2 >= LEAST_SUPPORT) | (linked >= MOST_NEEDED)
-    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & is_supported
+    nearness, stems = fits.nearness[table], evidence.lexicon.stems[candidates]
+    ratios = nearness / nearness[:, :1]
+    is_near = (fits.linked[table] * ratios**2 >= LEAST_SUPPORT) & (ratios >= LEAST_NEARNESS)
+    classified = entries(block.count(evidence.classified, BROAD_DEPTH), bases[:, None], candidates)
+    is_broad = (classified >= BROAD_WORDS) & (ratios >= BROAD_NEARNESS)
+    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & (is_near | is_broad)
 
     credit = np.zeros((*table.shape, DEPTH), np.float32)
     credit[is_open] = entries(evidence.credit, block.words[is_open.nonzero()[0]], candidates[is_open][:, None])
