@@ -6,10 +6,13 @@ from pathlib import Path
 from typing import Self
 
 from engine.coding.coder import Coder
-from engine.coding.lasso_solver import LassoSolver
+from engine.coding.lasso_solver import TOLERANCE, LassoSolver
 from engine.coding.penalty import EXPLICIT_FLOOR, Sparsity
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Sparse
+
+# Controls need only the order of their strongest rows, which settles long before the last digits do.
+CONTROL_TOLERANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,6 +20,7 @@ class Lasso(Coder):
     kind = "lasso"
 
     penalty: float
+    tolerance: float = TOLERANCE
 
     @classmethod
     def load(cls, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Self:
@@ -24,10 +28,12 @@ class Lasso(Coder):
         return cls(dictionary, transform, penalty)
 
     @classmethod
-    def at_sparsity(cls, atoms: Floats, transform: Transform, sparsity: Sparsity, sample: Floats) -> Self:
+    def at_sparsity(
+        cls, atoms: Floats, transform: Transform, sparsity: Sparsity, sample: Floats, tolerance: float = TOLERANCE
+    ) -> Self:
         """With the λ that was given, or that gives a sample of transformed rows the nonzeros that were asked for."""
         solver = LassoSolver(atoms)
-        coder = cls(atoms, transform, sparsity.penalty_for(solver, sample))
+        coder = cls(atoms, transform, sparsity.penalty_for(solver, sample), tolerance)
         vars(coder)["solver"] = solver  # It is costly to make twice.
         return coder
 
@@ -39,7 +45,9 @@ class Lasso(Coder):
         _ = self.solver
 
     def _encode(self, rows: Floats) -> Sparse:
-        return self.solver.encode_block(rows, self.penalty)
+        return self.solver.encode_block(rows, self.penalty, self.tolerance)
 
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Lasso":
-        return self.at_sparsity(atoms, self.transform, Sparsity(None, nonzeros, EXPLICIT_FLOOR), sample)
+        return self.at_sparsity(
+            atoms, self.transform, Sparsity(None, nonzeros, EXPLICIT_FLOOR), sample, CONTROL_TOLERANCE
+        )

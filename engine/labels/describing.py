@@ -22,6 +22,7 @@ from engine.labels.records import (
 )
 from engine.labels.retrieval import CUT_OFFS, mean_precision
 from engine.labels.scorer import Assessment, Scorer
+from engine.labels.spelling_patterns import NUMBERS
 from engine.labels.top_words import entries
 from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
 
@@ -37,7 +38,7 @@ def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labe
     describer, labelling = _Describer(scorer, assessment), Labelling([], [], assessment.scores)
     for bases in blocks(assessment.top.base_count, BLOCK_BASES):
         block = BaseBlock(assessment.top, bases, scorer.evidence)
-        concepts = block.links_to([each.concepts for each in assessment.verdicts[bases]], CUT_OFFS)
+        concepts = block.links_to([each.concepts for each in assessment.verdicts[bases]], block.words[:, :CUT_OFFS])
         relations = describer.relations(block.words[:, :CUT_OFFS], concepts)
         for place, base in enumerate(range(bases.start, bases.stop)):
             record, detail = describer.describe(base, concepts[place], relations[place])
@@ -105,7 +106,8 @@ class _Describer:
         if self._scorer.settings.is_papers:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         if names and not verdict.is_thin:
-            return SEPARATOR.join(names)
+            # Graphs know numbers by obscure names, such as cardinal.
+            return SEPARATOR.join([NUMBERS] * (verdict.pattern == NUMBERS) + names)
         if verdict.is_spelling:
             return verdict.pattern
         listed = top[:LISTED_WORDS]

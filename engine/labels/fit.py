@@ -2,29 +2,28 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
 from scipy.special import bdtrc
 
-from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths, unit_rows
+from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.core.threads import blocks, parallel_map
 from engine.labels.evidence import Evidence
 from engine.labels.records import LISTED_WORDS
 from engine.labels.top_words import TopWords, entries, rank_weights, weighted_rows
 
 DEPTH, CENTRE_DEPTH, HALF_WEIGHT_RANK = 100, 30, 15
-# The powers in a fit's strength.
+# The powers in a fit's strength. The last is that of the length of the top words' mean direction.
 NEARNESS, RARITY, COHERENCE = 3, 1.5, 8
-# A concept is borne out by so many of the listed words. A name that is no embedded word has no other check.
+# A concept needs so many of the listed words. A name that is no embedded word has no other check, and needs more.
 LEAST_LINKED, LEAST_LINKED_IF_UNNAMED = 2, 3
-# A whole label needs so many.
-LEAST_LINKED_TO_LABEL = 3
-# Its first concept must lie near them too, unless nearly all agree. Else the symbols of metals would name Spanish words.
+# To stand alone it must lie near them too, unless nearly all agree. Else metals' symbols would name Spanish words.
 LEAST_NEARNESS, NEARLY_ALL = 0.45, 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
 MOST_BY_CHANCE = 1
-BLOCK_BASES = 256
+BLOCK_BASES, BLOCK_PAIRS = 256, 1024
 
 Result = TypeVar("Result")
 
@@ -33,7 +32,10 @@ Result = TypeVar("Result")
 class Fits:
     """An entry for each pair of a base and a concept."""
 
-    linked: Floats
+    # How many of the listed words are linked to the concept, and how many of their stems.
+    linked: Ints
+    stems: Floats
+    # The cosine of the concept's direction with the top words' mean.
     nearness: Floats
     strength: Floats
     # Enough for a further concept of a label, and enough to stand alone.
@@ -46,55 +48,53 @@ class BaseBlock:
 
     def __init__(self, top: TopWords, bases: slice, evidence: Evidence) -> None:
         self.bases, self.evidence, self.words = bases, evidence, top.leading(DEPTH, bases)
-        self.linked = self.count(evidence.linked, LISTED_WORDS)
-        self._credit = (
-            weighted_rows(self.words, rank_weights(HALF_WEIGHT_RANK, DEPTH), top.word_count) @ evidence.credit
-        )
-        self._credit.sort_indices()
-        leading = weighted_rows(
-            self.words[:, :CENTRE_DEPTH], rank_weights(HALF_WEIGHT_RANK, CENTRE_DEPTH), top.word_count
-        )
-        means = leading @ evidence.lexicon.words.directions
-        self._centres, self._coherence = unit_rows(means), row_lengths(means)
+        self.listed = self.leading(LISTED_WORDS)
 
-    def count(self, matrix: Sparse, depth: int) -> Sparse:
-        """Bases × concepts: how many of the first `depth` words have the concept in a words × concepts matrix."""
-        counts = weighted_rows(self._leading(depth), 1, matrix.shape[0]) @ matrix
-        counts.sort_indices()
-        return counts
-
-    def _leading(self, depth: int) -> Ints:
-        # Where links are hidden, it takes more words to hold as many.
+    def leading(self, depth: int) -> Ints:
+        """Where links are hidden, it takes more than `depth` words to hold as many."""
         return self.words[:, : round(depth / self.evidence.seen_share)]
 
+    @cached_property
+    def _means(self) -> Floats:
+        directions, weights = self.evidence.lexicon.words.directions, rank_weights(HALF_WEIGHT_RANK, CENTRE_DEPTH)
+        return np.asarray(weighted_rows(self.words[:, :CENTRE_DEPTH], weights, len(directions)) @ directions)
+
+    @cached_property
+    def stem_shares(self) -> Floats:
+        """What each listed word counts for, if all those with one stem count as one."""
+        stems = np.where(self.listed >= 0, self.evidence.lexicon.word_stems[self.listed], -1)
+        return np.asarray(1 / (stems[:, :, None] == stems[:, None, :]).sum(axis=2))
+
+    def candidates(self) -> tuple[Ints, Ints]:
+        """The pairs of a base and a concept that have the fewest links that any needs, in order of base."""
+        linked: Sparse = self.evidence.linked
+        counts = (weighted_rows(self.listed, 1, linked.shape[0]) @ linked).tocoo()
+        return counts.row[counts.data >= LEAST_LINKED], counts.col[counts.data >= LEAST_LINKED]
+
     def fits(self, bases: Ints, concepts: Ints) -> Fits:
-        evidence, word_count = self.evidence, len(self.evidence.lexicon.rows)
-        linked = entries(self.linked, bases, concepts)
-        nearness = np.zeros(len(bases), np.float32)
-        for part in blocks(len(bases), 1024):
-            nearness[part] = np.einsum("ij,ij->i", self._centres[bases[part]], evidence.directions[concepts[part]])
-        nearness, rarity = nearness.clip(min=0.02), evidence.rarities[concepts]
-        strength = entries(self._credit, bases, concepts) * nearness**NEARNESS * rarity**RARITY
-        drawn = (self._leading(LISTED_WORDS) >= 0).sum(axis=1)[bases]
-        chance = bdtrc(linked.astype(int) - 1, drawn, evidence.linked_sizes[concepts] / word_count)
+        evidence, coherence = self.evidence, row_lengths(self._means)[bases]
+        products, credit = np.zeros((2, len(bases)))
+        for part in blocks(len(bases), BLOCK_PAIRS):
+            products[part] = np.einsum("ij,ij->i", self._means[bases[part]], evidence.directions[concepts[part]])
+            by_rank = entries(evidence.credit, self.words[bases[part]], concepts[part, None])
+            credit[part] = np.einsum("ij,j->i", by_rank, rank_weights(HALF_WEIGHT_RANK, DEPTH))
+        nearness = (products / coherence.clip(min=1e-9)).clip(min=0.02)
+        strength = credit * nearness**NEARNESS * evidence.rarities[concepts] ** RARITY * coherence**COHERENCE
+
+        is_linked = entries(evidence.linked, self.listed[bases], concepts[:, None]) > 0
+        linked, rates = is_linked.sum(axis=1), evidence.linked_sizes[concepts] / len(evidence.lexicon.rows)
+        by_chance = bdtrc(linked - 1, (self.listed >= 0).sum(axis=1)[bases], rates) * evidence.rivals[concepts]
         has_links = linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED)
-        is_borne_out = (
-            has_links
-            & ((nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL))
-            & (chance * evidence.rivals[concepts] <= MOST_BY_CHANCE)
-        )
-        return Fits(linked, nearness, strength * self._coherence[bases] ** COHERENCE, has_links, is_borne_out)
+        is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL)
+        stems = (is_linked * self.stem_shares[bases]).sum(axis=1)
+        return Fits(linked, stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
 
-    def count_linked(self, labels: Sequence[Sequence[int]]) -> Ints:
-        """For each base, how many of the listed words are linked to its label."""
-        return np.asarray((self.links_to(labels, self._leading(LISTED_WORDS).shape[1]) >= 0).sum(axis=1))
-
-    def links_to(self, labels: Sequence[Sequence[int]], depth: int) -> Ints:
-        """For each base and each of its top words, the first concept of its label that the word is linked to, or -1."""
-        found = np.full((len(labels), depth), -1, np.int32)
+    def links_to(self, labels: Sequence[Sequence[int]], words: Ints) -> Ints:
+        """For some of each base's words, the first concept of its label that the word is linked to, or -1."""
+        found = np.full(words.shape, -1, np.int32)
         for place in reversed(range(max(map(len, labels), default=0))):
             concepts = np.array([label[place] if place < len(label) else -1 for label in labels])[:, None]
-            found = np.where(entries(self.evidence.linked, self.words[:, :depth], concepts) > 0, concepts, found)
+            found = np.where(entries(self.evidence.linked, words, concepts) > 0, concepts, found)
         return found
 
 

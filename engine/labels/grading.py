@@ -8,13 +8,15 @@ import numpy as np
 
 from engine.core.arrays import Floats
 from engine.labels.evidence import Evidence
-from engine.labels.fit import LEAST_LINKED_TO_LABEL, BaseBlock, map_bases
+from engine.labels.fit import BaseBlock, map_bases
 from engine.labels.label import Label
 from engine.labels.records import Grade
 from engine.labels.top_words import TopWords
 
-# Half of the 5% that random directions are allowed, which leaves room for the luck of the draw.
-LEVEL = 0.025
+# Under the 5% that random directions are allowed, to leave room for the luck of the draw.
+LEVEL = 0.03
+# A strong label is linked to more stems of the listed words than this, or else to most of the words.
+LEAST_STEMS, MOST_WORDS = 2.0, 6
 # A weak label with fewer linked words is thin. It gives way to a description of spelling, or else gets examples.
 ENOUGH_LINKED = 5
 
@@ -38,13 +40,15 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         tested = [[*label.concepts, *label.runners_up] for label in own]
         bases = np.repeat(np.arange(len(own)), list(map(len, tested)))
         fits = block.fits(bases, np.array([concept for each in tested for concept in each], np.int32))
-        counts = block.count_linked([list(label.concepts) for label in own]).tolist()
+        is_linked = block.links_to([list(label.concepts) for label in own], block.listed) >= 0
+        counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
+        is_enough = ((stems > LEAST_STEMS) | (counts >= MOST_WORDS)).tolist()
         found, measured = zip(fits.strength.tolist(), fits.is_borne_out.tolist(), strict=True), []
-        for label, concepts, linked in zip(own, tested, counts, strict=True):
+        for label, concepts, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):
             pairs = dict(zip(concepts, islice(found, len(concepts)), strict=True))
             best = max((pairs[each][0] for each in label.concepts if pairs[each][1]), default=0.0)
             strengths = {concept: strength for concept, (strength, _) in pairs.items()}
-            measured.append(Measured(label, strengths, linked, best if linked >= LEAST_LINKED_TO_LABEL else 0.0))
+            measured.append(Measured(label, strengths, linked, best if may_be_strong else 0.0))
         return measured
 
     return map_bases(measure_block, top, evidence)

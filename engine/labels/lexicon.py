@@ -15,7 +15,7 @@ from engine.labels.word_forms import lemmas
 BLOCK_ROWS = 2048
 # Wider vectors are projected at random, which keeps their cosines to about 0.03.
 MOST_DIMENSIONS = 512
-STEM = 5
+STEM = 6
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,14 @@ def directions_of(vectors: Callable[[slice], Sparse], count: int) -> Floats:
     return directions
 
 
+def _stems(names: Sequence[str], roots: Ints) -> Ints:
+    """For each name, a number that it shares with those whose lemmas begin alike."""
+    numbers: dict[str, int] = {}
+    # Names such as item1 and item2 are not forms of one word.
+    stems = (name[:STEM].lower() if name.isalpha() else name for name in names)
+    return np.array([numbers.setdefault(stem, len(numbers)) for stem in stems], np.int32)[roots]
+
+
 class Lexicon:
     def __init__(self, words: Words, links: Links) -> None:
         self.words, self.concept_names = words, links.graph.names(links.concept_ids)
@@ -61,6 +69,7 @@ class Lexicon:
         found = lemmas(words.spellings, degrees, words.directions)
         # The row of C of each word's lemma, or -1.
         self.lemmas: Ints = np.where(found >= 0, self.rows[found], -1)
+        self.word_stems = _stems(words.spellings, np.where(found >= 0, found, np.arange(len(found))))
 
         # Vocabulary × concepts: 1 where the word is the concept, or the share of a translation.
         concepts = np.arange(len(links.sizes))
@@ -70,11 +79,11 @@ class Lexicon:
             self.own = capped(self.own + translations[words.ids][:, links.concept_ids])
         self.is_word = self.own.sum(axis=0) > 0
 
-        # For each concept, the one that is its lemma, or else itself; and a number that those with one stem share.
+        # For each concept, the one that is its lemma, or else itself.
         lemma_rows = np.where(own_rows >= 0, self.lemmas[words.vocabulary[own_rows]], -1)
         roots = np.where(lemma_rows >= 0, links.positions(links.concept_ids)[words.ids[lemma_rows]], -1)
         self.roots: Ints = np.where(roots >= 0, roots, concepts)
-        self.stems: Ints = np.unique([name[:STEM] for name in self.concept_names], return_inverse=True)[1][self.roots]
+        self.concept_stems = _stems(self.concept_names, self.roots)
 
     def naming(self) -> Sparse:
         """Concepts × vocabulary: the weights of the words whose mean vector stands for a concept's name.

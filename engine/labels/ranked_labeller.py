@@ -4,16 +4,21 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, unit_rows
 from engine.labels.evidence import Evidence
-from engine.labels.fit import DEPTH, LEAST_LINKED, LEAST_LINKED_TO_LABEL, BaseBlock, Fits, map_bases
+from engine.labels.fit import DEPTH, BaseBlock, Fits, map_bases
 from engine.labels.label import RUNNERS_UP, Label
 from engine.labels.top_words import TopWords, entries, rank_weights
 
 CANDIDATES = 32
 MOST_CONCEPTS = 3
-# A further concept needs this many listed words if it lies as near them as the first, and more if it lies further.
-LEAST_SUPPORT, LEAST_NEARNESS = 1.3, 0.7
-# Or else it is a broader one: so many of the leading words are kinds or parts of it, or belong to its field.
-BROAD_WORDS, BROAD_DEPTH, BROAD_NEARNESS = 5, 30, 0.35
+# Two words can meet by accident.
+LEAST_LINKED = 3
+# A further concept may be a second name. It lies near the words, and nearly as near as the first. It needs this
+# many of the listed words where it is just as near, and more where it is not.
+SECOND_NEARNESS, SECOND_RATIO, SECOND_LINKED = 0.5, 0.7, 1.3
+# A third name needs so many of their stems.
+THIRD_STEMS = 3
+# Any other is broader: so many of the leading words are kinds or parts of it, or belong to its field.
+BROAD_WORDS, BROAD_DEPTH, BROAD_RATIO = 4, 40, 0.35
 # It must add this share of the first one's credit, on words that are still unexplained. Lower words count more here.
 LEAST_GAIN, HALF_WEIGHT_RANK = 0.1, 60
 # Concepts whose directions have a higher cosine than this say the same thing.
@@ -26,8 +31,7 @@ def label_bases(top: TopWords, evidence: Evidence, support: int) -> list[Label]:
 
 
 def _label_block(block: BaseBlock) -> list[Label]:
-    pairs = block.linked.tocoo()
-    bases, concepts = (each[pairs.data >= LEAST_LINKED] for each in (pairs.row, pairs.col))
+    bases, concepts = block.candidates()
     if not len(bases):
         return [Label() for _ in block.words]
     fits = block.fits(bases, concepts)
@@ -40,7 +44,7 @@ def _label_block(block: BaseBlock) -> list[Label]:
 
     picks = _compose(block, candidates, fits, table)
     picked = np.where(picks >= 0, np.take_along_axis(candidates, picks, axis=1), -1)
-    picks[block.count_linked(picked.tolist()) < LEAST_LINKED_TO_LABEL] = -1
+    picks[(block.links_to(picked.tolist(), block.listed) >= 0).sum(axis=1) < LEAST_LINKED] = -1
     labels = []
     for row, strengths, chosen in zip(candidates.tolist(), fits.strength[table].tolist(), picks.tolist(), strict=True):
         others = [place for place, concept in enumerate(row) if concept >= 0 and place not in chosen][:RUNNERS_UP]
@@ -52,12 +56,19 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     """For each base, the columns of `candidates` that make its label, and -1 for those that it does not need."""
     evidence, bases = block.evidence, np.arange(len(table))
     picks = [np.where((table[:, 0] >= 0) & fits.is_borne_out[table[:, 0]], 0, -1)]
-    nearness, stems = fits.nearness[table], evidence.lexicon.stems[candidates]
+    nearness, stems = fits.nearness[table], evidence.lexicon.concept_stems[candidates]
     ratios = nearness / nearness[:, :1]
-    is_near = (fits.linked[table] * ratios**2 >= LEAST_SUPPORT) & (ratios >= LEAST_NEARNESS)
-    classified = entries(block.count(evidence.classified, BROAD_DEPTH), bases[:, None], candidates)
-    is_broad = (classified >= BROAD_WORDS) & (ratios >= BROAD_NEARNESS)
-    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & (is_near | is_broad)
+    is_second = (
+        (nearness >= SECOND_NEARNESS) & (ratios >= SECOND_RATIO) & (fits.linked[table] * ratios**2 >= SECOND_LINKED)
+    )
+    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & (fits.stems[table] > 1)
+    is_broad = is_open & (ratios >= BROAD_RATIO)
+    leading = block.leading(BROAD_DEPTH)[is_broad.nonzero()[0]]
+    is_broad[is_broad.copy()] = (
+        entries(evidence.classified, leading, candidates[is_broad][:, None]).sum(axis=1) >= BROAD_WORDS
+    )
+    is_open &= is_second | is_broad
+    is_open[:, 0] = picks[0] >= 0
 
     credit = np.zeros((*table.shape, DEPTH), np.float32)
     credit[is_open] = entries(evidence.credit, block.words[is_open.nonzero()[0]], candidates[is_open][:, None])
@@ -70,6 +81,7 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
         # Discount the words that the last concept explained, and look again.
         weights = weights * (1 - credit[bases, picks[-1]])
         is_open &= _products(directions, directions[bases, picks[-1]]) < SAME_MEANING
+        is_open &= is_broad | is_broad[bases, picks[-1], None] | (len(picks) == 1) | (fits.stems[table] >= THIRD_STEMS)
         is_open &= stems != stems[bases, picks[-1], None]
         gains = _products(credit, weights) - chance * weights.sum(axis=1, keepdims=True)
         is_open &= gains > least_gain

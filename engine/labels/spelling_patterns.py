@@ -20,6 +20,7 @@ DEPTH = 20
 LEAST_SHARING = 7
 # In nats, against words drawn at random. There are thousands of patterns to try.
 LEAST_SURPRISE = 12
+NUMBERS = "numbers"
 _SCRIPT_NAMES = {"CJK": "Chinese", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Korean"}
 
 
@@ -42,7 +43,7 @@ def _patterns(word: str) -> Iterator[str]:
         yield f"{script} script"
     if not word.isalpha():
         if any(map(str.isdigit, word)):
-            yield "with digits" if any(map(str.isalpha, word)) else "numbers"
+            yield "with digits" if any(map(str.isalpha, word)) else NUMBERS
         elif not any(map(str.isalpha, word)):
             yield "symbols"
         elif "-" in word:
