@@ -30,7 +30,7 @@ def test_a_graph_of_a_few_dozen_edges():
     mixed = ["yacht", "apple", "saw", "wren", "tin", "canoe"]
     codes = codes_ranking(words, ["Dinghy Boat", *BOATS[:5], "fig"], GROUPS["hand_tool"], mixed, [])
 
-    (boats, tools, unclear, dead), details, scores = label(EDGES, words, codes)
+    (boats, tools, unclear, dead), details, scores, *_ = label(EDGES, words, codes)
 
     assert (boats["label"], boats["concepts"], boats["grade"], boats["confident"]) == ("boat", ["boat"], "strong", True)
     assert (boats["words"], boats["linked"], boats["active"]) == (["Dinghy Boat", *BOATS[:5], "fig"], BOATS[:5], 6)
@@ -52,7 +52,7 @@ def padded(edges, ranking, vectors=None):
         near = (vectors or {}).get(word, word)
         matrix[row, : len(GROUPS)] += [near in members for members in GROUPS.values()]
     edges = edges + [("HasA", "store", word) for word in words]
-    bases, details, _ = label(edges, words, codes_ranking(words, ranking), matrix)
+    bases, details, *_ = label(edges, words, codes_ranking(words, ranking), matrix)
     return {**bases[0], "links": {each["word"]: each["relation"] for each in details[0]["words"]}}
 
 

@@ -82,7 +82,8 @@ class Comparison:
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given, and that apply to these runs."""
-        given = (key for key in keys if not TABLES[key].needs or getattr(self.settings, TABLES[key].needs))
+        wanted = {key: TABLES[key].needs or TABLES[key].asked_by for key in keys}
+        given = (key for key, setting in wanted.items() if not setting or getattr(self.settings, setting))
         return [table for table in map(self.table, given) if table.rows or table.key != "layers"]
 
 

@@ -16,6 +16,8 @@ class TableKind(NamedTuple):
     source: str = ""
     # The setting without which it cannot be made.
     needs: str = ""
+    # Too slow to be made along with the others, unless this setting is given.
+    asked_by: str = ""
     chart: Chart | None = None
     # Whether its rows score runs, so that sparsity and fit must stand beside them.
     shows_fit: bool = False
@@ -67,6 +69,8 @@ TABLES = {
     "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True),
     "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
     "stability": TableKind("Stability", "stability:stability"),
+    "intrusion": TableKind("Word intrusion", "judged:intrusion", shows_fit=True),
+    "identification": TableKind("Identification", "judged:identification", asked_by="encoder", shows_fit=True),
     "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec", shows_fit=True, authors="Tsvetkov et al. (2015, 2016)"),
     "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat", shows_fit=True, authors="Şenel et al. (2018)"),
 }
@@ -78,6 +82,9 @@ class ComparisonSettings(Settings):
     published: bool = setting("Show the paper's own figures alongside.", False)
     qvec: str | None = setting("QVEC's oracle, such as semcor_noun_verb.supersenses.en.", None, is_path=True)
     semcat: str | None = setting("SEMCAT's folder of categories, or its .tar.gz or .zip.", None, is_path=True)
+    encoder: str | None = setting(
+        "The sentence encoder that judges labels: hf:ORG/MODEL or a folder.", None, advanced=True
+    )
     splits: int = setting("How many train and test splits give the spread.", 5, low=2, high=100, advanced=True)
     score: str = setting("What the table “seeds” ranks by.", "heldout_map", choices=SCORES, advanced=True)
 

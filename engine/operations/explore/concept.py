@@ -19,11 +19,12 @@ from engine.vectors.neighbours import highest
 
 def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
-    term_id = int(run.knowledge.find_words([settings.concept], run.language)[0])
+    met = (run.knowledge.find_words([settings.concept], each)[0] for each in (run.item.label_language, run.language))
+    term_id = int(next((term for term in met if term >= 0), -1))
     if term_id < 0:
-        known = run.knowledge.suggest(settings.concept, run.language, SUGGESTIONS)
+        known = run.knowledge.suggest(settings.concept, run.item.label_language, SUGGESTIONS)
         raise NotFoundError("No such concept", f"The knowledge base has no “{settings.concept}”.{did_you_mean(known)}")
-    name = short_form(run.knowledge.uris([term_id])[0], run.language)
+    name = short_form(uri := run.knowledge.uris([term_id])[0], run.item.label_language)
     members = concept_words(run.knowledge, run.vocabulary, term_id)
     rows = run.vocabulary.rows[members.words]
     codes, bases = run.codes[rows], run.bases()
@@ -50,5 +51,5 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
         base_table("others", "Other bases that its words use", others[: LISTED // 2], []),
         Table("missed", "Its words that they miss" if carriers else "Its words", [WORD, relation_column], missed),
         Table("found", "Its words that they hold", [WORD, COEFFICIENT, relation_column], found),
-        edges_table(run, settings.concept),
+        edges_table(run, uri),
     ]

@@ -33,7 +33,9 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
         nearness = run.dense_cosines(run.dense(slice(row, row + 1))[0])
         tables.append(run.nearest_words("dense", "Dense neighbours", nearness, row))
     nearness = cosines_with(run.shown_codes, code, run.word_lengths)
-    return [*tables, run.nearest_words("sparse", "Sparse neighbours", nearness, row), edges_table(run, run.words[row])]
+    # In a run on several languages, only the vocabulary knows which one a word is of.
+    term = next(iter(run.knowledge.uris(run.vocabulary.ids[run.vocabulary.rows == row])), run.words[row])
+    return [*tables, run.nearest_words("sparse", "Sparse neighbours", nearness, row), edges_table(run, term)]
 
 
 def edges_table(run: Lookup, word: str) -> Table:
@@ -48,7 +50,7 @@ def edges_table(run: Lookup, word: str) -> Table:
         {
             **link._asdict(),
             "arrow": "→" if link.direction == "out" else "←",
-            "concept": short_form(link.other, run.language),
+            "concept": short_form(link.other, run.item.label_language),
         }
         for link in run.knowledge.edges_of(word, run.language, EDGES)
     ]

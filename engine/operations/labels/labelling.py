@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from engine.core.arrays import Sparse
+from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.labels.describing import describe
 from engine.labels.languages import graph_for, languages_of
@@ -32,16 +32,18 @@ def scorer_for(run: Run, settings: LabelSettings) -> Scorer:
     rows, vocabulary, knowledge = run.shown_rows, run.vocabulary, run.knowledge
     places, languages = np.searchsorted(rows, vocabulary.rows), languages_of(knowledge, vocabulary.ids)
 
-    def vectors(block: slice) -> Sparse:
-        # Imported codes stand in for the vectors that they lack.
-        return run.dense(rows[block]) if run.vectors else run.codes[rows[block]]
-
-    words = Words([run.words[row] for row in rows.tolist()], directions_of(vectors, len(rows)), places, vocabulary.ids)
+    words = Words([run.words[row] for row in rows.tolist()], directions_for(run), places, vocabulary.ids)
     if len(set(languages)) > 1:
         by_place = dict(zip(places.tolist(), languages, strict=True))
         words = replace(words, languages=[by_place.get(place, "") for place in range(len(rows))])
     graph = graph_for(knowledge, vocabulary.ids, set(languages), run.item.label_language)
     return Scorer(graph, words, replace(settings, label_language=run.item.label_language))
+
+
+def directions_for(run: Run) -> Floats:
+    """Those of the shown words. Imported codes stand in for the vectors that they lack."""
+    rows = run.shown_rows
+    return directions_of(lambda block: run.dense(rows[block]) if run.vectors else run.codes[rows[block]], len(rows))
 
 
 def random_bases(run: Run, seed: int, draw: int = 0) -> dict[str, Sparse]:

@@ -36,7 +36,8 @@ def report(workspace: Workspace, settings: ReportSettings, progress: Progress) -
     comparison = Comparison(workspace, settings, progress)
     runs = comparison.items
     with new_file(settings.file, settings.overwrite) as path:
-        tables = comparison.tables(key for key in TABLES if settings.baselines or key not in _CONTROLS)
+        skipped = [*(() if settings.baselines else _CONTROLS), *(() if settings.encoder else ["intrusion"])]
+        tables = comparison.tables(key for key in TABLES if key not in skipped)
         progress.stage("Gathering bases", len(runs))
         listings, data = [bases_table(workspace, run) for run in runs], []
         for run, listing in zip(runs, listings, strict=True):
