@@ -11,6 +11,7 @@ from engine.labels.fit import BLOCK_BASES, BaseBlock
 from engine.labels.grading import Verdict
 from engine.labels.nppmi_labeller import nppmi
 from engine.labels.records import (
+    ITSELF,
     LISTED_WORDS,
     NO_CLEAR_CONCEPT,
     NO_WORDS,
@@ -29,8 +30,6 @@ from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_na
 DETAILED_WORDS = 30
 # A base serves a language that has this share of its detailed words.
 LEAST_LANGUAGE_SHARE = 0.15
-# What stands for the relation of a word that is the concept itself, or translates to it.
-ITSELF = "Is"
 
 
 def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labelling:

@@ -9,6 +9,8 @@ LABELS_VERSION = 2
 LISTED_WORDS = 10
 # What the paper's labeller says where it has no concept, and what a base says that no word uses.
 NO_CLEAR_CONCEPT, NO_WORDS = "no clear concept", "no active words"
+# What stands for the relation of a word that is the concept itself, or translates to it.
+ITSELF = "Is"
 
 # Best first. Labels that version 0.1 made are ungraded until the run is relabelled.
 Grade = Literal["strong", "weak", "ungraded", "none"]

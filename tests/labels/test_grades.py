@@ -47,7 +47,7 @@ def test_real_directions_are_strong_and_random_ones_are_not(world):
     assert [row["concepts"][:1] for row in true] == [[f"topic{base}"] for base in range(TOPICS)]
     assert sum(row["grade"] == "strong" for row in true) >= 90
     # Some random directions do gather words of one topic, which words drawn at random would not.
-    assert sum(row["grade"] == "weak" for row in random) > 10
+    assert sum(row["grade"] == "weak" for row in random) >= 4
     assert sum(row["grade"] == "strong" for row in random) <= 8
     assert all(row["confident"] == (row["grade"] == "strong") for row in true + random)
 

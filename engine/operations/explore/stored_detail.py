@@ -1,6 +1,7 @@
 """What is stored about a base. Nothing here loads NumPy, so it can follow the cursor."""
 
 from engine.core.tables import Column, Row, Table
+from engine.labels.records import ITSELF, WordRecord
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
@@ -23,6 +24,11 @@ def _verdict(row: Row, level: float) -> str:
     return f"Weak: {share}. Strong needs {level:.1%} or less.{spelling}"
 
 
+def _link(word: WordRecord) -> str:
+    relation = "means" if word["relation"] == ITSELF else word["relation"]
+    return f"✓ {relation} {word['concept'].replace('_', ' ')}" if word["concept"] else ""
+
+
 def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
     """The top words and the concepts of the base whose row of the bases table is given."""
     detail = StoredLabels(workspace, run).detail(row["base"])
@@ -32,10 +38,7 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
         Column("link", "Link to label", help="✓ and the edge, where the knowledge base links the word to the label."),
         *(Column(key, key, hidden=True) for key in ("relation", "concept")),
     ]
-    words = [
-        {**word, "link": f"✓ {word['relation']} {word['concept']}" if word["concept"] else ""}
-        for word in detail["words"]
-    ]
+    words = [{**word, "link": _link(word)} for word in detail["words"]]
     concept_columns = [
         Column("role", "", help="✓ marks the concepts of the label; the others are runners-up."),
         Column("concept", "Concept", link="concept"),

@@ -16,7 +16,7 @@ def _score(key: str, title: str, meaning: str) -> Column:
 
 
 MAP = _score("map", "MAP", "Mean precision of a base's top 1 to 50 words. A base with no label scores 0.")
-HELDOUT_MAP = _score("heldout_map", "Held-out", "MAP without the words that fitted the label. The fairest score.")
+HELDOUT_MAP = _score("heldout_map", "Held-out", "MAP without the words that fitted the label.")
 CHANCE = Column("chance_heldout_map", "Chance", "float", "Held-out MAP of random directions, encoded like the run.")
 TAB = _score("tab", "TAB", "Share of the label's test words that are active in its base.")
 TAC = _score("tac", "TAC", "Share of a concept's test words active in any base that carries it.")
