@@ -46,7 +46,7 @@ class Coder(ABC):
 
     def encode_blocks(self, rows: Floats) -> Iterator[Sparse]:
         """The same codes a few rows at a time, in order, for those who cannot hold them all."""
-        self._prepare()
+        self._prepare(len(rows))
         return map_blocks(lambda block: self._encode(self.transform.apply(rows[block])), len(rows), BLOCK)
 
     def decode(self, codes: Sparse) -> Floats:
@@ -72,8 +72,8 @@ class Coder(ABC):
     @abstractmethod
     def load(cls, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Self: ...
 
-    def _prepare(self) -> None:  # noqa: B027
-        """Work out whatever the threads that encode will share."""
+    def _prepare(self, rows: int) -> None:  # noqa: B027
+        """Work out whatever the threads that encode so many rows will share."""
 
     @abstractmethod
     def _encode(self, rows: Floats) -> Sparse:

@@ -12,10 +12,10 @@ from scipy import sparse
 
 from engine.coding.screening import (
     CHUNK,
+    LENGTH,
     TILE,
     RoughAtoms,
     dot,
-    padded,
     rough_dot,
     rough_gram,
     rough_products,
@@ -29,8 +29,10 @@ from engine.core.kernels import kernel
 
 # Rough products cannot tell an atom from those chosen if less than this share of its square lies outside them.
 INDEPENDENCE = 0.005
-# Nor can they tell a smaller share of the row's length from nothing.
+# Nor can they tell a smaller share of the residual's length from nothing.
 NOISE = 0.008
+# An atom must explain at least this share of the row's length.
+NEGLIGIBLE = 5e-4
 # Past this many sweeps, the atoms are so nearly dependent that SciPy's exact solver is the cheaper way on.
 SWEEPS = 60
 RIDGE = 1e-4
@@ -47,7 +49,8 @@ def pursue(
     plan = np.array(rounds, np.intp)
     units, lengths = unit_copy(rows)
     lengths = lengths.astype(np.float32)[:, None]
-    residuals = padded(units)
+    residuals = aligned_zeros(*units.shape)
+    residuals[:] = units
     most = int(plan[:, 1].max())
     capacity = rounded_up(most + int(plan[:, 0].max()) + TILE)
     members, values = np.zeros((len(rows), most), np.intp), np.zeros((len(rows), most), np.float32)
@@ -57,7 +60,7 @@ def pursue(
     _pursue(atoms, units, plan, tolerance, members, values, residuals, is_settled, products, gram, factor)
     for row in np.flatnonzero(~is_settled):
         _refit(atoms.exact[members[row, values[row] > 0]], units[row], values[row], residuals[row])
-    is_active, starts = values > 0, np.zeros(len(rows) + 1, np.int32)
+    is_active, starts = values > NEGLIGIBLE / 2, np.zeros(len(rows) + 1, np.int32)
     np.cumsum(is_active.sum(axis=1), out=starts[1:])
     parts = (values * lengths)[is_active], members[is_active].astype(np.int32), starts
     residuals *= lengths
@@ -95,18 +98,23 @@ def _pursue(
         for number, (screened, kept) in enumerate(plan):
             rough_products(atoms, residuals, rows, products, scales)
             for place, row in enumerate(rows):
-                size = 0
+                active = 0
                 for slot in range(members.shape[1]):
-                    if values[row, slot] > 0:
-                        pool[size] = members[row, slot]
-                        products[place, pool[size]] = 0
-                        size += 1
-                size += steepest(products[place], int(np.intp(0)), pool[size:], screened, maxima)
-                scale = to_bytes(units[row], atoms.no_dither, row_bytes.view(np.int8))
+                    pool[active], values[row, active] = members[row, slot], values[row, slot]
+                    if values[row, active] > 0:
+                        products[place, pool[active]] = 0
+                        active += 1
+                size = active + steepest(products[place], int(np.intp(0)), pool[active:], screened, maxima)
+                rough_gram(atoms, pool, size, gram)
+                # By way of the residual, so that the errors shrink with it.
+                scale = to_bytes(residuals[row], atoms.no_dither, row_bytes.view(np.int8))
                 for slot in range(size):
                     gains[slot] = rough_dot(atoms, pool[slot], row_bytes) / scale
-                rough_gram(atoms, pool, int(np.intp(0)), size, gram)
-                count = _choose(gram, gains, size, factor, members[row, :kept], values[row])
+                for member in range(active):
+                    for slot in range(size):
+                        gains[slot] += values[row, member] * gram[member, slot]
+                least = max(NOISE * LENGTH / float(scale), NEGLIGIBLE)
+                count = _choose(gram, gains, size, least, factor, members[row, :kept], values[row])
                 for slot in range(count):
                     members[row, slot] = pool[members[row, slot]]
                 _subtract_atoms(atoms.exact, members[row, :count], values[row], units[row], residuals[row])
@@ -117,8 +125,11 @@ def _pursue(
 
 
 @kernel(fastmath=True)
-def _choose(gram: Floats, gains: Floats, size: int, factor: Floats, chosen: Ints, values: Floats) -> int:
-    """Choose among the first `size` slots, growing a Cholesky factor. Give them their values, and return how many."""
+def _choose(gram: Floats, gains: Floats, size: int, least: float, factor: Floats, chosen: Ints, values: Floats) -> int:
+    """Choose among the first `size` slots, growing a Cholesky factor. Give them their values, and return how many.
+
+    Each must explain more than `least`.
+    """
     width, count = len(gram), 0
     # The squared length of each atom outside the span of those chosen.
     outside, merits = np.empty(size, np.float32), np.empty(size, np.float32)
@@ -128,7 +139,7 @@ def _choose(gram: Floats, gains: Floats, size: int, factor: Floats, chosen: Ints
     while count < len(chosen):
         for slot in range(size):
             merits[slot] = gains[slot] * abs(gains[slot]) / outside[slot] if outside[slot] > INDEPENDENCE else 0
-        best, merit = -1, np.float32(NOISE**2)
+        best, merit = -1, np.float32(least**2)
         for slot in range(size):
             if merits[slot] > merit:
                 best, merit = slot, merits[slot]

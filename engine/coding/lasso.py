@@ -41,7 +41,7 @@ class Lasso(Coder):
     def solver(self) -> LassoSolver:
         return LassoSolver(self.dictionary)
 
-    def _prepare(self) -> None:
+    def _prepare(self, rows: int) -> None:
         _ = self.solver
 
     def _encode(self, rows: Floats) -> Sparse:

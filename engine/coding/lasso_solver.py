@@ -15,9 +15,9 @@ from engine.coding.active_set import finish
 from engine.coding.blockwise import map_blocks, stack
 from engine.coding.descent import descend
 from engine.coding.screened_descent import descend_screened
-from engine.coding.screening import PANEL, SHORT_MAX, padded, roughen
+from engine.coding.screening import SHORT_MAX, rough_directions
 from engine.coding.simd import aligned_zeros
-from engine.core.arrays import Floats, Sparse, row_lengths, unit_rows
+from engine.core.arrays import Floats, Sparse
 from engine.core.errors import InputError
 
 # What is left of any slope, as a share of λ.
@@ -35,10 +35,10 @@ class LassoSolver:
     def __init__(self, dictionary: Floats) -> None:
         self.bases, dimensions = dictionary.shape
         # The solvers see unit atoms, each with its own penalty, padded with zeros.
-        self.atoms = roughen(padded(unit_rows(dictionary), PANEL))
+        self.atoms, lengths = rough_directions(dictionary)
         self._units = self.atoms.exact[:, :dimensions]
         self._lengths = np.zeros(len(self._units))
-        self._lengths[: self.bases] = row_lengths(dictionary)
+        self._lengths[: self.bases] = lengths
         self._lengths[self._lengths == 0] = self._lengths.max() or 1
         is_screened = self.bases > FEW_BASES and self._lengths.min() >= (1 - EVEN) * self._lengths.max()
         self._cosines = self._all_cosines(np.int16) if is_screened else None

@@ -11,9 +11,9 @@ from scipy import sparse
 
 from engine.coding.coder import Coder
 from engine.coding.greedy import pursue
-from engine.coding.screening import PANEL, RoughAtoms, padded, roughen
+from engine.coding.screening import RoughAtoms, rough_directions
 from engine.coding.transform import Transform
-from engine.core.arrays import Floats, Sparse, map_array, row_lengths, unit_rows
+from engine.core.arrays import Floats, Sparse, map_array
 
 # More rounds find better atoms, each at the cost of one rough product with all of them.
 ROUNDS = 4
@@ -38,9 +38,9 @@ class Pursuit(Coder):
 
     @cached_property
     def _atoms(self) -> tuple[RoughAtoms, Floats]:
-        return roughen(padded(unit_rows(self.dictionary), PANEL)), row_lengths(self.dictionary).astype(np.float32)
+        return rough_directions(self.dictionary)
 
-    def _prepare(self) -> None:
+    def _prepare(self, rows: int) -> None:
         _ = self._atoms
 
     def _encode(self, rows: Floats) -> Sparse:

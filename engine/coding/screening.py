@@ -63,23 +63,21 @@ class RoughAtoms(NamedTuple):
     no_dither: Floats
 
 
-def padded(rows: Floats, height: int = 1) -> Floats:
-    """A float32 copy that the kernels can read in whole vectors."""
-    copy: Floats = aligned_zeros(rounded_up(len(rows), height), rounded_up(rows.shape[1], PANEL))
-    copy[: len(rows), : rows.shape[1]] = rows
-    return copy
+def unit_copy(rows: Floats, height: int = 1) -> tuple[Floats, Floats]:
+    """The rows at length 1, which keeps every square within float32, and their lengths.
 
-
-def unit_copy(rows: Floats) -> tuple[Floats, Floats]:
-    """The rows `padded` and at length 1, which keeps every square within float32, and their lengths."""
+    Zeros pad the copy to whole panels, and to a multiple of `height` rows.
+    """
     lengths = row_lengths(rows)
-    units: Floats = aligned_zeros(len(rows), rounded_up(rows.shape[1], PANEL))
-    np.divide(rows, np.where(lengths > 0, lengths, 1).astype(np.float32)[:, None], out=units[:, : rows.shape[1]])
+    units: Floats = aligned_zeros(rounded_up(len(rows), height), rounded_up(rows.shape[1], PANEL))
+    divisors = np.where(lengths > 0, lengths, 1).astype(np.float32)[:, None]
+    np.divide(rows, divisors, out=units[: len(rows), : rows.shape[1]])
     return units, lengths
 
 
-def roughen(exact: Floats) -> RoughAtoms:
-    """From atoms of length 1 or 0 that are `padded` to a height of `PANEL`."""
+def rough_directions(dictionary: Floats) -> tuple[RoughAtoms, Floats]:
+    """The atoms' directions, and their lengths."""
+    exact, lengths = unit_copy(dictionary, PANEL)
     signed, unsigned, panels = (aligned_zeros(len(exact), exact.shape[1] // 2, np.int16) for _ in range(3))
     scales, (corrections, panel_corrections) = np.empty(len(exact), np.float32), np.empty((2, len(exact)), np.int16)
     scale = 126 / max(126 / LENGTH, float(exact.max()), -float(exact.min()))
@@ -87,7 +85,7 @@ def roughen(exact: Floats) -> RoughAtoms:
     dithers[2] = 0
     rough = RoughAtoms(exact, signed, unsigned, scales, corrections, panels, panel_corrections, scale, *dithers)
     _roughen(rough)
-    return rough
+    return rough, lengths.astype(np.float32)
 
 
 @kernel()
@@ -226,13 +224,13 @@ def rough_dot(atoms: RoughAtoms, atom: int, unsigned: Ints) -> np.float32:
 
 
 @kernel(fastmath=True)
-def rough_gram(atoms: RoughAtoms, members: Ints, known: int, size: int, gram: Floats) -> None:
-    """Extend the Gram matrix of the first `known` members to `size`. Both have room for `TILE` more."""
+def rough_gram(atoms: RoughAtoms, members: Ints, size: int, gram: Floats) -> None:
+    """Fill in the Gram matrix of the first `size` members. Both have room for `TILE` more."""
     pairs, signed, unsigned = atoms.signed.shape[1], atoms.signed, atoms.unsigned
     shrink = np.empty(size + TILE, np.float32)
     for slot in range(size + TILE):
         shrink[slot] = 1 / atoms.scales[members[slot]]
-    for new in range(known, size, TILE):
+    for new in range(0, size, TILE):
         a, b, c, d = members[new] * pairs, members[new + 1] * pairs, members[new + 2] * pairs, members[new + 3] * pairs
         for old in range(0, min(size, new + TILE), 2):
             first, second = members[old] * pairs, members[old + 1] * pairs
@@ -256,7 +254,7 @@ def rough_gram(atoms: RoughAtoms, members: Ints, known: int, size: int, gram: Fl
 
 @inner_kernel()
 def dot(first: Floats, row: int, second: Floats, other: int) -> np.float32:
-    """The exact product of a row of each of two `padded` matrices."""
+    """The exact product of a row of each of two matrices that are padded to whole panels."""
     width = first.shape[1]
     low = high = zero_floats()
     for start in range(0, width, 2 * LANES):

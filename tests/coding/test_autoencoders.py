@@ -52,6 +52,18 @@ def test_codes_and_reconstructions_are_the_librarys_own_after_saving(name, strip
     assert_gives_the_librarys_answers(coder, STORED / name)
 
 
+@pytest.mark.parametrize(("top_k", "level", "is_screened"), [(10, 0, True), (0, 3.5, True), (0, 0, False)])
+def test_a_wide_autoencoder_gives_the_plain_formula_when_it_screens(top_k, level, is_screened):
+    weights, bias = unit(gaussian(4100, 50)) * np.exp(gaussian(4100, 1, seed=1) / 4), gaussian(1, 4100, seed=2)[0] / 3
+    rows, threshold = gaussian(512, 50, seed=3), np.full(4100, level, np.float32)
+    rows[7] = 0
+    values = rows.astype(float) @ weights.T + bias
+    expected = values * (values > level) * (values >= np.sort(values)[:, -top_k, None])
+    coder = encoder.Autoencoder(weights, Transform(), weights, bias, threshold, top_k)
+    assert np.abs(coder.encode(rows).toarray() - expected).max() < 1e-4
+    assert (coder._screen(rows) is not None) == is_screened
+
+
 @pytest.mark.skipif(not (find_spec("sae_lens") and find_spec("sparsify")), reason="needs sae-lens and eai-sparsify")
 def test_what_the_installed_libraries_write_today_is_read_alike(tmp_path):
     from tests.coding.write_checkpoints import write_all

@@ -6,7 +6,7 @@ from sklearn.linear_model import orthogonal_mp
 
 from engine.coding.coder import load_coder
 from engine.coding.pursuit import Pursuit
-from engine.coding.screening import CHUNK, PANEL, padded, rough_products, roughen, steepest
+from engine.coding.screening import CHUNK, PANEL, rough_directions, rough_products, steepest, unit_copy
 from engine.coding.transform import Transform
 from tests.coding.data import DICTIONARIES, WORDS, code, gaussian, planted, same_codes, unit
 
@@ -21,7 +21,7 @@ def test_rough_products_are_close_even_for_spikes_and_for_a_row_that_is_an_atom(
     atoms[:2] = np.eye(1, dimensions) * [[1], [-1]]
     rows = np.vstack([atoms[:8], -atoms[:8], unit(gaussian(9, dimensions, seed=1))])
     products, scales = np.zeros((CHUNK, 64), np.int16), np.zeros(CHUNK, np.float32)
-    rough_products(roughen(padded(atoms, PANEL)), padded(rows), np.arange(25), products, scales)
+    rough_products(rough_directions(atoms)[0], unit_copy(rows)[0], np.arange(25), products, scales)
     assert products[:25, :50] * scales[:25, None] == pytest.approx(rows @ atoms.T, abs=0.02)
 
 
@@ -59,6 +59,13 @@ def test_the_fit_is_as_good_as_scikit_learns_pursuit():
 def test_nothing_is_shrunk_and_no_base_is_added_for_nothing(scale):
     codes = Pursuit(np.diag(np.float32([1, 2, 1])), Transform(), 3).encode(np.array([[3, 0.5, -2], [0, 0, 0]]) * scale)
     assert codes.toarray() / scale == pytest.approx(np.array([[3, 0.25, 0], [0, 0, 0]]), abs=1e-5) and codes.nnz == 2
+
+
+def test_one_huge_direction_does_not_hide_the_others():
+    atoms = unit(gaussian(200, 100))
+    expected = np.zeros((1, 200))
+    expected[0, [3, 50, 51, 52]] = 300, 1, 1, 1
+    assert Pursuit(atoms, Transform(), 8).encode(expected @ atoms).toarray() == pytest.approx(expected, abs=0.05)
 
 
 def test_learning_recovers_planted_atoms_and_the_coder_is_saved_whole(tmp_path):

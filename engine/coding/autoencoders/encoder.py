@@ -1,20 +1,26 @@
 """An autoencoder as a coder. ReLU, JumpReLU, gated and TopK are all one linear map followed by a cut."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from engine.coding.coder import Coder
+from engine.coding.coder import BLOCK, Coder
 from engine.coding.transform import Transform
-from engine.core.arrays import Floats, Sparse, map_array
+from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.threads import blocks
 
 # Features whose values are held at once, for a block of rows.
 _STRIP = 4_096
 _ARRAYS = ("weights", "bias", "threshold", "top_k")
+_SCREENED_BASES = 4_096
+
+# The value, row and number of each feature that passes its threshold and could be among the largest.
+_Found = tuple[Floats, Ints, Ints]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +46,33 @@ class Autoencoder(Coder):
         weights, bias, threshold, top_k = (map_array(folder / f"encoder-{name}.npy") for name in _ARRAYS)
         return cls(dictionary, transform, weights, bias, threshold, int(top_k))
 
+    @cached_property
+    def _screen(self) -> Callable[[Floats], _Found | None]:
+        # These load numba, which would take longer than a few rows do.
+        from engine.coding.autoencoders.screened_features import screen_features
+        from engine.coding.screening import rough_directions
+
+        # Copies, as mapped and unmapped arrays would each need a kernel of their own.
+        bias, threshold = np.array(self.bias, np.float32), np.array(self.threshold, np.float32)
+        directions, lengths = rough_directions(self.weights)
+        return partial(screen_features, directions, lengths, bias, threshold, min(self.top_k, self.bases))
+
+    def _is_worth_screening(self, rows: int) -> bool:
+        return rows >= BLOCK and self.bases >= _SCREENED_BASES
+
+    def _prepare(self, rows: int) -> None:
+        if self._is_worth_screening(rows):
+            _ = self._screen
+
     def _encode(self, rows: Floats) -> Sparse:
+        value, row, base = (self._is_worth_screening(len(rows)) and self._screen(rows)) or self._multiply(rows)
+        if self.top_k:
+            order = np.lexsort((-value, row))
+            kept = order[np.arange(len(row)) - np.searchsorted(row[order], row[order]) < self.top_k]
+            value, row, base = value[kept], row[kept], base[kept]
+        return sparse.csr_array((value, (row, base)), shape=(len(rows), self.bases))
+
+    def _multiply(self, rows: Floats) -> _Found:
         # No value below this can be among its row's largest.
         floors: Floats = np.zeros((len(rows), 1), np.float32)
         found = []
@@ -55,11 +87,7 @@ class Autoencoder(Coder):
             row, base = np.divmod(np.flatnonzero(is_active), values.shape[1])
             found.append((values[row, base], row.astype(np.int32), (base + strip.start).astype(np.int32)))
         value, row, base = map(np.concatenate, zip(*found, strict=True))
-        if self.top_k:
-            order = np.lexsort((-value, row))
-            kept = order[np.arange(len(row)) - np.searchsorted(row[order], row[order]) < self.top_k]
-            value, row, base = value[kept], row[kept], base[kept]
-        return sparse.csr_array((value, (row, base)), shape=(len(rows), self.bases))
+        return value, row, base
 
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> Self:
         """Each atom reads its own direction, in standard deviations of the sample."""

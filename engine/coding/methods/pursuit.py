@@ -7,7 +7,7 @@ from engine.coding.blockwise import map_blocks
 from engine.coding.coder import BLOCK
 from engine.coding.greedy import pursue
 from engine.coding.problem import Atoms, Problem
-from engine.coding.screening import PANEL, padded, roughen
+from engine.coding.screening import rough_directions
 from engine.core.arrays import Floats, Sparse, row_lengths, unit_rows
 from engine.core.progress import Progress
 
@@ -52,7 +52,7 @@ def learn(problem: Problem, progress: Progress) -> Atoms:
 
 def _encode(atoms: Floats, batch: Floats, nonzeros: int) -> tuple[Sparse, Floats]:
     """Rough codes from one round, as atoms × rows, and the residuals."""
-    rough, plan = roughen(padded(atoms, PANEL)), [(nonzeros + nonzeros // 2 + 6, nonzeros)]
+    rough, plan = rough_directions(atoms)[0], [(nonzeros + nonzeros // 2 + 6, nonzeros)]
     codes, residuals = zip(*map_blocks(lambda block: pursue(rough, batch[block], plan), len(batch), BLOCK), strict=True)
     return sparse.vstack(codes).T.tocsr()[: len(atoms)], np.concatenate(
         [each[:, : batch.shape[1]] for each in residuals]
