@@ -46,7 +46,10 @@ def row_names(table: Table, chart: Chart) -> list[str]:
     named = [column for column in table.columns if column.key == chart.x]
     first, *others = named or [column for column in table.visible_columns if column.key not in chart.y]
     is_bin = first.kind == "float"
-    columns = [first, *[column for column in others if column.is_numeric == is_bin and column.kind != "list"][:1]]
+    candidates = [column for column in others if column.is_numeric == is_bin and column.kind != "list"]
+    # Of several columns of text, the wordiest says most: a label, not its grade.
+    telling = sorted(candidates, key=lambda each: -sum(len(each.show(row.get(each.key))) for row in table.rows))
+    columns = [first, *(candidates if is_bin else telling)[:1]]
     return [(" to " if is_bin else "  ").join(each.show(row.get(each.key)) for each in columns) for row in table.rows]
 
 

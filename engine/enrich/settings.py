@@ -7,7 +7,7 @@ from engine.core.settings import Seeded, setting
 
 
 def _strength(meaning: str) -> Any:
-    return setting(f"For relations: {meaning}. Chosen on held-out edges.", None, low=0, high=1, advanced=True)
+    return setting(f"Relations: {meaning}. Default: tuned.", None, low=0, high=1, advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,7 +13,9 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.files.output import new_file
 
-_LONG_CELL = 36
+_LONG_CELL = 30
+# How many fit across an article's page, in the small type of a table.
+_PAGE_CHARACTERS = 74
 # Highlights have no shades in print, so the weaker ones go.
 _BOLD_MARK = 0.5
 _LATEX_ESCAPES = str.maketrans(
@@ -115,36 +117,51 @@ def _latex_number(text: str) -> str:
     return _escape_latex(text).replace("-", "$-$")
 
 
-def _latex_column(column: Column, table: Table) -> str:
-    if column.is_numeric:
-        return "r"
-    is_long = any(len(column.show(row.get(column.key))) > _LONG_CELL for row in table.rows)
-    return r"p{0.28\linewidth}" if is_long else "l"
+def _column_groups(table: Table) -> list[list[tuple[Column, str]]]:
+    """Columns with their alignment, in groups that each fit a page and start with the first column."""
+    groups: list[list[tuple[Column, str]]] = []
+    first_width = room = 0
+    for column in table.visible_columns:
+        longest = max(map(len, [column.title, *(column.show(row.get(column.key)) for row in table.rows)]))
+        wraps = longest > _LONG_CELL and not column.is_numeric
+        width = (_PAGE_CHARACTERS // 3 if wraps else longest) + 2
+        if not groups:
+            groups, first_width, room = [[]], width, _PAGE_CHARACTERS
+        elif width > room and len(groups[-1]) > 1:
+            groups.append(groups[0][:1])
+            room = _PAGE_CHARACTERS - first_width
+        groups[-1].append((column, r"p{0.33\linewidth}" if wraps else "r" if column.is_numeric else "l"))
+        room -= width
+    return groups
 
 
-def _latex(table: Table, top: str = r"\hline", middle: str = r"\hline", bottom: str = r"\hline") -> str:
-    columns, best = table.visible_columns, table.best_cells()
-    escapes = [_latex_number if column.is_numeric else _escape_latex for column in columns]
-    body = (
-        [
-            styled_cell(each, row, escape, r"\textbf{%s}", best.get(each.key))
-            for each, escape in zip(columns, escapes, strict=True)
-        ]
-        for row in table.rows
-    )
-    caption = [table.title + ".", *["The best of each score is in bold."] * bool(best), *table.notes]
+def _tabular(table: Table, group: list[tuple[Column, str]], rules: Sequence[str]) -> str:
+    best = table.best_cells()
+
+    def cell(column: Column, row: Row) -> str:
+        escape = _latex_number if column.is_numeric else _escape_latex
+        return styled_cell(column, row, escape, r"\textbf{%s}", best.get(column.key))
+
+    lines = [
+        rf"\begin{{tabular}}{{{''.join(alignment for _, alignment in group)}}}",
+        rules[0],
+        " & ".join(_escape_latex(column.title) for column, _ in group) + r" \\",
+        rules[1],
+        *(" & ".join(cell(column, row) for column, _ in group) + r" \\" for row in table.rows),
+        rules[2],
+        r"\end{tabular}",
+    ]
+    return "\n".join(lines)
+
+
+def _latex(table: Table, rules: Sequence[str] = (r"\hline",) * 3) -> str:
+    caption = [table.title + ".", *["The best of each score is in bold."] * bool(table.best_cells()), *table.notes]
     lines = [
         r"\begin{table}",
-        r"\centering\small",
+        r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_escape_latex(' '.join(caption))}}}",
-        rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.key)}}}",
-        rf"\begin{{tabular}}{{{''.join(_latex_column(column, table) for column in columns)}}}",
-        top,
-        " & ".join(_escape_latex(column.title) for column in columns) + r" \\",
-        middle,
-        *(" & ".join(cells) + r" \\" for cells in body),
-        bottom,
-        r"\end{tabular}",
+        rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.key)}}}\smallskip",
+        "\n\\par\\medskip\n".join(_tabular(table, group, rules) for group in _column_groups(table)),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
@@ -156,7 +173,7 @@ FORMATS: dict[str, Callable[[Table], str]] = {
     "json": _json,
     "markdown": _markdown,
     "latex": _latex,
-    "booktabs": lambda table: _latex(table, r"\toprule", r"\midrule", r"\bottomrule"),
+    "booktabs": lambda table: _latex(table, (r"\toprule", r"\midrule", r"\bottomrule")),
 }
 # These carry a table's title and notes, so one file can hold several.
 DOCUMENT_FORMATS = ("markdown", "latex", "booktabs")

@@ -95,7 +95,7 @@ def scores_table():
 def test_booktabs_has_a_label_and_the_best_scores_in_bold():
     text = FORMATS["booktabs"](scores_table())
     assert re.findall(r"\\textbf\{(.*?)\}", text) == ["2.0", "0.300", "2.0"]
-    assert re.findall(r"\\(\w+rule|hline|label\S+)", text) == [
+    assert re.findall(r"\\(\w+rule|hline|label\S+?\})", text) == [
         "label{tab:label-scores}",
         "toprule",
         "midrule",
@@ -105,7 +105,9 @@ def test_booktabs_has_a_label_and_the_best_scores_in_bold():
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
-    tables = [scores_table(), *(table_of(word) for word in ("\\&%$#_{}~^<>|\x1b", "[b]", "*", "x" * 50))]
+    columns = [Column("run", "Run"), *(Column(str(place), f"Score {place}", "float") for place in range(20))]
+    wide = Table("wide", "Wide", columns, [{"run": "k-means (published)", **{str(place): -0.5 for place in range(20)}}])
+    tables = [wide, scores_table(), *(table_of(word) for word in ("\\&%$#_{}~^<>|\x1b", "[b]", "*", "word " * 20))]
     body = "".join(FORMATS[name](table) + r"\clearpage" for name in ("latex", "booktabs") for table in tables)
     (tmp_path / "t.tex").write_text(
         rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{body}\end{{document}}", "utf-8"
@@ -114,3 +116,4 @@ def test_latex_compiles(tmp_path):
         ["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "t.tex"], cwd=tmp_path, capture_output=True
     )
     assert result.returncode == 0, result.stdout.decode(errors="replace")[-1000:]
+    assert b"Overfull" not in result.stdout
