@@ -15,6 +15,7 @@ PAIRS_PER_CLASS = 2000
 LARGEST_SHARE, STRIPPED_SHARE = 0.1, 0.08
 # A task with fewer pairs than this outside its commonest grade says too little.
 FEWEST_PAIRS = 50
+# Large and odd, so that neighbouring rows fall into the halves at random.
 _SCRAMBLE = 2654435761
 
 # The grade of each class of pairs in each task.

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.progress import Progress
-from engine.enrich.held_out import HeldOut, Task, hold_out
+from engine.enrich.held_out import COMMON_WORDS, HeldOut, Task, hold_out
 from engine.enrich.linear_maps import Whitening
 from engine.enrich.relations import Strengths, blend, everyday_rows, finish, follow_relations, move_fully, whitening_of
 from engine.enrich.settings import MethodSettings
@@ -28,6 +28,10 @@ ALLOWANCE = 2
 NOISE = 0.01
 # Above the default, each point of `similarity` buys this much more.
 LEAN_ALLOWANCE = 0.4
+# A graph on one subject cannot vouch for words outside it, so below this coverage less is carried.
+ENOUGH_COVERAGE = 0.5
+# A choice made on fewer pairs would be luck.
+FEWEST_TO_CHOOSE = 500
 # With nothing to judge by, words with no edges stay. A graph too small to spoil the space is followed further.
 CAUTIOUS_PULL, SMALL_PULL, SMALL_PAIRS = 0.4, 0.8, 1000
 
@@ -42,13 +46,16 @@ class Trial:
     matrix: Floats
     graph: WordGraph
     held: HeldOut
+    # The share of the words that have edges: of the first words, or of all if that is more.
+    coverage: float
 
     @classmethod
     def of(cls, matrix: Floats, graph: WordGraph, seed: int) -> Self:
-        rows = graph.best_connected(WORDS)
+        rows, is_linked = graph.best_connected(WORDS), graph.degrees > 0
+        coverage = float(max(is_linked[:COMMON_WORDS].mean(), is_linked.mean()))
         graph = graph.among(rows)
         held = hold_out(graph, seed)
-        return cls(rows, matrix[rows], graph.without(held.hidden), held)
+        return cls(rows, matrix[rows], graph.without(held.hidden), held, coverage)
 
     @property
     def reported(self) -> dict[str, Task]:
@@ -57,7 +64,8 @@ class Trial:
 
     @property
     def can_choose(self) -> bool:
-        return "relatedness" in self.held.choosing.linked and "relatedness" in self.held.choosing.stripped
+        tasks = (each.get("relatedness") for each in (self.held.choosing.linked, self.held.choosing.stripped))
+        return all(task and len(task.grades) >= FEWEST_TO_CHOOSE for task in tasks)
 
     def scores(self, steps: Iterable[Step]) -> list[Scores]:
         return [{name: _score(step.matrix, task) for name, task in self.reported.items()} for step in steps]
@@ -89,6 +97,7 @@ class Trial:
         if pull is None:
             pull = strongest(linked, lambda share: np.full(len(matrix), share), FLATTERY)
         carry = strongest(stripped, lambda share: np.where(graph.degrees > 0, pull, share), 0)
+        carry = min(carry, round(self.coverage / ENOUGH_COVERAGE, 1))
         strengths = _given(settings, Strengths(whitening, pull, carry))
         return strengths, scores + self.scores(finish(matrix, step.matrix, graph, settings, strengths))
 

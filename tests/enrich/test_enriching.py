@@ -119,3 +119,14 @@ def test_glove_gains_on_real_held_out_edges(workspace, real_data):
     assert last["similarity"] > original["similarity"] + 0.15
     assert last["similarity_no_edges"] > original["similarity_no_edges"] + 0.05
     assert last["relatedness"] > original["relatedness"]
+
+
+@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("dimensions", [1, 5])
+def test_the_disjoint_test_may_leave_no_edge(workspace, tmp_path, method, dimensions):
+    add_vectors(workspace, list("abcd"), np.random.default_rng(0).normal(size=(4, dimensions)))
+    import_edges(workspace, [("Synonym", "a", "b"), ("Antonym", "c", "d")], "graph")
+    (tmp_path / "pairs").write_text("a b 3\nc d 0\na c 1\nb d 2\n")
+    table, result = enriched(workspace, method=method, pairs=(str(tmp_path / "pairs"),), disjoint=True)
+    assert np.isfinite(result).all()
+    assert dimensions == 1 or table.rows[-1]["disjoint_1"] is not None

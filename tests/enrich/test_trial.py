@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -72,6 +73,14 @@ def test_a_graph_of_random_synonyms_does_not_spoil_the_vectors(world):
 def test_a_move_stops_where_it_starts_to_cost_relatedness(rise, fall, allowance, expected):
     shares = np.array(SHARES)
     assert strongest_share(0.5 + rise * shares - fall * shares**2, 0.04, allowance) == expected
+
+
+def test_a_graph_that_covers_few_words_carries_little_to_the_rest(world):
+    _, matrix, graph = world
+    trial = Trial.of(np.resize(matrix, (6000, 24)), replace(graph, size=6000), 0)
+    assert trial.coverage == 1200 / 5000
+    narrow, wide = (replace(trial, coverage=share).try_relations(MethodSettings(), Progress())[0] for share in (0.1, 1))
+    assert narrow.carry == 0.2 < wide.carry
 
 
 def test_whitening_is_chosen_for_vectors_that_need_it(world):

@@ -68,7 +68,7 @@ class StepScores:
     def add_trial(self, trial: Trial, scores: list[Scores], strengths: Strengths | None) -> None:
         if strengths:
             values = ", ".join(f"{name} {value:g}" for name, value in vars(strengths).items())
-            how = "chosen on held-out edges" if trial.can_choose else "cautious, for want of associations to hold out"
+            how = "chosen on held-out edges" if trial.can_choose else "cautious, as few associations could be held out"
             self._notes.append(f"Strengths: {values}. Any that you did not set are {how}.")
         if self._rated:
             return
