@@ -8,8 +8,8 @@ from sparsekb_tui.widgets.drawn import Drawn
 
 _ALWAYS = (("colon", ":", "Actions"), ("question_mark", "?", "Help"), ("q", "q", "Quit"))
 # Actions that give way when the line is full, the highest first.
-_LATER = {"rename": 2, "delete": 2, "export": 3, "filter": 4, "sort": 5, "find": 7}
-_LATER |= dict.fromkeys(("options", "published", "report", "history", "words", "paths"), 6)
+_LATER = {"filter": 2, "find": 3, "export": 4, "rename": 5, "delete": 5, "words": 6, "sort": 7}
+_LATER |= dict.fromkeys(("options", "published", "report", "history", "paths", "scene"), 8)
 
 
 class KeyBar(Drawn):
