@@ -10,12 +10,20 @@ _RIDGE = 1.0
 
 def weat_effect_size(targets: Floats, other_targets: Floats, first: Floats, second: Floats) -> float:
     """WEAT (Caliskan et al., 2017): how much more the targets lean to the first set than the other targets do."""
-    direction = unit_rows(first).mean(axis=0) - unit_rows(second).mean(axis=0)
-    return _effect_size(unit_rows(targets) @ direction, unit_rows(other_targets) @ direction)
+    return _effect_size(_leanings(targets, first, second), _leanings(other_targets, first, second))
+
+
+def weat_gap(targets: Floats, other_targets: Floats, first: Floats, second: Floats) -> float:
+    """The same in cosines. The effect size is a ratio, and stays put when every word's leaning shrinks alike."""
+    return float(_leanings(targets, first, second).mean() - _leanings(other_targets, first, second).mean())
+
+
+def _leanings(words: Floats, first: Floats, second: Floats) -> Floats:
+    return np.asarray(unit_rows(words) @ (unit_rows(first).mean(axis=0) - unit_rows(second).mean(axis=0)))
 
 
 def own_effect_size(first: Floats, second: Floats) -> float:
-    """The same with the two sets as their own targets, each word being left out of its set while it is scored."""
+    """The effect size with the two sets as their own targets, each word being left out of its set while it is scored."""
 
     def leaning(own: Floats, other: Floats) -> Floats:
         to_own = (own @ own.sum(axis=0) - (own * own).sum(axis=1)) / (len(own) - 1)

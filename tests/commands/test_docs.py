@@ -21,6 +21,9 @@ STAND_INS = {
     r"conceptnet-5\.\d|assertions\.csv\.gz": "edges.csv",
     r"glove-6b-\w+|hf:.*|cc\.en.*": "vectors.txt",
     "simlex-999": "ratings.csv",
+    "118,813,915": "1,2,3",
+    "nurse,.*": "cat,boat1",
+    "worm": "storm",
 }
 
 
@@ -41,6 +44,10 @@ def prepared(tmp_path_factory, sample_files):
     files = {
         "vectors.txt": (sample_files / "vectors.txt").read_text("utf-8") + rows,
         "edges.csv": edges.replace("\t", ","),
+        **{
+            f"{name}.txt": "\n".join(WORDS[start::4])
+            for start, name in enumerate(["female", "male", "family", "career"])
+        },
         "words.txt": "\n".join(words),
         "corpus.txt": (" ".join(WORDS) + "\n") * 10,
         "ratings.csv": "word1,word2,relatedness\n" + "".join(f"boat1,{word},{len(word)}\n" for word in WORDS),

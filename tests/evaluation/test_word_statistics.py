@@ -9,7 +9,7 @@ from scipy.spatial.distance import cosine
 from sklearn.linear_model import Ridge
 
 from engine.core.arrays import unit_rows
-from engine.evaluation.association import own_effect_size, separability, weat_effect_size
+from engine.evaluation.association import own_effect_size, separability, weat_effect_size, weat_gap
 from engine.evaluation.contrast import contrast
 from engine.evaluation.paired import paired_gap
 
@@ -54,6 +54,7 @@ def test_effect_sizes_equal_their_definition():
         return (values[0].mean() - values[1].mean()) / values.std(ddof=1)
 
     assert weat_effect_size(x, y, a, b) == pytest.approx(effect(x, y), rel=1e-4)
+    assert weat_gap(x, y, a, b) == pytest.approx((sum(map(leaning, x)) - sum(map(leaning, y))) / 6, rel=1e-4)
     assert own_effect_size(a, b) == pytest.approx(effect(a, b), rel=1e-4)
 
 

@@ -8,7 +8,7 @@ from engine.core.tables import Column, Row, Table
 from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import DiffSettings
 from engine.operations.analyse.verdicts import VERDICTS, stored_verdicts
-from engine.operations.runs.listing import BASE, LABEL, LINKED, TOP_WORDS, BaseRows
+from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
 from engine.operations.runs.seeds import same_seed_warnings
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
@@ -22,6 +22,7 @@ _COLUMNS = [
     Column("kept", "Kept", "float", _KEPT, ".2f"),
     Column("match_label", "Best match", help="The other run's most similar base, with its number."),
     Column("cosine", "Cosine", "float", "Of the two bases' coefficients. It depends on both runs' seeds.", ".2f"),
+    GRADE,
     TOP_WORDS,
     LINKED,
     *(Column(key, key, hidden=True) for key in ("label", "other")),
@@ -53,7 +54,7 @@ def diff(workspace: Workspace, settings: DiffSettings, progress: Progress) -> li
             rows.append({**briefly(base), **judged, "run": ours.name, "other": theirs.name, "match_label": beside})
         summary.append(_summary(ours, found["bases"], found["usual"]))
         notes += found["notes"]
-    rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), row["run"] != first.name, _strength(row)))
+    rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), row["run"] != first.name, _interest(row)))
     counts = [
         f"{row['run']} has {row['only']:,} only, {row['unclear']:,} unclear and {row['shared']:,} shared"
         for row in summary
@@ -68,9 +69,13 @@ def diff(workspace: Workspace, settings: DiffSettings, progress: Progress) -> li
     ]
 
 
-def _strength(row: Row) -> float:
-    """Of shared bases the best matched come first, and of the others those that keep least."""
-    return float(-row["cosine"] if row["verdict"] == "shared" else 9 if row["kept"] is None else row["kept"])
+def _interest(row: Row) -> tuple[bool, bool, float]:
+    """Strong labels come first. Then shared bases go by their match, and others by how little they keep."""
+    return (
+        row["grade"] != "strong",
+        row["kept"] is None,
+        -row["cosine"] if row["verdict"] == "shared" else row["kept"] or 0,
+    )
 
 
 def _summary(run: RunItem, bases: list[Row], usual: float | None) -> Row:

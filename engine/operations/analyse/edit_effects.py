@@ -9,7 +9,7 @@ from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.evaluation.association import own_effect_size, separability, weat_effect_size
+from engine.evaluation.association import own_effect_size, separability, weat_effect_size, weat_gap
 from engine.evaluation.decomposition import Decomposed
 from engine.operations.analyse.contrast import two_sets
 from engine.operations.analyse.settings import EditSettings
@@ -90,9 +90,11 @@ def _association(run: Lookup, settings: EditSettings, progress: Progress) -> tup
             look_up(run, "targets", settings.targets, 1, progress),
             look_up(run, "other-targets", settings.other_targets, 1, progress),
         ]
-        measures.insert(
-            0, Measure("weat", "WEAT effect size", [lists[2].parts, lists[3].parts, *sets], weat_effect_size)
-        )
+        four = [lists[2].parts, lists[3].parts, *sets]
+        measures[:0] = [
+            Measure("weat", "WEAT effect size", four, weat_effect_size),
+            Measure("weat_gap", "WEAT gap", four, weat_gap),
+        ]
     return measures, [*notes, *(note for each in lists for note in each.notes)]
 
 
