@@ -23,7 +23,7 @@ def _leanings(words: Floats, first: Floats, second: Floats) -> Floats:
 
 
 def own_effect_size(first: Floats, second: Floats) -> float:
-    """The effect size with the two sets as their own targets, each word being left out of its set while it is scored."""
+    """The effect size with the two sets as their own targets. Each word is left out of its set in turn."""
 
     def leaning(own: Floats, other: Floats) -> Floats:
         to_own = (own @ own.sum(axis=0) - (own * own).sum(axis=1)) / (len(own) - 1)
