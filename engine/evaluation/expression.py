@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.core.threads import blocks
@@ -82,7 +82,7 @@ def express(codes: Sparse, words: Ints, own: Space, other: Space, lacking_counts
     if lacking_counts:
         tested = lacks & (all_counts >= FEWEST_WORDS)
         p[tested] = special.bdtr(found[tested].sum(axis=1), all_counts[tested], present.mean())
-    p = false_discovery_adjusted(p)
+    p = np.where(np.isnan(p), np.nan, stats.false_discovery_control(np.nan_to_num(p, nan=1)))
     only = (p <= LEVEL) & (lacks | (kept < ONLY_BELOW * expected))
     shared = (kept >= SHARED_FROM * expected) & (_p_below_zero(-theirs, weights) <= LEVEL)
     return Expression(np.where(holds, ours[:, 0], np.nan), theirs[:, 0], p, lacks, only, shared, usual)
@@ -95,14 +95,6 @@ def sketch(codes: Sparse) -> Floats:
     return np.asarray(
         codes @ np.random.default_rng(0).standard_normal((codes.shape[1], _SKETCH_DIMENSIONS), np.float32)
     )
-
-
-def false_discovery_adjusted(p: Floats) -> Floats:
-    """Benjamini and Hochberg's adjustment, as in `scipy.stats`, which takes longer to load than a test to run."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    adjusted = np.full(len(p), np.nan)
-    adjusted[order] = np.minimum.accumulate((p[order] * len(p) / np.arange(1, len(order) + 1))[::-1])[::-1]
-    return adjusted.clip(max=1)
 
 
 def _top_rows(by_base: Sparse, words: Ints, usable: Bools) -> tuple[Ints, Floats]:

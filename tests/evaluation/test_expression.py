@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from scipy import sparse, stats
+from scipy import sparse
 
-from engine.evaluation.expression import Space, express, false_discovery_adjusted
+from engine.evaluation.expression import Space, express
 
 TOPICS, WORDS, DIMENSIONS = 60, 30, 48
 TOPIC_OF = np.repeat(np.arange(TOPICS), WORDS)
@@ -59,8 +59,3 @@ def test_missing_words_count_only_where_they_are_no_accident():
 def test_repeats_of_one_word_are_no_evidence():
     found = judge(model(1, strength=0), words=TOPIC_OF)
     assert not found.only.any() and not found.shared.any()
-
-
-def test_the_adjustment_is_scipys():
-    p = np.random.default_rng(0).random(50) ** 3
-    assert false_discovery_adjusted(p) == pytest.approx(stats.false_discovery_control(p))

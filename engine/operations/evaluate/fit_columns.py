@@ -19,12 +19,15 @@ SERIES = Column("series", "series", hidden=True)
 
 
 def fit_of(comparison: "Comparison", item: RunItem) -> Row:
+    def measure() -> float | None:
+        from engine.store.run import Run  # Stored results are shown without loading SciPy.
+
+        return Run(comparison.workspace, item).measure_fit()
+
     explained = item.facts.explained_variance
     if explained is None and item.facts.has_dictionary:
-        # The run was built before its fit was kept with it.
-        explained = comparison.workspace.result(item, "explained", 1)
-        if explained is None and comparison.may_compute:
-            explained = comparison.stored(item, "explained", 1, "Measuring the fit", lambda run: run.measure_fit())
+        # The run was built before its fit was kept with it. A sample is quick enough to need no job.
+        explained = comparison.workspace.cached(item, "explained", 1, measure)
     return {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: explained}
 
 
