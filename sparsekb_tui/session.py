@@ -12,7 +12,7 @@ from textual.app import App
 from textual.dom import DOMNode
 from textual.signal import Signal
 
-from engine.core.errors import UserError
+from engine.core.errors import CancelledError, UserError
 from engine.core.failures import WORKSPACE_FAULTS, explain
 from engine.core.progress import Progress
 from engine.core.settings import Settings
@@ -28,6 +28,8 @@ from sparsekb_tui.task import Task
 BUSY_POLL_SECONDS = 0.25
 # Only to notice what other processes start. It draws nothing unless something has changed.
 IDLE_POLL_SECONDS = 3.0
+# After so long, the screen says that it is waiting.
+SLOW_SECONDS = 0.5
 MOST_SIBLINGS = 6
 # Quick operations that change the workspace. They never wait behind a query, and quitting waits for them.
 _CHANGES = ("note", "rename", "delete", "cancel")
@@ -63,6 +65,8 @@ class Session:
         self._saved_memory = copy.deepcopy(self.memory)
         self.changed: Signal[None] = Signal(app, "changed")
         self.ticked: Signal[None] = Signal(app, "ticked")
+        self.waited: Signal[None] = Signal(app, "waited")
+        self.slow_fetches: set[object] = set()
         # Rises whenever items or their results may have changed, marks aside.
         self.revision = 0
         self.keys_pressed = 0
@@ -153,7 +157,12 @@ class Session:
     ) -> None:
         """Do `work` in a thread and hand on its result, unless a newer fetch of the same owner and group came."""
 
+        def mark_slow() -> None:
+            self.slow_fetches.add(work)
+            self.waited.publish(None)
+
         async def fetching() -> None:
+            timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, mark_slow)
             try:
                 future = self._engine.submit(self._in_engine, work) if is_heavy else self._reader.submit(work)
                 value = await asyncio.wrap_future(future)
@@ -161,6 +170,11 @@ class Session:
                 (failed or self.complain)(explain(error))
             else:
                 done(value)
+            finally:
+                timer.cancel()
+                if work in self.slow_fetches:
+                    self.slow_fetches.remove(work)
+                    self.waited.publish(None)
 
         owner.run_worker(cast("Any", fetching), group=group or "once", exclusive=group is not None)
 
@@ -215,7 +229,8 @@ class Session:
 
         def stopped(handler: Failed | None, error: UserError) -> None:
             task.is_over = True
-            (handler or self.complain)(error)
+            if not (task.is_cancelled and isinstance(error, CancelledError)):
+                (handler or self.complain)(error)
 
         def answered(tables: list[Table]) -> None:
             accepted()
@@ -235,7 +250,8 @@ class Session:
         if command in _CHANGES or (is_in_place and any(option.hints.is_output for option in settings.options())):
             self.commit(partial(self.answer, command, settings, task), answered, rejected)
         elif is_in_place:
-            self.fetch(self.app, partial(self.answer, command, settings, task), answered, rejected, is_heavy=True)
+            work = partial(self.answer, command, settings, task)
+            self.fetch(self.app, work, lambda tables: task.is_cancelled or answered(tables), rejected, is_heavy=True)
         else:
             self.commit(lambda: self.job_queue.submit(operation.steps(self.workspace, settings)), submitted, rejected)
         return task

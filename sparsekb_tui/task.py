@@ -11,9 +11,9 @@ class Task(Progress):
         super().__init__()
         # None for work in a thread.
         self.job_ids: list[int] | None = None
-        self.is_over = False
+        self.is_over = self.is_cancelled = False
 
     def advance(self, amount: float = 1) -> None:
-        if self.is_over:
+        if self.is_cancelled:
             raise CancelledError
         super().advance(amount)

@@ -59,6 +59,7 @@ class Form(Dialog[None]):
         self._suggested_name = ""
         self._first_texts = self._texts()
         self._is_submitting = False
+        self._awaited: Task | None = None
 
     def _entry(self, option: Option, folds: bool) -> Entry:
         hints, text = option.hints, _shown(option, self.values.get(option.name, option.default))
@@ -165,6 +166,7 @@ class Form(Dialog[None]):
 
     def follow(self, task: Task) -> None:
         """Show the progress of work that the form is waiting for."""
+        self._awaited = task
 
         def tick() -> None:
             if not task.is_over and self._is_submitting:
@@ -172,6 +174,11 @@ class Form(Dialog[None]):
                 self.follow(task)
 
         self.set_timer(BUSY_POLL_SECONDS, tick)
+
+    def on_unmount(self) -> None:
+        """Escape gives up a query that has not answered yet."""
+        if self._is_submitting and self._awaited:
+            self._awaited.is_cancelled = True
 
     def complain(self, error: UserError) -> None:
         if self not in self.app.screen_stack:

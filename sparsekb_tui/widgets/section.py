@@ -13,7 +13,8 @@ from sparsekb_tui.widgets.rows import ListedRows, LongTable, Rows
 
 GAP = 2
 # How narrow a column of each kind may get before others scroll out of view instead.
-_NARROWEST = {"text": 20, "list": 40}
+_NARROWEST = {"text": 20, "list": 32}
+_NARROWEST_LABEL = 28
 # The least of a text column that is worth showing at the right edge.
 _GLIMPSE = 12
 _MEASURED_ROWS = 60
@@ -114,6 +115,8 @@ class Section:
         return widths
 
     def _narrowest(self, natural: int, column: Column) -> int:
+        if column.key == "shown_label":
+            return _NARROWEST_LABEL
         if not column.is_numeric:
             return _NARROWEST.get(column.kind, natural + len(column.title))
         is_matrix_cell = natural <= 2 and not column.help and len(self.columns) > _GLIMPSE // 2

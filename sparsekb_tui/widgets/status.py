@@ -12,6 +12,7 @@ from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.drawn import Drawn
 
 NEWS_SECONDS = 10
+_WORKING = " · working…"
 ROOMY_WIDTH = 100
 
 
@@ -48,6 +49,7 @@ class RunLine(Static):
 
     def on_mount(self) -> None:
         self.session.changed.subscribe(self, self._describe)
+        self.session.waited.subscribe(self, self._describe)
         self._describe()
 
     def _describe(self, _: None = None) -> None:
@@ -63,6 +65,9 @@ class RunLine(Static):
                 line.append(" · circular scores", "bold italic")
         if not session.workspace.is_writable:
             line.append(" · read-only", "bold")
+        if session.slow_fetches:
+            line.truncate(max(1, self.size.width - len(_WORKING)), overflow="ellipsis")
+            line.append(_WORKING, "bold")
         self.update(line, layout=False)
 
 

@@ -1,5 +1,7 @@
 """The palette, forms, pages and notices."""
 
+import threading
+
 import pytest
 
 from engine.jobs.queue import Jobs
@@ -97,3 +99,19 @@ async def test_a_bases_words_go_on_past_the_stored_ones(opened, filled):
 def test_details_are_plain_and_keep_their_stored_keys(filled):
     rows = {row["key"]: row for row in perform(filled, "show", kind="vectors", name="words")[0].rows}
     assert (rows["not utf8"]["what"], rows["not utf8"]["value"]) == ("Words with unreadable bytes", "0")
+
+
+async def test_escape_gives_up_a_slow_query(opened, filled):
+    release = threading.Event()
+    async with opened(filled) as user:
+        try:
+            user.app.session.fetch(user.app, release.wait, lambda _: None, is_heavy=True)
+            await user.pilot.press("colon", *"word", "enter", *"boat1", "enter")
+            await user.glimpses("Starting")
+            await user.pilot.press("escape")
+            await user.glimpses("working…")
+        finally:
+            release.set()
+        await user.settle()
+        assert "8 bases" in user.screen
+        assert "working" not in user.screen
