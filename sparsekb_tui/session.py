@@ -1,15 +1,13 @@
-"""The app's view of its workspace. The screen never waits for the disk or the engine."""
+"""The app's view of its workspace: what it holds, where the user is in it, and the work that they have started."""
 
 import asyncio
 import copy
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 from textual.app import App
-from textual.dom import DOMNode
 from textual.signal import Signal
 
 from engine.core.errors import CancelledError, UserError
@@ -23,20 +21,17 @@ from engine.operations.registry import OPERATIONS
 from engine.store.items import AnItem, Item, RunItem
 from engine.store.labels import Marks, StoredLabels
 from engine.store.workspace import Workspace
+from sparsekb_tui.background import Background, Failed
 from sparsekb_tui.task import Task
 
 BUSY_POLL_SECONDS = 0.25
 # Only to notice what other processes start. It draws nothing unless something has changed.
 IDLE_POLL_SECONDS = 3.0
-# After so long, the screen says that it is waiting.
-SLOW_SECONDS = 0.5
 MOST_SIBLINGS = 6
 # Quick operations that change the workspace. They never wait behind a query, and quitting waits for them.
 _CHANGES = ("note", "rename", "delete", "cancel")
 
-Value = TypeVar("Value")
 Done = Callable[[list[Table]], object]
-Failed = Callable[[UserError], object]
 
 
 class Reading(NamedTuple):
@@ -55,9 +50,10 @@ def _records(items: list[Item]) -> list[object]:
     return [(item, item.settings, item.facts, item.inputs) for item in items]
 
 
-class Session:
+class Session(Background):
     def __init__(self, app: App[None], workspace: Workspace) -> None:
-        self.app, self.workspace, self.job_queue = app, workspace, Jobs(workspace)
+        super().__init__(app)
+        self.workspace, self.job_queue = workspace, Jobs(workspace)
         self.items, self.jobs, self._snapshots, self._marks = self._read()
         self.ids_at_start = {item.id for item in self.items}
         # Where the user was. It is saved with the next poll.
@@ -65,18 +61,10 @@ class Session:
         self._saved_memory = copy.deepcopy(self.memory)
         self.changed: Signal[None] = Signal(app, "changed")
         self.ticked: Signal[None] = Signal(app, "ticked")
-        self.waited: Signal[None] = Signal(app, "waited")
-        self.slow_fetches: set[object] = set()
         # Rises whenever items or their results may have changed, marks aside.
         self.revision = 0
         self.keys_pressed = 0
         self._awaited: dict[int, tuple[Done | None, Failed | None]] = {}
-        # One thread loads and runs the numerical libraries, which are not safe to import from two at once.
-        self._reader, self._engine, self._writer = (ThreadPoolExecutor(1) for _ in range(3))
-        self._unconfirmed: list[Future[Any]] = []
-        self._commits = 0
-        self.is_querying = False
-        self._wake = asyncio.Event()
 
     @property
     def run(self) -> RunItem | None:
@@ -139,69 +127,6 @@ class Session:
             return Snapshot(task.label, task.done / task.total if task.total else None)
         return next((each for job, each in self._snapshots.items() if job in task.job_ids), Snapshot())
 
-    def complain(self, error: UserError) -> None:
-        self.app.notify(error.message, title=error.title, severity="error")
-
-    def tell(self, message: str) -> None:
-        self.app.notify(message)
-
-    def fetch(
-        self,
-        owner: DOMNode,
-        work: Callable[[], Value],
-        done: Callable[[Value], object],
-        failed: Failed | None = None,
-        *,
-        group: str | None = None,
-        is_heavy: bool = False,
-    ) -> None:
-        """Do `work` in a thread and hand on its result, unless a newer fetch of the same owner and group came."""
-
-        def mark_slow() -> None:
-            self.slow_fetches.add(work)
-            self.waited.publish(None)
-
-        async def fetching() -> None:
-            timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, mark_slow)
-            try:
-                future = self._engine.submit(self._in_engine, work) if is_heavy else self._reader.submit(work)
-                value = await asyncio.wrap_future(future)
-            except Exception as error:
-                (failed or self.complain)(explain(error))
-            else:
-                done(value)
-            finally:
-                timer.cancel()
-                if work in self.slow_fetches:
-                    self.slow_fetches.remove(work)
-                    self.waited.publish(None)
-
-        owner.run_worker(cast("Any", fetching), group=group or "once", exclusive=group is not None)
-
-    def _in_engine(self, work: Callable[[], Value]) -> Value:
-        self.is_querying = True
-        try:
-            return work()
-        finally:
-            self.is_querying = False
-
-    def commit(self, work: Callable[[], Value], done: Callable[[Value], object], failed: Failed | None = None) -> None:
-        """Like `fetch`, for work that changes something. It is done in order, even if the user quits at once."""
-        future = self._writer.submit(work)
-        self._unconfirmed.append(future)
-        self._commits += 1
-
-        async def confirming() -> None:
-            await asyncio.wait([asyncio.wrap_future(future)])  # Unlike awaiting it, this never cancels it.
-            self._unconfirmed.remove(future)
-            self._wake.set()
-            if error := future.exception():
-                (failed or self.complain)(explain(error))
-            else:
-                done(future.result())
-
-        self.app.run_worker(cast("Any", confirming), group="once")
-
     def answer(self, command: str, settings: Settings, progress: Progress | None = None) -> list[Table]:
         """Run an operation in the calling thread."""
         return OPERATIONS[command].run(self.workspace, settings, progress or Progress())
@@ -233,9 +158,10 @@ class Session:
                 (handler or self.complain)(error)
 
         def answered(tables: list[Table]) -> None:
-            accepted()
             self._wake.set()
-            finished(tables)
+            if not task.is_cancelled:
+                accepted()
+                finished(tables)
 
         def submitted(ids: list[int]) -> None:
             if not ids:
@@ -250,8 +176,7 @@ class Session:
         if command in _CHANGES or (is_in_place and any(option.hints.is_output for option in settings.options())):
             self.commit(partial(self.answer, command, settings, task), answered, rejected)
         elif is_in_place:
-            work = partial(self.answer, command, settings, task)
-            self.fetch(self.app, work, lambda tables: task.is_cancelled or answered(tables), rejected, is_heavy=True)
+            self.fetch(self.app, partial(self.answer, command, settings, task), answered, rejected, is_heavy=True)
         else:
             self.commit(lambda: self.job_queue.submit(operation.steps(self.workspace, settings)), submitted, rejected)
         return task
@@ -293,12 +218,9 @@ class Session:
                 self._reader.submit(self._save, self._saved_memory)
 
     def close(self) -> list[UserError]:
-        """Drop the queries and finish the changes. Gives the failures that the user has not been shown."""
-        for lane in (self._reader, self._engine):
-            lane.shutdown(wait=False, cancel_futures=True)
-        self._writer.shutdown()
+        failures = super().close()
         self._save(self.memory)
-        return [explain(error) for future in self._unconfirmed if (error := future.exception())]
+        return failures
 
     def _save(self, memory: dict[str, Any]) -> None:
         with suppress(*WORKSPACE_FAULTS):  # Losing the user's place, as on a full disk, is no reason to stop.

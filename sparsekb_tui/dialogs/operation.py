@@ -12,11 +12,12 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.files.table_formats import write_tables
 from engine.operations.registry import OPERATIONS
+from sparsekb_tui.background import Failed
 from sparsekb_tui.dialogs.checks import check_new_name, first_step
 from sparsekb_tui.dialogs.defaults import starting_values
 from sparsekb_tui.dialogs.dialog import Chooser, Tables
 from sparsekb_tui.dialogs.form import Form
-from sparsekb_tui.session import Done, Failed, Session
+from sparsekb_tui.session import Done, Session
 from sparsekb_tui.task import Task
 
 

@@ -132,7 +132,7 @@ async def test_compare_runs_and_export_the_table(opened, filled, tmp_path):
         await user.sees("top smaller")
         await user.press("t", "slash", *"overlap", "enter", "enter")
         await user.sees("Inactive", "Cosine")
-        await user.press("t", "home", "enter", "l", "enter")
+        await user.press("t", "home", "enter", "l", "l", "enter")
         await user.sees("MAP↓", "APL")
 
 
