@@ -10,7 +10,7 @@ async def test_a_contrast_leads_on_to_removing_its_bases(filled, opened):
     boats, fruits = (",".join(topic_words(topic)[:5]) for topic in ("boat", "fruit"))
     async with opened(filled) as user:
         await ask(user, "contrast")
-        await user.burst("down", *boats, "down", *fruits, "enter")
+        await user.burst(*boats, "enter", *fruits, "enter")
         await user.sees("that part 5 words from 5", "Significant at 5%")
         await user.burst("d")
         await user.burst("enter")
