@@ -15,7 +15,7 @@ from engine.coding.settings import METHODS
 from engine.core.arrays import Floats
 from engine.core.progress import Progress
 
-TRIAL_WORDS = 4_000
+TRIAL_WORDS = 2_000
 REPEATS = 3
 
 

@@ -70,9 +70,11 @@ def problem_of(matrix: Floats, bases: int, penalty: float) -> Problem:
 
 
 def timed(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
+    """On one thread it counts CPU time, which other programs disturb less."""
+    clock = time.process_time if thread_count() == 1 else time.perf_counter
+    start = clock()
     result = function(*arguments, **keywords)
-    return time.perf_counter() - start, result
+    return clock() - start, result
 
 
 def best_objective(words: Floats, dictionary: Floats, penalty: float) -> float:
