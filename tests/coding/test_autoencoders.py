@@ -209,6 +209,12 @@ def test_what_the_configuration_leaves_unsaid_is_found_from_the_fit(tmp_path):
     coder, notes = match_rows(checkpoint, shifted := ROWS + gaussian(300, 1), must_fit=True)
     assert coder.reconstruct(shifted) == pytest.approx(shifted, abs=1e-3) and "own mean" in notes[1]
 
+    # The fit cannot tell here, so the configuration's age decides.
+    early = {"hook_point": "blocks.1.hook_resid_pre", "model_name": "gpt2-small"}
+    for config, is_centred in [({}, False), (early, True)]:
+        checkpoint = load(save_autoencoder(tmp_path / "early", ATOMS, OFFSET, **config))
+        assert match_rows(checkpoint, ROWS + np.float32(0.01), must_fit=True)[0].transform.centres_rows == is_centred
+
     trained = np.float32(32**0.5 / np.linalg.norm(ROWS, axis=1).mean())
     folder = save_autoencoder(tmp_path, ATOMS, OFFSET * trained, normalize_activations="expected_average_only_in")
     coder, notes = match_rows(load(folder), 100 * ROWS, must_fit=True)

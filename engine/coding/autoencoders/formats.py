@@ -42,6 +42,8 @@ class Description:
     normalisation: str = "none"
     # Whether each row loses its own mean, as TransformerLens can arrange. None where the configuration is silent.
     centres_rows: bool | None = False
+    # The GPT-2 autoencoders of SAELens's first releases were trained so.
+    is_early: bool = False
 
     # Where the rows come from, as far as that is recorded.
     model: str | None = None
@@ -100,6 +102,7 @@ def _saelens(config: dict[str, Any]) -> Description:
         unit_decoder=bool(config.get("rescale_acts_by_decoder_norm")),
         normalisation=normalisation,
         centres_rows=centres if re.search(r"hook_(resid_\w+|mlp_out|attn_out|embed)$", hook or "") else False,
+        is_early="hook_point" in config and "gpt2" in str(config.get("model_name")),
         model=_model(config.get("model_name")),
         hook=hook,
         window=_count(config["context_size"]) if config.get("context_size") else None,

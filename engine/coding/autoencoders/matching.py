@@ -14,8 +14,8 @@ from engine.core.errors import InputError
 POOR, USELESS = 0.35, 0.6
 # A language model's first position is many times longer than the others, and would make up all the variance.
 OUTLIER = 5
-# A reading that the configuration does not state must lower the error to this share.
-CLEARLY_BETTER = 0.99
+# A reading that the configuration does not state must lower the rows' errors by this many standard errors.
+CLEARLY_BETTER = 3
 DIAGNOSIS_ROWS = 200
 
 
@@ -37,9 +37,12 @@ def match_rows(checkpoint: Checkpoint, sample: Floats, must_fit: bool) -> tuple[
     if scale and _is_better(scaled := _with(coder, factor=float(scale)), coder, sample):
         coder = scaled
         notes.append(f"Rows are multiplied by {scale:.4g}, to the scale that the autoencoder was trained on.")
-    if description.centres_rows is None and _is_better(centred := _with(coder, centres_rows=True), coder, sample):
-        coder = centred
-        notes.append("Each row loses its own mean first. The configuration does not say so, but the fit shows it.")
+    if description.centres_rows is None:
+        centred = _with(coder, centres_rows=True)
+        is_presumed = description.is_early and _unexplained(centred, sample) < USELESS
+        if not _is_better(coder, centred, sample) if is_presumed else _is_better(centred, coder, sample):
+            coder = centred
+            notes.append("Each row loses its own mean first, as in training, though the configuration does not say so.")
 
     unexplained = _unexplained(coder, sample)
     if must_fit and unexplained > POOR:
@@ -61,8 +64,11 @@ def _with(coder: Autoencoder, **changes: float) -> Autoencoder:
 
 def _is_better(candidate: Autoencoder, current: Autoencoder, rows: Floats) -> bool:
     """Errors are taken about each row's own mean, which a coder that centres rows would get right for nothing."""
-    new, old = ((each.reconstruct(rows) - rows).var(axis=1, dtype=np.float64).sum() for each in (candidate, current))
-    return bool(new < CLEARLY_BETTER * old) and _unexplained(candidate, rows) < USELESS
+    new, old = ((each.reconstruct(rows) - rows).var(axis=1, dtype=np.float64) for each in (candidate, current))
+    # A gain the size of float32's rounding is none, however steady.
+    gains = old - new - 1e-9 * rows.var(axis=1)
+    is_clear = gains.mean() > CLEARLY_BETTER * gains.std() / math.sqrt(len(rows))
+    return bool(is_clear) and _unexplained(candidate, rows) < USELESS
 
 
 def _unexplained(coder: Autoencoder, rows: Floats) -> float:
