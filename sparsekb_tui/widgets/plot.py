@@ -49,6 +49,8 @@ class PlotView(PlotextPlot):
             points = [(x, y) for x, y in zip(curve.x, curve.y, strict=True) if y >= lowest]
             xs, ys = zip(*points[:: max(1, len(points) // _POINTS)], strict=True)
             plt.plot(xs, ys, marker="braille" if plot.marks_points else marker, color=colour, fillx=plot.is_histogram)
+            for x, low, high in curve.intervals:
+                plt.plot([x, x], [low, high], marker="braille", color=colour)
             if plot.marks_points:
                 plt.scatter(xs, ys, marker=marker, color=colour)
         for cross in (curve.cross for curve in plot.curves if curve.cross):

@@ -52,7 +52,10 @@ class ResultView(Box):
         tick()
 
     def _draw(self, drawn: list[Plot]) -> None:
+        # A few points need little room, and their table holds the verdict.
+        is_small = all(plot.marks_points for plot in drawn)
         if drawn != self._plots:
+            self.set_class(is_small, "small-plots")
             self._plots = drawn
             self.set_class(bool(drawn), "plotting")
             self._legend.update(legend(drawn[0]) if drawn else "")
@@ -60,4 +63,4 @@ class ResultView(Box):
             self._figures.mount_all(map(PlotView, drawn))
             count = len(drawn)
             self._figures.styles.grid_size_columns = 3 if count > 4 or count == 3 else min(2, count) or 1
-        self.sheet.view.shows_notes = not drawn or self.screen.has_class("wide")
+        self.sheet.view.shows_notes = is_small or self.screen.has_class("wide")

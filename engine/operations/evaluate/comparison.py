@@ -1,7 +1,6 @@
 """Runs side by side."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, TypeVar
 
@@ -9,7 +8,7 @@ from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.operations.evaluate import published
-from engine.operations.evaluate.fit_columns import with_fit
+from engine.operations.evaluate.fit_columns import NONZEROS, is_sweep, with_fit
 from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
 from engine.operations.runs.listing import CIRCULAR
 from engine.store.data_warnings import is_circular, run_caveats
@@ -61,14 +60,13 @@ class Comparison:
         if kind.needs and not getattr(self.settings, kind.needs):
             raise SettingError("File needed", f"{kind.title} is scored on your copy of its data. Set “{kind.needs}”.")
         columns, rows, notes = resolve_name(f"engine.operations.evaluate.tables.{kind.function}")(self)
-        table = Table(key, kind.title, columns, rows, [*run_caveats(self.workspace, *self.items), *notes], kind.chart)
         if kind.shows_fit:
-            table = with_fit(self, table)
-        columns, rows, notes = (
-            table.columns,
-            table.rows,
-            table.notes + [f"Follows {kind.citation}."] * bool(kind.citation),
-        )
+            columns, rows = with_fit(self, columns, rows)
+        notes = [
+            *run_caveats(self.workspace, *self.items),
+            *notes,
+            *[f"Follows {kind.citation}."] * bool(kind.citation),
+        ]
         if circular := [item.name for item in self.items if is_circular(self.workspace.everything(), item)]:
             # As a column, so that the mark survives in CSV and JSON.
             columns = [*columns, CIRCULAR]
@@ -78,7 +76,8 @@ class Comparison:
                 [*rows, *published.ROWS[key]],
                 [*notes, " ".join([published.NOTE, *published.REMARKS.get(key, [])])],
             )
-        return replace(table, columns=columns, rows=rows, notes=notes)
+        is_flat = kind.chart and kind.chart.x == NONZEROS.key and not is_sweep(self.items)
+        return Table(key, kind.title, columns, rows, notes, None if is_flat else kind.chart)
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given, and that apply to these runs."""

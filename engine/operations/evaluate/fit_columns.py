@@ -1,10 +1,8 @@
 """Sparsity and fit, which stand beside every score, since a dictionary can raise its score by giving them up."""
 
-from collections import Counter
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from engine.core.tables import Chart, Column, Row, Table
+from engine.core.tables import Column, Row
 from engine.operations.runs.seeds import recipe
 from engine.store.items import RunItem
 
@@ -41,16 +39,18 @@ def series_names(items: list[RunItem]) -> dict[RunItem, str]:
     return {item: ", ".join([item.facts.method, *(trait[item] for trait in telling)]) for item in items}
 
 
-def with_fit(comparison: "Comparison", table: Table) -> Table:
-    """Add both to the rows that score a run's own codes. The scores of a sweep become a plot against sparsity."""
+def is_sweep(items: list[RunItem]) -> bool:
+    """Whether some curve would join two settings."""
+    series = series_names(items)
+    return len({(series[item], recipe(item)) for item in items}) > len(set(series.values()))
+
+
+def with_fit(comparison: "Comparison", columns: list[Column], rows: list[Row]) -> tuple[list[Column], list[Row]]:
+    """Add both to the rows that score a run's own codes."""
     series = series_names(comparison.items)
     added = {item.name: {**fit_of(comparison, item), SERIES.key: series[item]} for item in comparison.items}
     blank = dict.fromkeys([NONZEROS.key, EXPLAINED.key, SERIES.key])
-    rows = [row | (added[row["run"]] if row.get("codes", "sparse") == "sparse" else blank) for row in table.rows]
-    settings = Counter(name for name, _ in {(series[item], recipe(item)) for item in comparison.items})
-    is_sweep = table.key == "scores" and max(settings.values()) > 1
-    chart = Chart("points", NONZEROS.key, ["heldout_map", EXPLAINED.key], SERIES.key) if is_sweep else table.chart
-    # Straight after the first score, so that a narrow screen shows them.
-    place = next(number for number, column in enumerate(table.columns) if column.is_numeric) + 2
-    columns = [*table.columns[:place], NONZEROS, EXPLAINED, *table.columns[place:], SERIES]
-    return replace(table, columns=columns, rows=rows, chart=chart)
+    rows = [row | (added[row["run"]] if row.get("codes", "sparse") == "sparse" else blank) for row in rows]
+    # Among the first scores, so that a narrow screen shows them.
+    place = next(number for number, column in enumerate(columns) if column.is_numeric) + 2
+    return [*columns[:place], NONZEROS, EXPLAINED, *columns[place:], SERIES], rows

@@ -37,7 +37,13 @@ SCORES = {"heldout_map": "Held-out MAP", "map": "MAP", "tab": "TAB", "tac": "TAC
 
 
 TABLES = {
-    "scores": TableKind("Label scores", "labels:scores", "Table 2", shows_fit=True),
+    "scores": TableKind(
+        "Label scores",
+        "labels:scores",
+        "Table 2",
+        chart=Chart("points", "nonzeros", ["heldout_map", "explained_variance"], "series"),
+        shows_fit=True,
+    ),
     "sparsity": TableKind("Sparsity and error", "fit:sparsity", "Table 1"),
     "coherence": TableKind("Coherence", "coherence:comparisons", "Table 3"),
     "coherent": TableKind("Most coherent bases", "coherence:most_coherent", "Table 4"),
