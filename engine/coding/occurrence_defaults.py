@@ -6,7 +6,7 @@ from engine.coding.settings import DEFAULT_BASES, CodingSettings
 
 # Learned from more rows of each word than this, many bases would stand for one frequent word.
 LEARNED_PER_WORD = 12
-POOLED_PER_WORD = 50
+POOLED_PER_WORD = 200
 ROWS_PER_BASE = 20
 NONZEROS = 24
 

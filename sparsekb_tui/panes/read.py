@@ -20,7 +20,7 @@ from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.sheet import Sheet
 
-EXAMPLE = "They fished from the bank of the river."
+EXAMPLE = "He caught a bass in the lake."
 # A longer sentence is shown from a little before the current word.
 SHOWN_LINES = 3
 

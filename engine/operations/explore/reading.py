@@ -44,10 +44,10 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
             if (base := numbers[place]) not in bases:
                 bases[base] = stored[base]
             own.append({**bases[base], **word, "activation": float(values[place])})
-        words.append({**word, "labels": [f"{row['base']} {row['shown_label']}" for row in own[:GLANCED_BASES]]})
+        words.append({**word, "labels": " | ".join(row["shown_label"] for row in own[:GLANCED_BASES])})
         rows += own
     activation = Column("activation", "Strength", "bar", "The base's activation on the word.", ".2f")
-    glance = [_POSITION, replace(_WORD, link="word"), Column("labels", "Strongest bases", "list"), *_SPAN]
+    glance = [_POSITION, replace(_WORD, link="word"), Column("labels", "Labels of its strongest bases"), *_SPAN]
     return [
         Table("bases", "Each word's bases", [_POSITION, _WORD, *base_columns(activation), *_SPAN], rows),
         Table("words", "At a glance", glance, words, notes),

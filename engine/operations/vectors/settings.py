@@ -45,7 +45,7 @@ class ExtractSettings(Seeded):
     name: str = setting("What to call the vectors.")
     layers: str | None = setting("One, or several to average, such as 9-12. 0 is the embeddings.", None)
     unit: str = setting("What each row stands for.", "word", choices=("word", "piece", "sentence"))
-    per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 50, low=0)
+    per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 200, low=0)
     limit: int | None = setting("Read only this many lines from the top.", None, low=1)
     each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
