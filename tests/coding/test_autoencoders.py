@@ -215,7 +215,8 @@ def test_what_the_configuration_leaves_unsaid_is_found_from_the_fit(tmp_path):
         checkpoint = load(save_autoencoder(tmp_path / "early", ATOMS, OFFSET, **config))
         assert match_rows(checkpoint, ROWS + np.float32(0.01), must_fit=True)[0].transform.centres_rows == is_centred
 
-    trained = np.float32(32**0.5 / np.linalg.norm(ROWS, axis=1).mean())
-    folder = save_autoencoder(tmp_path, ATOMS, OFFSET * trained, normalize_activations="expected_average_only_in")
-    coder, notes = match_rows(load(folder), 100 * ROWS, must_fit=True)
-    assert coder.reconstruct(100 * ROWS) == pytest.approx(100 * ROWS, abs=0.1) and "multiplied by" in notes[1]
+    rows = ROWS + np.float32(1)
+    trained = np.float32(32**0.5 / np.linalg.norm(rows, axis=1).mean())
+    folder = save_autoencoder(tmp_path, ATOMS, (OFFSET + 1) * trained, normalize_activations="expected_average_only_in")
+    coder, notes = match_rows(load(folder), 100 * rows, must_fit=True)
+    assert coder.reconstruct(100 * rows) == pytest.approx(100 * rows, abs=0.1) and "multiplied by" in notes[1]

@@ -63,10 +63,13 @@ def _with(coder: Autoencoder, **changes: float) -> Autoencoder:
 
 
 def _is_better(candidate: Autoencoder, current: Autoencoder, rows: Floats) -> bool:
-    """Errors are taken about each row's own mean, which a coder that centres rows would get right for nothing."""
-    new, old = ((each.reconstruct(rows) - rows).var(axis=1, dtype=np.float64) for each in (candidate, current))
+    errors = [each.reconstruct(rows) - rows for each in (candidate, current)]
+    if candidate.transform.centres_rows != current.transform.centres_rows:
+        # The one that centres rows would get their means right for nothing.
+        errors = [each - each.mean(axis=1, keepdims=True) for each in errors]
+    new, old = (row_lengths(each) ** 2 for each in errors)
     # A gain the size of float32's rounding is none, however steady.
-    gains = old - new - 1e-9 * rows.var(axis=1)
+    gains = old - new - 1e-9 * row_lengths(rows) ** 2
     is_clear = gains.mean() > CLEARLY_BETTER * gains.std() / math.sqrt(len(rows))
     return bool(is_clear) and _unexplained(candidate, rows) < USELESS
 
