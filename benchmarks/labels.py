@@ -1,0 +1,67 @@
+"""Label a run afresh, and time it. Then score the labels against random directions and against NPPMI.
+
+python -m benchmarks.labels WORKSPACE RUN [--compare] [--read 100]
+"""
+
+import argparse
+import random
+from dataclasses import replace
+from pathlib import Path
+
+from benchmarks.occurrences import measured
+from engine.core.progress import Progress
+from engine.labels.records import Scores
+from engine.labels.scorer import Calibration
+from engine.labels.settings import LabelSettings
+from engine.labels.top_words import TopWords
+from engine.operations.labels.labelling import label_run, random_bases, scorer_for
+from engine.store.items import RunItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+
+SUPPORTS = (5, 10, 15, 20, 40)
+DRAWS = 3
+
+
+def show(name: str, scores: Scores) -> None:
+    counts = f"{scores['strong']} strong, {scores['weak']} weak, {scores['spelling']} by spelling of {scores['bases']}"
+    print(f"{name}: {counts}; MAP {scores['map']:.3f}, held out {scores['heldout_map']:.3f}, TAB {scores['tab']:.3f}")
+
+
+def compare(run: Run, settings: LabelSettings) -> None:
+    scorer = scorer_for(run, settings)
+    calibration: Calibration = scorer.calibrate(random_bases(run, settings.seed))
+    for draw in range(1, 1 + DRAWS):
+        for kind, codes in random_bases(run, settings.seed, draw).items():
+            show(kind, scorer.assess(codes, calibration).scores)
+    # The peer's support is picked on the test words, which can only flatter it.
+    top, peer = TopWords(run.codes[run.shown_rows]), scorer_for(run, replace(settings, labeller="nppmi"))
+    for support in SUPPORTS:
+        peer.settings = replace(peer.settings, support=support)
+        print(f"nppmi, support {support}: held out {peer.refit(top).retrieval.heldout_map.mean():.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("workspace", type=Path)
+    parser.add_argument("run")
+    parser.add_argument("--compare", action="store_true", help="also score fresh random directions, and NPPMI")
+    parser.add_argument("--read", type=int, default=0, help="print this many seeded random strong labels")
+    arguments = parser.parse_args()
+    workspace = Workspace(arguments.workspace)
+    run = Run(workspace, workspace.item(RunItem, arguments.run))
+    settings = LabelSettings.from_values(run.item.settings)
+    if run.vectors:
+        run.coder.encode(run.rows[:1])  # Kernels compile once for an installation.
+    with measured("labelling, grading and scoring"):
+        labelling = label_run(run, settings, Progress())
+    show(run.item.name, labelling.scores)
+    strong = [record for record in labelling.bases if record["confident"]]
+    for number, record in enumerate(random.Random(1).sample(strong, arguments.read), 1):
+        print(f"{number}. {record['label']}: {' '.join(record['words'])}")
+    if arguments.compare:
+        compare(run, settings)
+
+
+if __name__ == "__main__":
+    main()
