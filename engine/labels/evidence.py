@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
+from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
+from engine.core.threads import blocks
 from engine.labels.lexicon import Lexicon
 from engine.labels.links import Links
 from engine.labels.top_words import capped, indicator
@@ -27,7 +28,8 @@ FEW_WORDS = 10
 class Evidence:
     """Nothing here follows from a pair of C that is not `visible`.
 
-    `direct` is C itself. The other matrices have a row for every word, in the vocabulary or not:
+    `direct` is C itself. The other matrices have a row for every word, in the vocabulary or not. An ambiguous
+    translation lowers their entries.
 
     - `linked` is 1 where the word or its lemma has an edge to the concept, or is the concept.
     - `classified` is 1 where that edge makes the word a kind or a part of the concept, or puts it in that field.
@@ -46,11 +48,11 @@ class Evidence:
 
         is_telling = visible & links.graph.has_relation(links.pair_relations, links.graph.telling)
         certain = capped(links.matrix(is_telling, links.pair_shares) + lexicon.own).sqrt()
-        self.linked: Sparse = capped((forms @ certain).sign())
+        self.linked: Sparse = capped(forms @ certain)
         is_kind = visible & links.graph.has_relation(links.pair_relations, INHERITED)
-        self.classified: Sparse = capped(forms @ links.matrix(is_kind))
+        self.classified: Sparse = capped(forms @ links.matrix(is_kind, links.pair_shares))
         self.credit: Sparse = capped(forms @ (certain + _inferred(seen)))
-        self.linked_sizes: Floats = self.linked.sum(axis=0)
+        self.linked_sizes: Ints = np.bincount(self.linked.indices, minlength=len(links.sizes))
         self.sizes: Floats = self.credit.sum(axis=0).clip(min=1)
         # An inflected name, such as barrels, has few words but is no more specific than its lemma.
         self.rarities: Floats = np.log(len(words) / np.maximum(self.sizes, self.sizes[lexicon.roots])).clip(min=0)
@@ -60,14 +62,13 @@ class Evidence:
 
     def _concept_directions(self, certain: Sparse) -> Floats:
         """Shorter than 1 where name and words disagree."""
-        lexicon, words = self.lexicon, self.lexicon.words
-        vectors = words.directions if len(words.ids) == len(words.directions) else words.directions[words.vocabulary]
-        naming = lexicon.naming()
+        lexicon = self.lexicon
         shares = np.where(lexicon.is_word, BY_WORDS, BY_WORDS_IF_UNNAMED) * self.sizes / (self.sizes + FEW_WORDS)
-        shares[np.diff(naming.indptr) == 0] = BY_WORDS_IF_UNNAMED
-        directions: Floats = certain.T.tocsr() @ vectors
-        directions *= (shares / row_lengths(directions).clip(min=1e-9)).astype(np.float32)[:, None]
-        directions += (sparse.diags_array(1 - shares) @ naming).astype(np.float32) @ vectors
+        shares[~lexicon.name_directions.any(axis=1)] = BY_WORDS_IF_UNNAMED
+        directions: Floats = certain.T.tocsr() @ lexicon.vocabulary_directions
+        for block in blocks(len(shares), 1024):
+            share = shares[block, None].astype(np.float32)
+            directions[block] = share * unit_rows(directions[block]) + (1 - share) * lexicon.name_directions[block]
         return directions
 
 

@@ -23,6 +23,7 @@ LEAST_LINKED, LEAST_LINKED_IF_UNNAMED = 2, 3
 LEAST_NEARNESS, NEARLY_ALL = 0.45, 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
 MOST_BY_CHANCE = 1
+CANDIDATES = 24
 BLOCK_BASES, BLOCK_PAIRS = 256, 1024
 
 Result = TypeVar("Result")
@@ -33,7 +34,7 @@ class Fits:
     """An entry for each pair of a base and a concept."""
 
     # How many of the listed words are linked to the concept, and how many of their stems.
-    linked: Ints
+    linked: Floats
     stems: Floats
     # The cosine of the concept's direction with the top words' mean.
     nearness: Floats
@@ -66,28 +67,37 @@ class BaseBlock:
         return np.asarray(1 / (stems[:, :, None] == stems[:, None, :]).sum(axis=2))
 
     def candidates(self) -> tuple[Ints, Ints]:
-        """The pairs of a base and a concept that have the fewest links that any needs, in order of base."""
+        """Pairs of a base and a concept with more than one link, in order of base. A rich graph gives only its best."""
         linked: Sparse = self.evidence.linked
         counts = (weighted_rows(self.listed, 1, linked.shape[0]) @ linked).tocoo()
-        return counts.row[counts.data >= LEAST_LINKED], counts.col[counts.data >= LEAST_LINKED]
+        bases, concepts, links = (each[counts.data > 1] for each in (counts.row, counts.col, counts.data))
+        nearness = self._nearness(bases, concepts)
+        order = np.lexsort((concepts, -links * nearness, bases))
+        kept = order[np.arange(len(order)) - np.searchsorted(bases, bases[order]) < CANDIDATES]
+        return bases[kept], concepts[kept]
+
+    def _nearness(self, bases: Ints, concepts: Ints) -> Floats:
+        products = np.zeros(len(bases))
+        for part in blocks(len(bases), BLOCK_PAIRS):
+            products[part] = np.einsum("ij,ij->i", self._means[bases[part]], self.evidence.directions[concepts[part]])
+        return np.asarray((products / row_lengths(self._means).clip(min=1e-9)[bases]).clip(min=0.02))
 
     def fits(self, bases: Ints, concepts: Ints) -> Fits:
         evidence, coherence = self.evidence, row_lengths(self._means)[bases]
-        products, credit = np.zeros((2, len(bases)))
-        for part in blocks(len(bases), BLOCK_PAIRS):
-            products[part] = np.einsum("ij,ij->i", self._means[bases[part]], evidence.directions[concepts[part]])
-            by_rank = entries(evidence.credit, self.words[bases[part]], concepts[part, None])
-            credit[part] = np.einsum("ij,j->i", by_rank, rank_weights(HALF_WEIGHT_RANK, DEPTH))
-        nearness = (products / coherence.clip(min=1e-9)).clip(min=0.02)
+        by_rank = entries(evidence.credit, self.words[bases], concepts[:, None])
+        credit = np.einsum("ij,j->i", by_rank, rank_weights(HALF_WEIGHT_RANK, DEPTH))
+        nearness = self._nearness(bases, concepts)
         strength = credit * nearness**NEARNESS * evidence.rarities[concepts] ** RARITY * coherence**COHERENCE
 
-        is_linked = entries(evidence.linked, self.listed[bases], concepts[:, None]) > 0
-        linked, rates = is_linked.sum(axis=1), evidence.linked_sizes[concepts] / len(evidence.lexicon.rows)
+        links = entries(evidence.linked, self.listed[bases], concepts[:, None])
+        linked, rates = (links > 0).sum(axis=1), evidence.linked_sizes[concepts] / len(evidence.lexicon.rows)
         by_chance = bdtrc(linked - 1, (self.listed >= 0).sum(axis=1)[bases], rates) * evidence.rivals[concepts]
         has_links = linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED)
         is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL)
-        stems = (is_linked * self.stem_shares[bases]).sum(axis=1)
-        return Fits(linked, stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
+        stems = (links * self.stem_shares[bases]).sum(axis=1)
+        return Fits(
+            links.sum(axis=1), stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE)
+        )
 
     def links_to(self, labels: Sequence[Sequence[int]], words: Ints) -> Ints:
         """For some of each base's words, the first concept of its label that the word is linked to, or -1."""

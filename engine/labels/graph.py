@@ -60,7 +60,7 @@ def joined(parts: Iterable[Edges]) -> Edges:
 def translated(graph: Graph, word_ids: Ints) -> Graph:
     """Give each foreign word the edges of its translations, and translate the far ends of its own edges.
 
-    A word with four translations gives each a share of 1/4, so a link counts fully only if all four have it.
+    A word shares a weight of 1 among its translations, so a link counts fully only if all of them have it.
     """
     edges, _ = graph.both_ways()
     shape = (graph.count_terms(word_ids),) * 2
@@ -71,7 +71,9 @@ def translated(graph: Graph, word_ids: Ints) -> Graph:
     is_gloss = ~from_concept & to_concept & graph.has_relation(edges.relation, {"RelatedTo"})
     is_translation |= is_gloss & ~np.isin(edges.start, edges.start[is_translation])
     translations = indicator(edges.start[is_translation], edges.end[is_translation], shape)
-    translations = sparse.diags_array(1 / np.maximum(translations.sum(axis=1), 1)) @ translations
+    # Dictionaries do not say which meaning is the usual one. The better connected term more often is.
+    translations = translations @ sparse.diags_array(np.sqrt(np.bincount(edges.start, minlength=shape[0])))
+    translations = (sparse.diags_array(1 / translations.sum(axis=1).clip(min=1)) @ translations).astype(np.float32)
 
     # A word's neighbours need their links too, since it may be a form or a kind of one.
     is_wanted = np.zeros(shape[0], bool)

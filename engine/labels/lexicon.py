@@ -16,6 +16,8 @@ BLOCK_ROWS = 2048
 # Wider vectors are projected at random, which keeps their cosines to about 0.03.
 MOST_DIMENSIONS = 512
 STEM = 6
+# So large a share of one word's meaning, or of several together, makes a translation as good as the word itself.
+MAIN_TRANSLATION = 0.4
 
 
 @dataclass(frozen=True)
@@ -84,19 +86,21 @@ class Lexicon:
         roots = np.where(lemma_rows >= 0, links.positions(links.concept_ids)[words.ids[lemma_rows]], -1)
         self.roots: Ints = np.where(roots >= 0, roots, concepts)
         self.concept_stems = _stems(self.concept_names, self.roots)
+        is_whole = len(words.ids) == len(words.spellings)
+        self.vocabulary_directions = words.directions if is_whole else words.directions[words.vocabulary]
+        self.name_directions = self._name_directions()
 
-    def naming(self) -> Sparse:
-        """Concepts × vocabulary: the weights of the words whose mean vector stands for a concept's name.
+    def _name_directions(self) -> Floats:
+        """That of each concept's own word, or of those that translate to it. A phrase takes the mean of its parts'.
 
-        That is its own word, or those that translate to it. A phrase with neither takes the mean of its parts.
+        A name that is only a minor translation, or of which only a part is known, gets a shorter one.
         """
-        own = sparse.diags_array(1 / self.own.sum(axis=0).clip(min=1e-9)) @ self.own.T
-        places = {self.concept_names[concept]: concept for concept in np.flatnonzero(self.is_word).tolist()}
-        phrases, parts, weights = [], [], []
-        for concept in np.flatnonzero(~self.is_word).tolist():
-            for part in (split := self.concept_names[concept].split("_")):
-                phrases.append(concept)
-                parts.append(places.get(part, -1))
-                weights.append(1 / len(split))
-        shape = (len(self.is_word),) * 2
-        return own + indicator(np.array(phrases, int), np.array(parts, int), shape, np.array(weights)) @ own
+        named = np.flatnonzero(self.is_word)
+        own = unit_rows(self.own.T.tocsr()[named] @ self.vocabulary_directions)
+        own *= np.minimum(self.own.sum(axis=0)[named] / MAIN_TRANSLATION, 1)[:, None]
+        places = {self.concept_names[concept]: place for place, concept in enumerate(named.tolist())}
+        splits = [[name] if name in places else name.split("_") for name in self.concept_names]
+        lengths = np.array(list(map(len, splits)), int)
+        concepts = np.repeat(np.arange(len(splits)), lengths)
+        parts = np.array([places.get(part, -1) for split in splits for part in split], int)
+        return np.asarray(indicator(concepts, parts, (len(splits), len(named)), 1 / lengths[concepts]) @ own)

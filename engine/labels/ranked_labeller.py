@@ -4,11 +4,10 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, unit_rows
 from engine.labels.evidence import Evidence
-from engine.labels.fit import DEPTH, BaseBlock, Fits, map_bases
+from engine.labels.fit import CANDIDATES, DEPTH, BaseBlock, Fits, map_bases
 from engine.labels.label import RUNNERS_UP, Label
 from engine.labels.top_words import TopWords, entries, rank_weights
 
-CANDIDATES = 32
 MOST_CONCEPTS = 3
 # Two words can meet by accident.
 LEAST_LINKED = 3
@@ -39,7 +38,7 @@ def _label_block(block: BaseBlock) -> list[Label]:
     ranks = np.arange(len(order)) - np.searchsorted(bases, bases[order])
     # Bases × candidates, best first: places in `fits`, or -1.
     table = np.full((len(block.words), CANDIDATES), -1)
-    table[bases[order][ranks < CANDIDATES], ranks[ranks < CANDIDATES]] = order[ranks < CANDIDATES]
+    table[bases[order], ranks] = order
     candidates = np.where(table >= 0, concepts[table], -1)
 
     picks = _compose(block, candidates, fits, table)
