@@ -28,6 +28,8 @@ from engine.labels.top_words import entries
 from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
 
 DETAILED_WORDS = 30
+# Examples follow a label that would not tell its base from others, unless it has so many parts already.
+EXAMPLES, FULL_LABEL = 2, 3
 # A base serves a language that has this share of its detailed words.
 LEAST_LANGUAGE_SHARE = 0.15
 
@@ -80,7 +82,9 @@ class _Describer:
             base=base,
             grade=verdict.grade,
             concepts=[self._names[concept] for concept in verdict.concepts],
-            label=self._text(verdict, [concepts[concept]["label"] for concept in verdict.concepts], top),
+            label=self._text(
+                verdict, [concepts[concept]["label"] for concept in verdict.concepts], words[:LISTED_WORDS]
+            ),
             pattern=verdict.pattern,
             guess="" if verdict.concepts else SEPARATOR.join(concepts[concept]["label"] for concept in named),
             score=concepts[named[0]]["score"] if named else 0.0,
@@ -101,18 +105,16 @@ class _Describer:
         own = [concepts.pop(concept) for concept in verdict.concepts]
         return record, BaseDetail(words=words, concepts=own, runners_up=list(concepts.values()))
 
-    def _text(self, verdict: Verdict, names: list[str], top: Ints) -> str:
+    def _text(self, verdict: Verdict, names: list[str], listed: list[WordRecord]) -> str:
         if self._scorer.settings.is_papers:
             return ", ".join(names) or NO_CLEAR_CONCEPT
-        if names and not verdict.is_thin:
-            # Graphs know numbers by obscure names, such as cardinal.
-            return SEPARATOR.join([NUMBERS] * (verdict.pattern == NUMBERS) + names)
         if verdict.is_spelling:
             return verdict.pattern
-        listed = top[:LISTED_WORDS]
-        spellings = [self._words.spellings[word] for word in listed.tolist()]
-        like = examples(spellings, self._words.directions[listed], 2, " ".join(names))
-        return SEPARATOR.join(filter(None, [*names, like])) or NO_WORDS
+        # Graphs know numbers by obscure names, such as cardinal.
+        parts = [NUMBERS] * (verdict.pattern == NUMBERS) + names
+        if len(parts) < FULL_LABEL and (not names or verdict.is_thin or verdict.measured.is_loose):
+            parts.append(examples((word["word"] for word in listed), EXAMPLES, " ".join(parts)))
+        return SEPARATOR.join(filter(None, parts)) or NO_WORDS
 
     def _word_records(self, base: int, top: Ints, concepts: list[int], relations: list[int]) -> list[WordRecord]:
         coefficients = self._assessment.top.coefficients(base)[: len(top)].tolist()

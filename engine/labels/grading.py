@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
@@ -19,6 +18,7 @@ LEVEL = 0.03
 LEAST_STEMS, MOST_WORDS = 2.0, 6
 # A weak label with fewer linked words is thin. It gives way to a description of spelling, or else gets examples.
 ENOUGH_LINKED = 5
+CLOSE = 0.85
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,8 @@ class Measured:
     linked: int
     # That of its best concept that the words bear out. It is 0 for a label that cannot be strong.
     strength: float
+    # Whether its name is a word that lies some way from the top words, and so could name other bases too.
+    is_loose: bool
 
 
 def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[Measured]:
@@ -39,16 +41,19 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         own = labels[block.bases]
         tested = [[*label.concepts, *label.runners_up] for label in own]
         bases = np.repeat(np.arange(len(own)), list(map(len, tested)))
-        fits = block.fits(bases, np.array([concept for each in tested for concept in each], np.int32))
+        concepts = np.array([concept for each in tested for concept in each], np.int32)
+        fits = block.fits(bases, concepts)
         is_linked = block.links_to([list(label.concepts) for label in own], block.listed) >= 0
         counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
         is_enough = ((stems > LEAST_STEMS) | (counts >= MOST_WORDS)).tolist()
-        found, measured = zip(fits.strength.tolist(), fits.is_borne_out.tolist(), strict=True), []
-        for label, concepts, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):
-            pairs = dict(zip(concepts, islice(found, len(concepts)), strict=True))
-            best = max((pairs[each][0] for each in label.concepts if pairs[each][1]), default=0.0)
-            strengths = {concept: strength for concept, (strength, _) in pairs.items()}
-            measured.append(Measured(label, strengths, linked, best if may_be_strong else 0.0))
+        is_loose = (fits.nearness < CLOSE) & evidence.lexicon.is_word[concepts]
+        strengths, borne_out = fits.strength.tolist(), (fits.strength * fits.is_borne_out).tolist()
+        measured, start = [], 0
+        for label, each, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):
+            best = max(borne_out[start : start + len(label.concepts)], default=0.0) * may_be_strong
+            by_concept = dict(zip(each, strengths[start : start + len(each)], strict=True))
+            measured.append(Measured(label, by_concept, linked, best, bool(each and is_loose[start])))
+            start += len(each)
         return measured
 
     return map_bases(measure_block, top, evidence)

@@ -1,11 +1,7 @@
 """Labels in plain words."""
 
 from collections import Counter
-from collections.abc import Sequence
-
-import numpy as np
-
-from engine.core.arrays import Floats
+from collections.abc import Iterable, Sequence
 
 SEPARATOR = " · "
 # Other relations read best as the bare concept. These are said only of English concepts.
@@ -31,12 +27,11 @@ def papers_name(term: str, relation: str) -> str:
     return f"{relation} {plain_name(term)}".lstrip()
 
 
-def examples(spellings: Sequence[str], directions: Floats, count: int, said: str = "") -> str:
-    """“like xbox, playstation”: the listed words that stand best for the rest, and that repeat nothing."""
-    weights = 1 / (len(spellings) + np.arange(len(spellings)))
+def examples(words: Iterable[str], count: int, said: str) -> str:
+    """“like xbox, playstation”: the first of the words that repeat neither each other nor what was said."""
     chosen: list[str] = []
-    for place in np.argsort(-(directions @ (weights @ directions)) * weights, kind="stable").tolist():
-        taken = [*said.lower().split(), *map(str.lower, chosen)]
-        if len(chosen) < count and not any(each[:4] == spellings[place][:4].lower() for each in taken):
-            chosen.append(spellings[place])
+    for word in words:
+        taken = [*said.split(), *chosen]
+        if len(chosen) < count and not any(each[:4].lower() == word[:4].lower() for each in taken):
+            chosen.append(word)
     return f"like {', '.join(chosen)}" if chosen else ""

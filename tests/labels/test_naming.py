@@ -156,3 +156,9 @@ def test_results_do_not_depend_on_the_thread_count(monkeypatch):
 def test_reading_labels_loads_no_numpy():
     check = "import sys, engine.store.labels, engine.labels.settings; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_name_that_is_wider_than_its_base_gets_examples():
+    edges = [("IsA", word, "thing") for word in BOATS + FRUIT]
+    assert padded(edges, BOATS + FRUIT[:4], {"thing": "fig"})["label"] == "thing · like yacht, canoe"
+    assert padded(edges, FRUIT, {"thing": "fig"})["label"] == "thing"

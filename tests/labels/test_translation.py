@@ -18,7 +18,9 @@ def credit(edges, concept):
 def test_an_ambiguous_translation_counts_for_less():
     edges = [("Synonym", "~gatto", "cat"), ("Synonym", "~cane", "dog"), ("Synonym", "hammer", "~cane")]
     edges += [("Synonym", "~segugio", "dog"), ("Synonym", "~segugio", "hound")]
-    assert credit(edges, "animal") == pytest.approx({"~gatto": 1, "~cane": 0.5**0.5, "~segugio": 1})
+    # Three edges leave dog and two leave hammer, so dog is the likelier meaning.
+    share = 3**0.5 / (3**0.5 + 2**0.5)
+    assert credit(edges, "animal") == pytest.approx({"~gatto": 1, "~cane": share**0.5, "~segugio": 1})
 
 
 def test_the_languages_own_edges_are_used_too():

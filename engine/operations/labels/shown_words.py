@@ -21,6 +21,8 @@ from engine.store.run import SHOWN_ROWS_FILE
 MIN_SHOWN_WORDS = 10_000
 # “all” is so many of the graph's largest languages. Each takes a look-up of every word.
 MOST_LANGUAGES = 30
+# Few words may be left after narrowing, and a base needs enough of them to fill its list.
+NARROWED_WORDS_PER_BASE = 15
 LEAST_SCRIPT_SHARE = 0.01
 
 
@@ -41,10 +43,13 @@ def choose_words(
     vocabulary = vocabulary_in(words, graph, languages, settings.vocabulary)
     run.words_folder.mkdir(exist_ok=True)
     vocabulary.save(run.words_folder)
-    # The other words of a multilingual vocabulary are mostly of other languages.
-    is_narrowed = bool(settings.languages) or languages != [target]
-    missing = max(0 if is_narrowed else MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows)
+    missing = max(0 if is_narrowed(run) else MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows)
     np.save(run.words_folder / SHOWN_ROWS_FILE, np.union1d(vocabulary.rows, _top_up(words, vocabulary.rows, missing)))
+
+
+def is_narrowed(run: RunItem) -> bool:
+    """Whether it keeps to the words that the graph knows, since the others may well be of other languages."""
+    return bool(run.settings.get("languages")) or run.label_language != run.settings["language"]
 
 
 def _languages(knowledge: KnowledgeItem, settings: LabelSettings) -> list[str]:

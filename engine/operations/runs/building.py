@@ -8,14 +8,14 @@ import numpy as np
 from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.coder import Fitted
 from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
-from engine.coding.settings import CodingSettings
+from engine.coding.settings import DEFAULT_BASES, CodingSettings
 from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.evaluation.dictionary_fit import usage
 from engine.files.source import file_sha256
 from engine.operations.labels.labelling import label_run
-from engine.operations.labels.shown_words import choose_words
+from engine.operations.labels.shown_words import NARROWED_WORDS_PER_BASE, choose_words, is_narrowed
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
@@ -69,6 +69,8 @@ def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> Fitted:
     if occurrences:
         training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
         coding = for_occurrences(coding, len(training), source.facts.dimensions)
+    elif not (settings.bases or settings.dictionary) and is_narrowed(run.item):
+        coding = replace(coding, bases=max(1, min(DEFAULT_BASES, len(training) // NARROWED_WORDS_PER_BASE)))
     return make_coder(run.rows, training, coding, progress)
 
 

@@ -74,7 +74,7 @@ def identification(comparison: Comparison) -> Content:
         Column("identification", "Labels", "float", "Share of labels nearest to their own base.", is_score=True),
         Column("top_word", "Top word", "float", "The same if each base is named by its top word."),
         Column("strong", "Strong only", "float", "The same over the bases with a strong label."),
-        Column("concepts_only", "No examples", "float", "The same without the examples that follow a thin label."),
+        Column("concepts_only", "No examples", "float", "The same without the examples that follow some labels."),
         Column("bases", "Bases", "int", "How many bases each label had to choose from."),
     ]
     encoder, rows = _encoder_for(comparison), []
