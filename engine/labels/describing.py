@@ -108,12 +108,10 @@ class _Describer:
     def _text(self, verdict: Verdict, names: list[str], listed: list[WordRecord]) -> str:
         if self._scorer.settings.is_papers:
             return ", ".join(names) or NO_CLEAR_CONCEPT
-        if verdict.is_spelling:
-            return verdict.pattern
         # Graphs know numbers by obscure names, such as cardinal.
-        parts = [NUMBERS] * (verdict.pattern == NUMBERS) + names
+        parts = [verdict.pattern] * (verdict.is_spelling or verdict.pattern == NUMBERS) + names
         if len(parts) < FULL_LABEL and (not names or verdict.is_thin or verdict.measured.is_loose):
-            parts.append(examples((word["word"] for word in listed), EXAMPLES, " ".join(parts)))
+            parts.append(examples((word["word"] for word in listed), EXAMPLES, " ".join(names)))
         return SEPARATOR.join(filter(None, parts)) or NO_WORDS
 
     def _word_records(self, base: int, top: Ints, concepts: list[int], relations: list[int]) -> list[WordRecord]:

@@ -64,7 +64,7 @@ class Evidence:
         """Shorter than 1 where name and words disagree."""
         lexicon = self.lexicon
         shares = np.where(lexicon.is_word, BY_WORDS, BY_WORDS_IF_UNNAMED) * self.sizes / (self.sizes + FEW_WORDS)
-        shares[~lexicon.name_directions.any(axis=1)] = BY_WORDS_IF_UNNAMED
+        shares[~lexicon.has_name_direction] = BY_WORDS_IF_UNNAMED
         directions: Floats = certain.T.tocsr() @ lexicon.vocabulary_directions
         for block in blocks(len(shares), 1024):
             share = shares[block, None].astype(np.float32)

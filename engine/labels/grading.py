@@ -30,7 +30,7 @@ class Measured:
     linked: int
     # That of its best concept that the words bear out. It is 0 for a label that cannot be strong.
     strength: float
-    # Whether its name is a word that lies some way from the top words, and so could name other bases too.
+    # Whether its name lies some way from the top words, and so could name other bases too.
     is_loose: bool
 
 
@@ -46,7 +46,7 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         is_linked = block.links_to([list(label.concepts) for label in own], block.listed) >= 0
         counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
         is_enough = ((stems > LEAST_STEMS) | (counts >= MOST_WORDS)).tolist()
-        is_loose = (fits.nearness < CLOSE) & evidence.lexicon.is_word[concepts]
+        is_loose = (fits.nearness < CLOSE) & evidence.lexicon.has_name_direction[concepts]
         strengths, borne_out = fits.strength.tolist(), (fits.strength * fits.is_borne_out).tolist()
         measured, start = [], 0
         for label, each, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):

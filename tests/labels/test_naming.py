@@ -124,7 +124,8 @@ def test_labels_are_plain_words(relations, text):
 )
 def test_a_shared_spelling_is_described_and_is_no_concept(words, text):
     found = padded(EDGES, words.split())
-    assert (found["label"], found["pattern"], found["concepts"], found["grade"]) == (text, text, [], "none")
+    assert (found["pattern"], found["concepts"], found["grade"]) == (text, [], "none")
+    assert found["label"] == f"{text} · like {', '.join(words.split()[:2])}"
 
 
 def test_a_spelling_that_most_words_have_says_nothing():
