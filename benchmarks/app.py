@@ -36,7 +36,7 @@ EXERCISES = {
     "sort": ("3l", [*"s" * 24]),
     "filter": ("3h/", [*"water", *[RUBOUT] * 5] * 3),
     "star": ([ESCAPE, "3"], [*"*" * 20]),
-    "open a base": ([*"3", ENTER, ESCAPE], [ENTER, ESCAPE, "j"] * 10),
+    "open a base": ([*"3", ENTER, ESCAPE], ["j", ENTER, ESCAPE] * 10),
     "random base": ("r", [*"r" * 20]),
     "find": ("fc", [*"ourt", *[RUBOUT] * 4] * 3),
     "palette": ([ESCAPE, ":", ESCAPE], [*":remove", ESCAPE] * 3),

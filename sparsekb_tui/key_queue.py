@@ -15,6 +15,8 @@ from textual.app import App
 from textual.message_pump import MessagePump
 from textual.screen import Screen
 
+from sparsekb_tui.widgets.drawn import Drawn
+
 # A widget that is closing may never answer.
 _PATIENCE_SECONDS = 0.25
 _MAX_PASSES = 5
@@ -52,14 +54,19 @@ class KeyQueue:
         while True:
             self._released = await self.waiting.get()
             with self.app.batch_update():
-                earlier = set(self.app.workers)
-                self.app.post_message(self._released)
-                await self._settle()
-                deadline = time.monotonic() + _LOOK_UP_SECONDS
-                while self.waiting.empty() and set(self.app.workers) - earlier and time.monotonic() < deadline:
-                    await asyncio.sleep(0.002)
+                with Drawn.held_back():
+                    await self._take_effect(self._released)
+                await _caught_up(self.app.screen)
             self.app.screen.check_idle()
             self.waiting.task_done()
+
+    async def _take_effect(self, key: events.Event) -> None:
+        earlier = set(self.app.workers)
+        self.app.post_message(key)
+        await self._settle()
+        deadline = time.monotonic() + _LOOK_UP_SECONDS
+        while self.waiting.empty() and set(self.app.workers) - earlier and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
 
     async def _settle(self) -> None:
         before = None

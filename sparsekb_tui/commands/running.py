@@ -70,7 +70,7 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
 
 def _open_app(workspace: Workspace, run: str | None = None) -> None:
     # Keys wait less for the next frame, for a thread that is busy in Python, and for the garbage collector.
-    os.environ.setdefault("TEXTUAL_FPS", "120")
+    os.environ.setdefault("TEXTUAL_FPS", "400")
     sys.setswitchinterval(0.001)
     gc.set_threshold(100_000, 50, 100)
     from sparsekb_tui.app import SparseKBApp

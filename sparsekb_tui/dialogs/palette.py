@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from difflib import get_close_matches
+from functools import cache
 from typing import NamedTuple
 
 from engine.core.tables import Column, Table
@@ -71,11 +72,12 @@ def _words(text: str) -> list[str]:
     return [word.removesuffix("s") or word for word in re.findall(r"[\w-]+", text.lower())]
 
 
-def _weights(action: Action) -> dict[str, int]:
+@cache
+def _weights(shortcut: str, *texts: str) -> dict[str, int]:
     """The words that find an action. Its command counts most, and a synonym least."""
-    title, purposes = _words(action.title), _words(action.purposes)
+    title, purposes = map(_words, texts)
     alike = [word for group in _SYNONYMS if {*group} & {*title, *purposes} for word in group]
-    ranked = (alike, title, title[:1], purposes, _words(action.shortcut))
+    ranked = (alike, title, title[:1], purposes, _words(shortcut))
     return {word: weight for weight, words in enumerate(ranked, 1) for word in words}
 
 
@@ -84,7 +86,7 @@ class Palette(Finder):
 
     def __init__(self, actions: Sequence[Action]) -> None:
         super().__init__("What do you want to do?", "Such as compare, remove, export or a command's name")
-        self._actions = [(action, _weights(action)) for action in actions]
+        self._actions = [(action, _weights(action.shortcut, action.title, action.purposes)) for action in actions]
         self._known = {word for _, weights in self._actions for word in weights}
 
     def look_for(self, text: str) -> None:

@@ -4,6 +4,8 @@ Textual restyles and repaints a whole widget for any change, which takes longer 
 lines that differ, and share one set of styles.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import ClassVar
 
@@ -66,6 +68,20 @@ def clipped(text: str, width: int) -> str:
 
 class Drawn(Widget):
     ALLOW_SELECT = False
+    # While a key takes effect, the widgets that will be drawn afterwards.
+    _held: ClassVar[set["Drawn"] | None] = None
+
+    @staticmethod
+    @contextmanager
+    def held_back() -> Iterator[None]:
+        """Draw each widget once, at the end, however often it changes in the block."""
+        held = Drawn._held = set()
+        try:
+            yield
+        finally:
+            Drawn._held = None
+            for widget in held:
+                widget.repaint()
 
     def __init__(self, id: str | None = None) -> None:
         super().__init__(id=id)
@@ -86,7 +102,9 @@ class Drawn(Widget):
 
     def repaint(self) -> None:
         self._is_stale = True
-        if not self._is_due:
+        if Drawn._held is not None:
+            Drawn._held.add(self)
+        elif not self._is_due:
             self._is_due = self.call_later(self._send_changes)
 
     def _send_changes(self) -> None:
@@ -114,9 +132,15 @@ class Drawn(Widget):
         return lines if crop.width == self.outer_size.width else [line.crop(crop.x, crop.right) for line in lines]
 
     def segments(self, text: Text, ground: Style) -> list[Segment]:
-        if not text.spans:
-            return [Segment(text.plain, ground + self.app.console.get_style(text.style) if text.style else ground)]
-        return [Segment(part, ground + style) for part, style, _ in text.render(self.app.console) if part]
+        style_of, plain = self.app.console.get_style, text.plain
+        ground += style_of(text.style) if text.style else None
+        segments, done = [], 0
+        for start, end, style in text.spans:
+            if start < done:  # Rich combines overlapping styles, at five times the cost.
+                return [Segment(part, ground + each) for part, each, _ in text.render(self.app.console) if part]
+            segments += [Segment(plain[done:start], ground), Segment(plain[start:end], ground + style_of(style))]
+            done = end
+        return [each for each in (*segments, Segment(plain[done:], ground)) if each.text]
 
     def line(self, text: Text, width: int, ground: str = "body") -> Strip:
         style = self.inks.ground(ground)
