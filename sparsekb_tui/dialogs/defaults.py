@@ -11,7 +11,7 @@ from engine.store.items import ITEM_TYPES, Item, RunItem, VectorItem
 from sparsekb_tui.session import Session
 
 # The fields that a name is taken from, best first.
-_NAMESAKES = ("source", "corpus", "text", "vectors", "run")
+_NAMESAKES = ("source", "corpus", "text", "vectors", "run", "autoencoder")
 _FILE_ENDINGS = re.compile(r"(\.[a-z]\w{1,3})+$")
 # Their vectors are optional only because a text can take their place.
 _BUILDERS = ("build", "study")
@@ -46,9 +46,11 @@ def suggest_name(session: Session, fields: Mapping[str, str]) -> str:
     """A free name made from a form's source and method, such as `glove-dlsc`."""
     source = next((fields[name] for name in _NAMESAKES if fields.get(name)), "")
     method = fields.get("method", "study" if "methods" in fields else "edited" if "remove" in fields else "")
-    if "method" in fields and not method:
+    if fields.keys() & {"method", "autoencoder"} and not method and "methods" not in fields:
         is_in_context = fields.get("text") or ((vectors := session.named(VectorItem, source)) and vectors.facts.rows)
-        method = "sae" if fields.get("autoencoder") else "pursuit" if is_in_context else "dlsc"
+        method = (
+            "sae" if fields.get("autoencoder", "") or "method" not in fields else "pursuit" if is_in_context else "dlsc"
+        )
     stem = re.sub(r"[^\w.]+", "-", f"{_FILE_ENDINGS.sub('', Path(source).name)}-{method}").strip("-.")[:60]
     taken = {item.name for item in session.items} | {job.settings.get("name") for job in session.active_jobs}
     if "methods" in fields:  # A study's name starts those of its runs.

@@ -1,6 +1,6 @@
 """A form for any settings class."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, ClassVar
 
 from textual import on
@@ -8,7 +8,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input, Static
 
-from engine.core.errors import UserError
+from engine.core.errors import SettingError, UserError
 from engine.core.settings import Option, Settings
 from engine.core.tables import Row
 from engine.store.items import ITEM_TYPES
@@ -48,11 +48,16 @@ class Form(Dialog[None]):
         submit: Callable[[Any, "Form"], object],
         hidden: Collection[str] = (),
         folds: bool = True,
+        only: Sequence[str] = (),
     ) -> None:
         super().__init__()
         self.session, self.heading, self.settings, self.values, self.submit = session, title, settings, values, submit
         options = sorted(settings.options(), key=lambda option: option.hints.advanced)
         self.options = {option.name: option for option in options if option.name not in hidden}
+        if only:
+            self.options, folds = {name: self.options[name] for name in only}, False
+        # A shortened form is about its first field.
+        self._required = {*only[:1], *(name for name, option in self.options.items() if option.is_required)}
         self.entries = {name: self._entry(option, folds) for name, option in self.options.items()}
         self.fields = Fields(title, list(self.entries.values()))
         self._error = Static(classes="error")
@@ -74,7 +79,9 @@ class Form(Dialog[None]):
             entry.placeholder = "none yet" if option.is_required else "not set" if hints.item else "default"
         else:
             how = "Ctrl+O browses" if hints.is_path else "with commas between" if option.is_list else ""
-            when_empty = "automatic" if "Automatic" in hints.help else "" if option.is_required else "optional"
+            when_empty = (
+                "automatic" if "Automatic" in hints.help else "" if option.name in self._required else "optional"
+            )
             entry.placeholder = "; ".join(filter(None, (when_empty, how)))
         if entry.choices and text not in entry.choices:
             entry.text = entry.choices[-1]
@@ -93,9 +100,7 @@ class Form(Dialog[None]):
     def _gaps(self) -> list[Entry]:
         """The fields that must be filled in, and are not."""
         texts = self._texts()
-        return [
-            each for name, each in self.entries.items() if self.options[name].is_required and not texts[name].strip()
-        ]
+        return [each for name, each in self.entries.items() if name in self._required and not texts[name].strip()]
 
     def on_resize(self) -> None:
         self.fields.fit()
@@ -155,6 +160,8 @@ class Form(Dialog[None]):
             self.fields.go_to(gaps[0])
         elif not self._is_submitting:
             try:
+                if gaps:
+                    raise SettingError("Bad setting", f"“{self.fields.current.label}” needs a value.")
                 typed = {name: self._value(self.options[name], text) for name, text in self._texts().items()}
                 settings = self.settings.from_values({**self.values, **typed})
                 for option in self.options.values():

@@ -1,6 +1,6 @@
 """Asking for an operation's settings, then running it."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -29,6 +29,7 @@ def ask(
     hidden: Collection[str] = (),
     *,
     title: str = "",
+    only: Sequence[str] = (),
     started: Callable[[Settings, Task], object] = lambda settings, task: None,
     failed: Failed | None = None,
 ) -> None:
@@ -46,7 +47,9 @@ def ask(
         return
 
     def open_form(filled: Mapping[str, Any], error: UserError | None = None) -> None:
-        form = Form(session, title or operation.summary.rstrip("."), operation.settings, filled, submit, hidden)
+        form = Form(
+            session, title or operation.summary.rstrip("."), operation.settings, filled, submit, hidden, only=only
+        )
         session.app.push_screen(form)
         if error:
             form.call_after_refresh(form.complain, error)

@@ -20,8 +20,9 @@ from sparsekb_tui.widgets.sheet import Sheet
 
 class Runs(ItemPane):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("n", "make('build')", "New run", tooltip="Build a new run, or label your own autoencoder"),
+        Binding("n", "make('build')", "New run", tooltip="Build a new run"),
         Binding("S", "study", "Study", tooltip="Study: build and compare methods, seeds, sizes or layers"),
+        Binding("A", "autoencoder", "Autoencoder", tooltip="Label the features of your own sparse autoencoder (SAE)"),
         Binding("w", "write('export')", "Write", tooltip="Write this run's codes, dictionary and labels to a folder"),
         Binding("W", "write('projector')", "Write this run for the Embedding Projector", show=False),
         Binding("i", "make('codes import')", "Import finished sparse codes", show=False),
@@ -67,17 +68,22 @@ class Runs(ItemPane):
         return self.item is not None if action in ("write", "relabel") else super().check_action(action, parameters)
 
     def action_make(self, command: str) -> None:
-        def built(tables: list[Table]) -> None:
-            row = tables[0].rows[0]
-            self.session.tell(
-                f"{row['run']} is ready: {row['strong']:,} of {row['bases']:,} bases have a strong label."
-            )
-            # Someone reading another run is left with it.
-            if self.display and (run := self.item_of(row)):
-                self.session.choose("run", run)
-                self.listing.view.go_to("run", run.name)
+        ask(self.session, command, done=self._built)
 
-        ask(self.session, command, done=built)
+    def action_autoencoder(self) -> None:
+        title, fields = (
+            "Label a sparse autoencoder, on vectors or on a text",
+            ("autoencoder", "vectors", "text", "model", "kb", "name"),
+        )
+        ask(self.session, "build", {"vectors": None}, self._built, title=title, only=fields)
+
+    def _built(self, tables: list[Table]) -> None:
+        row = tables[0].rows[0]
+        self.session.tell(f"{row['run']} is ready: {row['strong']:,} of {row['bases']:,} bases have a strong label.")
+        # Someone reading another run is left with it.
+        if self.display and (run := self.item_of(row)):
+            self.session.choose("run", run)
+            self.listing.view.go_to("run", run.name)
 
     def action_study(self) -> None:
         def done(tables: list[Table]) -> None:
