@@ -91,9 +91,12 @@ def _follow_edges(
     start = np.empty_like(mapped)
     fill(start, lambda block: unit_rows(mapped[block] + lean * GUESS * guess(mapped[block])))
     moved = forces.move(start, lean, lean * PUSH)
-    company = forces.company(mapped) * ((1.5 - settings.similarity) * COMPANY)
+    del start
+    company = forces.company(mapped)
+    company *= (1.5 - settings.similarity) * COMPANY
     fill(moved, lambda block: unit_rows(moved[block] + company[block]))
-    current[linked[placed]] = moved[placed]
+    current[linked] = moved
+    current[linked[~placed]] = mapped[~placed]
     yield Step("Pulled and pushed", current)
 
     lenders = forces.graph.best_connected(LENDERS)

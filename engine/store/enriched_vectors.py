@@ -2,11 +2,7 @@
 
 from functools import cached_property
 
-import numpy as np
-
-from engine.core.arrays import Floats
 from engine.core.errors import InputError
-from engine.enrich.heaviest_edges import related_to
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.word_finder import WordFinder
 from engine.store.items import KnowledgeItem, VectorItem
@@ -30,9 +26,3 @@ class Enriched:
     @cached_property
     def finder(self) -> WordFinder:
         return WordFinder(self.after.words, self.language)
-
-    def related_sums(self, rows: list[int]) -> Floats:
-        """For each row, the sum of the original vectors of its related words, as the paper's method takes them."""
-        ids = self.knowledge.find_words([self.after.words[row] for row in rows], self.language)
-        related = related_to(ids, self.knowledge, self.language, self.finder.row, len(self.after.words))
-        return np.asarray(related @ self.before.matrix)

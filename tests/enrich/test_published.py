@@ -6,10 +6,10 @@ from sklearn.decomposition import PCA
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress
 from engine.enrich import neighbour_search, published
-from engine.enrich.heaviest_edges import related_words
+from engine.enrich.heaviest_edges import related_to, related_words
 from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.word_finder import WordFinder
 from engine.operations.enrich.settings import EnrichSettings
-from engine.store.enriched_vectors import Enriched
 from engine.store.items import KnowledgeItem, VectorItem
 from tests.enrich.helpers import enriched, random_world
 
@@ -66,10 +66,11 @@ def test_every_step_equals_the_plain_version(workspace, combine):
 
 def test_some_words_related_sums_equal_the_plain_version(workspace):
     words, matrix, edges = random_world(workspace)
-    enriched(workspace, method="published")
-    both = Enriched(workspace, workspace.item(VectorItem, "rich"))
+    knowledge = KnowledgeBase(workspace.item(KnowledgeItem, "graph").folder)
     rows, related = [59, 7, 0, 30], plain_related(words, matrix, edges)
-    for row, found in zip(rows, both.related_sums(rows), strict=True):
+    ids = knowledge.find_words([words[row] for row in rows], "en")
+    sums = related_to(ids, knowledge, "en", WordFinder(words, "en").row, len(words)) @ matrix
+    for row, found in zip(rows, sums, strict=True):
         np.testing.assert_allclose(found, sum(related[row]), atol=1e-4)
 
 

@@ -11,6 +11,7 @@ from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Chart, Column, Row, Table
 from engine.core.text import listed
+from engine.enrich.heaviest_edges import related_to
 from engine.enrich.projection import Movement, Projection, drawn_together
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.enrich.settings import MAX_SCENE_WORDS, PAPER_WORDS, SPACES, SceneSettings
@@ -137,11 +138,16 @@ class Scene:
         rows, enriched = list(self._places), self._enriched
         vectors = unit_rows((enriched.before if enriched and space != "enriched" else self._vectors).matrix[rows])
         if enriched and space == "conceptnet":
-            new = [row for row in rows if row not in self._related]
-            self._related |= dict(zip(new, enriched.related_sums(new), strict=True))
+            self._find_related(enriched, [row for row in rows if row not in self._related])
             related = unit_rows(np.stack([self._related[row] for row in rows]))
             vectors = np.where(related.any(axis=1, keepdims=True), related, vectors)
         return vectors if space == "original" else drawn_together(vectors, self._together[: len(rows), : len(rows)])
+
+    def _find_related(self, enriched: Enriched, rows: list[int]) -> None:
+        words, knowledge = self._vectors.words, enriched.knowledge
+        ids = knowledge.find_words([words[row] for row in rows], self._language)
+        related = related_to(ids, knowledge, self._language, self._finder.row, len(words))
+        self._related |= dict(zip(rows, related @ enriched.before.matrix, strict=True))
 
     def _details(self) -> list[Row]:
         rows = np.array(list(self._places))
