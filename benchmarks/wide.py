@@ -40,7 +40,7 @@ def build(program: list[str], data: Path, bases: int, vocabulary: int) -> tuple[
             while process.poll() is None:
                 with suppress(psutil.Error):
                     seconds |= {each.pid: sum(each.cpu_times()[:2]) for each in (process, *process.children())}
-                time.sleep(0.2)
+                time.sleep(0.5)
             if process.returncode:
                 raise SystemExit(f"{command} failed.")
             return sum(seconds.values()), process.stdout.read()
