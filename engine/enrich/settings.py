@@ -22,4 +22,4 @@ class MethodSettings(Seeded):
     size: int | None = setting("Dimensions to keep, by PCA. All, if left out.", None, low=1)
     whitening: float | None = _strength("how far to even out the variance")
     pull: float | None = _strength("how far words follow their edges")
-    carry: float | None = _strength("how far words with no edges follow the others")
+    carry: float | None = _strength("how far unlinked words follow the others")
