@@ -91,8 +91,15 @@ class Data(ItemPane):
         title = next(
             (f"Data · {step}" for step, is_done in steps.items() if not (is_done or session.active_jobs)), "Data"
         )
-        work = partial(items_table, session.workspace, data, "Data")
-        return session.fetch(self, work, partial(self.show_listing, title=title), group="list")
+
+        def show(table: Table) -> None:
+            known = [row for section in self.listing.view.sections for row in section.table.rows]
+            self.show_listing(table, title)
+            # A new item comes under the cursor, so that its details say how it was read.
+            if known and len(new := [row for row in table.rows if row not in known]) == 1:
+                self.listing.view.go_to("created", new[0]["created"])
+
+        return session.fetch(self, partial(items_table, session.workspace, data, "Data"), show, group="list")
 
     @on(Sheet.Opened, "#listing")
     async def _open(self, event: Sheet.Opened) -> None:

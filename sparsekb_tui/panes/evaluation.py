@@ -41,6 +41,8 @@ _ASKS = {
     "baselines": "What would random or dense codes score?",
     "splits": "How much do scores vary by chance?",
     "stability": "Does another run find the same bases?",
+    "intrusion": "Does a foreign word stand out in a base?",
+    "identification": "Does a label pick out its own base?",
     "qvec": "Do bases match WordNet's supersenses?",
     "semcat": "Do bases match known categories?",
 }

@@ -1,11 +1,14 @@
 """The palette, forms, pages and notices."""
 
+import tarfile
 import threading
+from pathlib import Path
 
 import pytest
 
 from engine.jobs.queue import Jobs
 from engine.operations.registry import Operation
+from engine.store.workspace import Workspace
 from tests.samples import perform
 
 
@@ -115,3 +118,32 @@ async def test_escape_gives_up_a_slow_query(opened, filled):
         await user.settle()
         assert "8 bases" in user.screen
         assert "working" not in user.screen
+
+
+async def test_the_list_is_the_commands_table_strongest_first_and_sorts_by_any_column(opened, filled):
+    perform(filled, "note", run="greedy", base=3, star=True, label="Mine")
+    rows = perform(filled, "bases", run="greedy")[0].rows
+    async with opened(filled) as user:
+        view = user.app.pane.listing.view
+        grades = ["strong", "weak", "none"]
+        assert view.section.shown_table.rows == sorted(
+            rows, key=lambda row: (grades.index(row["grade"]), -row["score"])
+        )
+        for column in view.section.columns:
+            await user.burst("s", "l")
+            values = [row[column.key] for row in view.section.shown_table.rows]
+            if column.key not in ("grade", "words"):
+                assert values == sorted(values, reverse=view.section.is_descending), column.key
+        await user.burst("/", *"mine")
+        assert [row["base"] for row in view.section.shown_table.rows] == [3]
+
+
+async def test_one_key_grades_a_run_of_the_first_release(opened, tmp_path, in_place):
+    with tarfile.open(Path(__file__).parents[1] / "released" / "format-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    async with opened(Workspace(tmp_path / "workspace")) as user:
+        await user.press("3")
+        await user.sees("not yet graded: press L", "ungraded")
+        await user.press("L")
+        await user.sees("strong,", "weak,")
+        assert "ungraded" not in user.screen
