@@ -15,6 +15,10 @@ class UserError(Exception):
         # Where an unexpected error arose, which may have been in another process.
         self.traceback = ""
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """So that it can come back from a user's own pool of processes."""
+        return type(self), (self.title, self.message), self.__dict__
+
     def record(self) -> dict[str, Any]:
         return {"title": self.title, "message": self.message, "exit_code": self.exit_code, "traceback": self.traceback}
 

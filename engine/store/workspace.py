@@ -122,7 +122,7 @@ class Workspace:
         named = {item.name: item for item in self.items(item_type)}
         if name not in named:
             known = f"The workspace has: {', '.join(named)}." if named else "The workspace has none yet."
-            raise NotFoundError(f"No such {item_type.noun}", f"Nothing is called “{name}”. {known}")
+            raise NotFoundError(f"No such {item_type.noun}", f"No {item_type.noun} is called “{name}”. {known}")
         return named[name]
 
     def input_of(self, item: Item, item_type: type[AnItem]) -> AnItem | None:

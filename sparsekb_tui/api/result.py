@@ -1,6 +1,7 @@
 """What a method of the Python API returns."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import replace
 from html import escape
 from typing import Any
@@ -37,6 +38,9 @@ class Result:
     @property
     def tables(self) -> list[str]:
         return [table.key for table in self._tables]
+
+    def __iter__(self) -> Iterator[Row]:
+        return iter(self.rows)
 
     def __getitem__(self, key: str) -> "Result":
         if key not in self.tables:

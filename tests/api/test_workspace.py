@@ -1,5 +1,6 @@
 import inspect
 import json
+import pickle
 import re
 import subprocess
 import sys
@@ -15,7 +16,9 @@ import sparsekb_tui
 from engine.files.table_formats import FORMATS
 from engine.operations.arguments import settings_from
 from engine.operations.registry import OPERATIONS, Operation
+from engine.store.items import KnowledgeItem
 from sparsekb_tui import NotFoundError, SettingError, Workspace
+from tests.knowledge.helpers import stored_edges
 from tests.samples import AWKWARD_WORDS, perform
 
 ROOT = Path(__file__).parents[2]
@@ -61,6 +64,47 @@ def test_any_words_and_codes_survive_being_passed_to_a_job(ws):
     ws.vectors_import(matrix, words=words, name="mine")
     assert ws.vectors("mine")[0] == words
     assert np.array_equal(ws.vectors("mine")[1], matrix)
+
+
+def test_vectors_may_bring_their_own_words(ws, without_processes):
+    pandas = pytest.importorskip("pandas")
+    words, matrix = ["1990", "7", "dog"], np.random.default_rng(0).normal(size=(3, 1200)).astype(np.float32)
+    sources = {
+        "dictionary": dict(zip(words, matrix, strict=True)),
+        "pairs": list(zip(words, matrix, strict=True)),
+        "index": pandas.DataFrame(matrix, index=words),
+        "cells": pandas.DataFrame({"word": words, "vector": list(matrix)}),
+    }
+    for name, source in sources.items():
+        ws.vectors_import(source, name=name)
+        assert ws.vectors(name)[0] == words
+        assert np.array_equal(ws.vectors(name)[1], matrix)
+    assert next(iter(ws.kb_import(pandas.DataFrame({"left": ["a"], "right": ["b"]}), name="frame")))["edges"] == 1
+
+
+def test_words_must_have_an_order(ws, without_processes):
+    ws.vectors_import(np.eye(2), words={"cat": np.int64(1), "dog": 0}, name="rows")
+    ws.vectors_import(np.eye(2), words=np.array([7, 3]), name="nodes")
+    assert (ws.vectors("rows")[0], ws.vectors("nodes")[0]) == (["dog", "cat"], ["7", "3"])
+    for words, complaint in [({"dog", "cat"}, "order"), (["dog", float("nan")], "holds nan")]:
+        with pytest.raises(SettingError, match=complaint) as raised:
+            ws.vectors_import(np.eye(2), words=words, name="mine")
+    assert pickle.loads(pickle.dumps(raised.value)).message == raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("edges", "weight"),
+    [
+        ([(1, 2, 2.5)], 2.5),
+        (np.array([[1, 2]]), 1),
+        ([(1, 2, {"weight": np.float32(2.5)})], 2.5),
+        ([{"head": "1", "tail": "2", "weight": np.float32(0.5)}], 0.5),
+        ({"1": ["2"]}, 1),
+    ],
+)
+def test_edges_keep_their_ends_and_weights(ws, filled, without_processes, edges, weight):
+    ws.kb_import(edges, name="mine")
+    assert stored_edges(filled.item(KnowledgeItem, "mine")) == {("RelatedTo", "/c/en/1", "/c/en/2"): weight}
 
 
 def test_codes_come_back_as_they_went_in(ws, without_processes):
