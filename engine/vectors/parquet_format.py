@@ -20,7 +20,7 @@ from arro3.io import read_parquet, write_parquet
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.files.source import Source
-from engine.vectors.batches import NOT_A_DIMENSION, WORD_TITLE, Batch, check_dimensions
+from engine.vectors.batches import NOT_A_DIMENSION, WORD_TITLE, Batch, check_dimensions, other_columns
 
 _GROUP_ROWS = 32_768
 _TEXT = (DataType.is_string, DataType.is_large_string, DataType.is_string_view, DataType.is_dictionary)
@@ -38,7 +38,9 @@ class ParquetVectors:
         types = list(zip(schema.names, schema.types, strict=True))
         texts = [name for name, kind in types if any(test(kind) for test in _TEXT)]
         lists = [name for name, kind in types if any(test(kind) for test in _LIST) and _is_number(kind.value_type)]
-        numbers = [name for name, kind in types if _is_number(kind) and not NOT_A_DIMENSION.fullmatch(name)]
+        numbers = [name for name, kind in types if _is_number(kind)]
+        for place in reversed(other_columns(numbers)):
+            del numbers[place]
         # An id may be text too, but a column called “word” says more.
         named = sorted(texts, key=lambda name: (not WORD_TITLE.fullmatch(name), bool(NOT_A_DIMENSION.fullmatch(name))))
         self._words = named[0] if named and not has_word_list else None

@@ -35,7 +35,7 @@ class TextVectors:
         if above.strip() and layout.promised is None:
             self.notes.append(f"Skipped the header {excerpt(b' '.join(above.split()))}.")
         if layout.unwanted:
-            self.notes.append(f"Left out {counted(len(layout.unwanted), 'column')} of counts or ids, by the header.")
+            self.notes.append(f"Left out {counted(len(layout.unwanted), 'column')} beside the vectors, such as counts.")
 
     def __iter__(self) -> Iterator[Batch]:
         """Yield finite float32 rows in file order, repeats included. The rows above a fault come before its error."""

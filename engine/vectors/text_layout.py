@@ -9,7 +9,7 @@ from statistics import mode
 from engine.core.errors import InputError
 from engine.files.delimited import line_too_long
 from engine.files.source import MAX_LINE_BYTES
-from engine.vectors.batches import NOT_A_DIMENSION, WORD_TITLE, excerpt
+from engine.vectors.batches import WORD_TITLE, excerpt, other_columns
 
 HEADER = re.compile(rb"(?:\xef\xbb\xbf)?\s*(\d{1,18})[ \t]+(\d{1,18})[ \t\r]*(?:\n|\Z)")
 FILLED_LINE = re.compile(rb"^[^\S\n]*\S.*", re.MULTILINE)
@@ -20,9 +20,11 @@ _NOT_FINITE = re.compile(rb"[-+]?(nan|inf|infinity)", re.IGNORECASE)
 _QUOTED = re.compile(rb"""\s*(?:"((?:[^"]|""|(?<=\\)")*)"|'(.*?)')(?=[\s,;]|\Z)""")
 _FRACTION = re.compile(rb"\d[.,]\d")
 _ENDS_IN_DECIMAL = re.compile(rb"\s\[?[-+]?\d*\.\d+(e[-+]?\d+)?\Z")
+_COUNT_AND_VECTOR = re.compile(rb"[^\t]+\t\d+\t\S+ +\S[^\t]*\Z")
 # In order of preference.
 _SEPARATORS = (b"\t", b";", b",", b" ")
 _SAMPLE_LINES = 25
+_FEW_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -147,9 +149,9 @@ def find_layout(block: bytes, has_word_list: bool) -> Layout:
     if layout.is_word_last and not layout.is_numbered and above and above[-1].startswith(layout.separator):
         layout = replace(layout, is_numbered=True, width=layout.width - 1)
     if len(titles) < layout.width:
-        return layout
-    names = enumerate(title.decode(errors="replace") for title in titles[-layout.width :])
-    unwanted = tuple(place for place, name in names if NOT_A_DIMENSION.fullmatch(name))
+        return replace(layout, unwanted=(0,)) if all(map(_COUNT_AND_VECTOR.match, rows)) else layout
+    names = [title.decode(errors="replace") for title in titles[-layout.width :]]
+    unwanted = tuple(other_columns(names))
     # Whatever writes a header also quotes a word that needs it.
     return replace(layout, unwanted=unwanted, quotes=layout.quotes or (b'"',))
 
@@ -194,16 +196,24 @@ def _is_heading(line: bytes, layout: Layout, rows: list[bytes]) -> bool:
     numbers = list(takewhile(is_numeric, reversed(cells)))[::-1]
     if len(numbers) < layout.width:
         is_prose = 2 * sum(map(is_numeric, cells)) < max(len(cells), 1) and len(_FRACTION.findall(line)) < 2
+        # A data frame may have named columns beside its numbered ones.
+        is_prose |= len(cells) > layout.width > 2 and _counts_up(list(filter(is_numeric, cells)))
         # An odd quote opens a word that runs on into the next line.
         return is_prose and line not in rows and line.count(b'"') % 2 == 0
-    if numbers not in ([b"%d" % (first + n) for n in range(len(numbers))] for first in (0, 1)):
+    if not _counts_up(numbers):
         return False
     lead = b" ".join(cells[: -len(numbers)]).decode(errors="replace")
     has_fractions = any(b"." in value for row in rows for value in layout.split(row)[1])
     if not lead:
         return has_fractions or len(numbers) == layout.width
     # Under any other first cell, a short run such as 1 2 3 may well be a vector that someone typed.
-    return bool(WORD_TITLE.fullmatch(lead)) or (has_fractions and len(numbers) >= (3 if numbers[0] == b"0" else 5))
+    is_odd_one = len(rows) > _FEW_ROWS and all(b"." in b"".join(layout.split(row)[1]) for row in rows if row != line)
+    is_long = len(numbers) >= (3 if numbers[0] == b"0" else 5)
+    return bool(WORD_TITLE.fullmatch(lead)) or is_odd_one or (has_fractions and is_long)
+
+
+def _counts_up(cells: list[bytes]) -> bool:
+    return cells in ([b"%d" % (first + n) for n in range(len(cells))] for first in (0, 1))
 
 
 def _with_numbers_first(layout: Layout, rows: list[bytes], titles: int, has_word_list: bool) -> Layout:
@@ -212,7 +222,7 @@ def _with_numbers_first(layout: Layout, rows: list[bytes], titles: int, has_word
     firsts = [layout.word(token) for token, _ in parts]
     are_ids = all(map(bytes.isdigit, firsts)) and len(set(firsts)) == len(firsts)
     has_fractions = any(b"." in value for _, values in parts for value in values)
-    counts_rows = are_ids and firsts in ([b"%d" % (first + n) for n in range(len(rows))] for first in (0, 1))
+    counts_rows = are_ids and _counts_up(firsts)
     if counts_rows and (titles == layout.width or (has_word_list and has_fractions and len(rows) > 4)):
         return replace(layout, has_words=False, is_numbered=True)
     if are_ids and has_fractions and not has_word_list and layout.width > 1:

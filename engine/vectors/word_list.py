@@ -16,6 +16,7 @@ from engine.vectors.batches import WORD_TITLE
 
 _NUMBER = re.compile(r"-?\d[\d,]*(\.\d*)?(e[-+]?\d+)?|")
 _MAX_HEADING_LINES = 5
+_FEW_WORDS = 5
 _LINE_ENDS = str.maketrans("\n\r", "␊␍")
 
 
@@ -102,12 +103,24 @@ def _word_column(lines: list[str], header: str | None) -> list[str]:
         texts = [place for place, column in enumerate(columns) if not all(map(_NUMBER.fullmatch, column))]
         titles = _cells([header], separator)[0] if header and separator in header else []
         titled = [place for place in texts if place < len(titles) and WORD_TITLE.fullmatch(titles[place].strip())]
-        if texts and (titles or separator == "\t"):
-            return columns[(titled or texts)[0]]
         # In a list such as “item 1”, “item 2”, the number is part of the word.
-        if len(texts) == 1 and 2 * len(set(columns[texts[0]])) > len(lines):
-            return columns[texts[0]]
+        are_words = len(texts) == 1 and 2 * len(set(columns[texts[0]])) > len(lines)
+        if are_words or (texts and (titles or separator == "\t")):
+            _check_order(columns)
+            return columns[(titled or texts)[0]]
     return [line.strip("\t") for line in lines]
+
+
+def _check_order(columns: list[list[str]]) -> None:
+    """Numbers that name every row once, in another order than the lines, leave two ways to match words to rows."""
+    count = len(columns[0])
+    from_0, from_1 = (list(map(str, range(first, first + count))) for first in (0, 1))
+    if from_0 in columns or from_1 in columns:
+        return
+    # A few counts may run from 1 by chance.
+    if any(set(column) == set(from_0) or (count > _FEW_WORDS and set(column) == set(from_1)) for column in columns):
+        advice = "If they are the words' rows, sort the list by them. If not, delete them."
+        raise InputError("Ambiguous word list", f"The word list has numbers for its words, out of order. {advice}")
 
 
 def _cells(lines: list[str], separator: str) -> list[list[str]]:

@@ -104,6 +104,8 @@ def _split_header(lines: list[_Line], path: Path) -> tuple[list[str], list[_Line
     if start is None:
         raise InputError("Not word pairs", f"{path} has no row of rated words. {_LAYOUT}")
     width = max(3, Counter(len(cells) for _, cells in lines[start:]).most_common(1)[0][0])
+    while start and _is_like(lines[start - 1][1], lines[start][1]):
+        start -= 1
     wide = [place for place in range(start) if len(lines[place][1]) >= width]
     if wide:
         top = next((place for place in wide if _titled(lines[place][1], _SCORE_TITLE)), wide[-1])
@@ -115,6 +117,15 @@ def _split_header(lines: list[_Line], path: Path) -> tuple[list[str], list[_Line
     notes = [f"Skipped {counted(top, 'line')} above line {lines[top][0]:,}, as a title."] if top else []
     # Exports that were joined together repeat their header.
     return titles, [line for line in lines[top:] if line[1] != titles], notes
+
+
+def _is_like(cells: list[str], row: list[str]) -> bool:
+    """Whether a line is a pair like the row below, though its words are such as 1990 or none."""
+    if len(cells) != len(row) or not all(cells) or len(_titled(cells, _WORD_TITLE)) == 2:
+        return False
+    are_numbered = any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
+    scores = [cell for cell, below in zip(cells, row, strict=True) if _NUMBER.fullmatch(below)]
+    return not are_numbered and any(map(_NUMBER.fullmatch, scores[-1:]))
 
 
 def _is_data(cells: list[str]) -> bool:

@@ -116,6 +116,12 @@ def test_words_that_only_look_like_that_stay_whole(words):
     assert read_word_list(io.BufferedReader(io.BytesIO("\n".join(words).encode())), [2]) == words
 
 
+@pytest.mark.parametrize("data", [b"dog\t1\ncat\t0\n", b"word,id\ndog,1\ncat,0\n", b"1 dog\n0 cat\n"])
+def test_a_word_list_whose_ids_are_out_of_order_is_refused(data):
+    with pytest.raises(InputError, match="sort the list"):
+        read_word_list(io.BufferedReader(io.BytesIO(data)), [2])
+
+
 def parquet(**columns):
     buffer = io.BytesIO()
     write_parquet(RecordBatch.from_pydict(columns), buffer, compression="snappy")
@@ -168,7 +174,7 @@ def test_oddities_are_counted_and_noted(load, data):
     stored = load(data)
     assert_holds(stored, ["a", r"caf\xe9", r"caf\xe8"], [[1, 2], [3, 4], [0, 0]])
     assert [getattr(stored.facts, key) for key in ("repeats", "not_utf8", "zero_vectors")] == [2, 2, 1]
-    assert len(stored.facts.notes) == 3
+    assert len(stored.facts.notes) == 4  # With so many repeats, the last suggests “contexts”.
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,12 @@ LAYOUTS = {
     "word last": "0,1,2,word|1,0.1,0.2,dog|0.5,2,-0.25,cat",
     "numbered, word last": ',0,1,2,word|0,1,0.1,0.2,dog|1,0.5,2,-0.25,"cat"',
     "counts": "word,count,x,y,z|dog,900,1,0.1,0.2|cat,800,0.5,2,-0.25",
+    "counts among numbers": "word,count,0,1,2|dog,900,1,0.1,0.2|cat,800,0.5,2,-0.25",
+    "a class": "word,d0,d1,d2,cluster|dog,1,0.1,0.2,3|cat,0.5,2,-0.25,7",
+    "a class after numbers": "word→0→1→2→year|dog→1→0.1→0.2→1990|cat→0.5→2→-0.25→1991",
+    "a count in its own cell": "dog→900→1 0.1 0.2|cat→800→0.5 2 -0.25",
+    "numbers in a title": "# made on day3 of year2|" + ROWS,
+    "concepts": "concept,1,2,3|" + ROWS.replace(" ", ","),
     "lists": 'text,embedding|dog,"[1, 0.1, 0.2]"|cat,"[0.5, 2, -0.25]"',
     "tab and commas": "dog→1,0.1,0.2|cat→0.5,2,-0.25",
 }
@@ -117,6 +123,11 @@ def test_tables_as_programs_save_them(kernel, text):
 )
 def test_words_that_hold_separators_numbers_or_quotes(kernel, text, words):
     assert read(typed(text), kernel=kernel) == (words, np.float32([0.2, 0.9, 0.4, 1, 2, 3]).tobytes())
+
+
+def test_among_many_rows_the_one_that_counts_upwards_is_a_header():
+    words = [f"w{number}" for number in range(12)]
+    assert read(("Wort,1,2\n" + "".join(f"{word},0.5,1\n" for word in words)).encode(), kernel=False)[0] == words
 
 
 def test_a_typed_vector_that_counts_upwards_is_no_header():

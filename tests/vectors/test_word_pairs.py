@@ -36,6 +36,13 @@ def test_layouts_give_the_same_pairs(tmp_path, text):
     assert (pairs.first, pairs.second, pairs.scores) == (["cup", "sun"], ["mug", "ink"], [8.5, 1])
 
 
+@pytest.mark.parametrize("header", ["", "word1,word2,score\n", "0,1,2\n"])
+@pytest.mark.parametrize("pair", ["1990,2000", "7,seven", "none,nothing", "nan,bread"])
+def test_the_first_pair_may_look_like_numbers(tmp_path, header, pair):
+    pairs = read(tmp_path, f"{header}{pair},8\ncup,mug,3\nsun,ink,1\n")
+    assert ([pairs.first[0], pairs.second[0]], pairs.scores) == (pair.split(","), [8, 3, 1])
+
+
 def test_parts_of_speech_come_from_tags_only_if_every_word_has_one(tmp_path):
     assert read(tmp_path, "a-n b-n 1\nc-j d-j 2\ne-n f-v 3\n").parts == ["nouns", "adjectives", "mixed"]
     assert read(tmp_path, "vitamin-a fruit 1\n").first == ["vitamin-a"]
