@@ -32,8 +32,10 @@ def read_rows(stream: IO[bytes], comments: list[int] | None = None) -> Iterator[
     ahead = deque(islice(lines, _SAMPLE_LINES))
     sample = [line for _, line in ahead]
     plain = [line for line in sample if not _is_hashed(line)] or sample
-    separator, width = _find_separator(sample) or _find_separator(plain) or " ", 0
-    widths = {len(_unquote(line, separator) or ()) for line in plain} - {0, 1}
+    separator = _find_separator(sample) or _find_separator(plain) or " "
+    counts = [count for line in plain if (count := len(_unquote(line, separator) or ())) > 1]
+    # Until a row has been read, a broken one is expected to be as wide as most.
+    widths, width = set(counts), max(reversed(counts), key=counts.count, default=0)
     while ahead:
         ahead.extend(islice(lines, _SAMPLE_LINES - len(ahead)))
         number, line = ahead.popleft()
@@ -42,7 +44,7 @@ def read_rows(stream: IO[bytes], comments: list[int] | None = None) -> Iterator[
         if _is_hashed(line) and not _has_row_shape(cells, separator, widths):
             skipped.append(number)
         elif any(cells := [cell.strip() for cell in cells]):
-            width = len(cells)
+            width = len(cells) if len(cells) > 1 else width
             yield number, cells
 
 

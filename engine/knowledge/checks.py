@@ -10,6 +10,9 @@ MAX_TERMS = 50_000_000
 MAX_RELATIONS = 2_000
 MAX_NAME_BYTES = 2_000
 
+# How data sets for learning mark which of their edges hold.
+TRUTHS = {"true": "1", "false": "0"}
+
 
 def check_size(edges: int, terms: int, relations: int) -> None:
     """Refuse a graph that has grown past a limit."""
@@ -24,7 +27,7 @@ def check_size(edges: int, terms: int, relations: int) -> None:
 def parse_weight(text: str) -> float:
     """A weight, which is 1 if it is left out, or NaN if it is not a number that a weight can be."""
     try:
-        weight = float(text or 1)
+        weight = float(TRUTHS.get(text.lower(), text) or 1)
     except ValueError:
         return math.nan
     return weight if 0 <= weight < 1e38 else math.nan

@@ -28,7 +28,9 @@ _VERB = re.compile(r"[a-z]+[^isu]s", re.IGNORECASE)
 def roles_by_content(columns: list[Cells]) -> dict[str, int]:
     used = [at for at, cells in enumerate(columns) if cells and not is_direction(cells)]
     words = [at for at in used if not is_numeric(columns[at])]
-    if len(used) > 2 and (len(words) > 1 or len(used) > 3) and _is_row_number(columns[used[0]]):
+    # Two columns cannot hold a relation and both of its ends.
+    is_triple = len(used) == 3 and share(is_standard, columns[used[1]]) > 0.5
+    if len(used) > 2 and (len(words) > 1 or len(used) > 3) and is_row_number(columns[used[0]]) and not is_triple:
         del used[0]
     numbers = [at for at in used if at not in words]
     ids = [at for at in numbers if all(map(_WHOLE_NUMBER.fullmatch, columns[at]))]
@@ -36,8 +38,11 @@ def roles_by_content(columns: list[Cells]) -> dict[str, int]:
         if any(share(names_relation, columns[at]) > 0.5 for at in used) or numbers != ids:
             refuse("The table has only two columns, and one holds relations or measurements.", [START, END])
         return {START: used[0], END: used[1]}
-    if len(used) == 3 and share(is_standard, columns[used[1]]) > 0.5 and used[2] not in set(numbers) - set(ids):
-        return _with_relation(used, used[1], [])
+    # Beside ConceptNet's relations, whole numbers are words such as 1984.
+    standard = [at for at in used[:2] if share(is_standard, columns[at]) > 0.5]
+    is_whole = len(used) in (3, 4) and set(used[3:]) <= set(numbers) and used[2] in words + ids
+    if len(standard) == 1 and is_whole and (used[-1] in words or is_triple or len(used) == 4):
+        return _with_relation(used[:3], standard[0], used[3:])
     if len(words) == 3 and len(numbers) <= 1 and not (ids and ids[0] < words[-1]):
         relation = words[_relation_among([columns[at] for at in words], words, numbers, len(columns))]
         return _with_relation(words, relation, numbers)
@@ -107,7 +112,7 @@ def names_relation(cell: str) -> bool:
     return is_standard(name) or bool(_RELATION_SHAPE.fullmatch(name))
 
 
-def _is_row_number(cells: Cells) -> bool:
+def is_row_number(cells: Cells) -> bool:
     return any(cells == list(map(str, range(first, first + len(cells)))) for first in (0, 1))
 
 

@@ -30,6 +30,8 @@ _PADDED = re.compile(rf"(?:{_PADDING}|[ewc](?=[12]$))*(.+?)(?:{_PADDING})*")
 _AUTOMATIC = re.compile(r"(v|x|c|col|column|field|unnamed)\d+")
 _UNUSED = re.compile(
     r"|(edge)?id|key|index|source|dataset|notes?|comments?|lang(uage)?|year|date|time(stamp|set)?|type|label"
+    # These grow as a tie gets weaker, so they are no weights.
+    r"|dist(ance)?|cost|length|rank|[pq](val(ue)?)?"
 )
 
 

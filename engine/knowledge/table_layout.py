@@ -7,12 +7,14 @@ from dataclasses import dataclass
 
 from engine.core.errors import InputError
 from engine.knowledge import headings
+from engine.knowledge.checks import TRUTHS
 from engine.knowledge.column_contents import (
     MANY_ROWS,
     Cells,
     in_order,
     is_direction,
     is_numeric,
+    is_row_number,
     is_standard,
     names_relation,
     refuse,
@@ -27,6 +29,7 @@ NumberedRow = tuple[int, list[str]]
 
 _HEADER_ROWS = 10
 _SURE_RELATION = ("relation", "rel", "predicate")
+_WORD_AND_CLASS = re.compile(r"(word|term|lemma|concept|entity) (category|class|concept|label|topic)", re.IGNORECASE)
 _MOST_COLUMNS = 200
 _WEIGHT_HEADING = re.compile(r"(?!(?i:na|none|null)$)[^\W\d][\w.]*( \D+)?")
 
@@ -59,6 +62,8 @@ def find_layout(sample: Sequence[NumberedRow], settings: GraphSettings) -> Layou
     place = _find_header(rows, settings.header)
     header = None if place is None else rows[place][1]
     first_line = rows[0][0] if place is None else rows[place][0] + 1
+    if header and _lacks_row_names(header, [cells for line, cells in rows if line >= first_line]):
+        header = ["", *header]
     body = [_trimmed(cells) for line, cells in rows if line >= first_line]
     width = min(len(header) if header else _usual_width(body, bool(settings.columns)), _MOST_COLUMNS)
     if settings.columns:
@@ -91,11 +96,28 @@ def _check_numbers(sample: Sequence[NumberedRow], columns: list[Cells]) -> None:
 
 
 def _below_titles(sample: Sequence[NumberedRow]) -> Sequence[NumberedRow]:
-    """A title fills one cell. Matrix Market and KONECT files begin with comments after a %."""
+    """A title fills one cell, or stands apart. Matrix Market and KONECT files begin with comments after a %."""
     for place, (_, cells) in enumerate(sample):
         if sum(map(bool, cells)) > 1 and not re.fullmatch(r"%+|%%\w+", cells[0]):
-            return sample[place:]
+            return sample[place + _stands_apart(sample[place : place + _HEADER_ROWS]) :]
     raise InputError("Not a table of edges", "No line has more than one field. Each edge needs a start and an end.")
+
+
+def _stands_apart(rows: Sequence[NumberedRow]) -> bool:
+    """Whether the first row is prose above the only empty line, with more words than a row or fewer cells."""
+    (line, first), *below = rows
+    if len(below) < 2 or below[0][0] == line + 1 or below[-1][0] - below[0][0] >= len(below):
+        return False
+    if any(map(is_standard, first)) or headings.end_columns(first) or is_numeric(first[-1:]):
+        return False
+    words = len(" ".join(first).split())
+    return all(words > len(" ".join(cells).split()) + 1 or len(first) < len(cells) - 1 for _, cells in below)
+
+
+def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
+    """R's write.table numbers the rows, and gives that column no heading."""
+    is_short = bool(body) and all(len(cells) == len(header) + 1 for cells in body)
+    return is_short and is_row_number([cells[0] for cells in body]) and not is_numeric([row[1] for row in body])
 
 
 def _trimmed(cells: list[str]) -> list[str]:
@@ -122,7 +144,10 @@ def _find_header(rows: Sequence[NumberedRow], has_header: bool | None) -> int | 
         if any(map(is_standard, cells)) and not headings.columns_for(START, cells[:1]):
             break
         # Below the first row, a header must follow a title, which has another shape than the edges.
-        is_placed = all(len(_trimmed(above)) != len(_trimmed(cells)) for _, above in rows[:place])
+        is_placed = all(
+            len(_trimmed(above)) != len(_trimmed(cells)) or len(" ".join(above).split()) > 2 * len(cells) + 1
+            for _, above in rows[:place]
+        )
         if is_placed and _names_columns(cells, [each for _, each in rows[place + 1 :]]):
             return place
     # A word above a column of weights.
@@ -144,6 +169,8 @@ def _names_columns(cells: list[str], below: list[list[str]]) -> bool:
     # Single letters are also what nodes are called in small examples.
     if max(map(len, named)) == 1 and any(max(map(len, row)) == 1 for row in below[:1]):
         return False
+    if _WORD_AND_CLASS.fullmatch(" ".join(cells)):
+        return True
     ends, relations = headings.end_columns(cells), headings.columns_for(RELATION, cells)
     if ends and not relations and len(cells) == 3:
         other = 3 - sum(ends)
@@ -167,8 +194,12 @@ def _by_header(header: list[str], columns: list[Cells], settings: GraphSettings)
     weights += [at for at in free if header[at].lower() == WEIGHT]
     # Data sets for learning mark false triples with the label 0.
     weights += [at for at in free if header[at].lower() == "label" and is_numeric(columns[at])]
+    weights += [at for at in free if ends and columns[at] and all(cell.lower() in TRUTHS for cell in columns[at])]
     free = [at for at in free if at not in weights and columns[at] and not is_direction(columns[at])]
     relations = [at for at in headings.columns_for(RELATION, header) if at in free]
+    # Between words, numbers under r or p are statistics.
+    has_words = bool(ends and not is_numeric(columns[ends[0]]))
+    relations = [at for at in relations if not _is_statistic(header[at], columns[at], has_words)]
     relations = [at for at in relations + free if share(is_standard, columns[at]) > 0.5] or relations
     others = [at for at in free if at not in relations[:1] and not headings.is_unused(header[at])]
     words = [at for at in others if not is_numeric(columns[at])]
@@ -182,6 +213,11 @@ def _by_header(header: list[str], columns: list[Cells], settings: GraphSettings)
     # The only other column is a weight, whatever it is called.
     weights += others if ends and len(others) == 1 and not words else []
     return chosen | dict(zip([WEIGHT], weights, strict=False))
+
+
+def _is_statistic(heading: str, cells: Cells, has_words: bool) -> bool:
+    is_letter = sum(map(str.isalnum, heading)) == 1
+    return is_letter and is_numeric(cells) and (has_words or not all(map(str.isdecimal, cells)))
 
 
 def _check_first_row(first: NumberedRow, relations: Cells) -> None:
