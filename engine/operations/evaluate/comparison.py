@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
@@ -38,6 +38,13 @@ class Comparison:
         self.may_compute = may_compute
         self.workspace, self.settings, self.progress = workspace, settings, progress
         self.items = [workspace.item(RunItem, name) for name in dict.fromkeys(settings.runs)]
+        self._kept: tuple[object, Any] = (None, None)
+
+    def kept(self, key: object, make: Callable[[], Value]) -> Value:
+        """Something large that the next table may need again. Only the latest is held."""
+        if self._kept[0] != key:
+            self._kept = key, make()
+        return cast("Value", self._kept[1])
 
     def run(self, item: RunItem) -> "Run":
         if not self.may_compute:

@@ -74,7 +74,7 @@ def _template() -> jinja2.Template:
 
 def _as_script(data: dict[str, Any]) -> Markup:
     """JSON in which no word can end the element that holds it."""
-    return Markup(orjson.dumps(data, option=orjson.OPT_SERIALIZE_NUMPY).replace(b"<", rb"\u003c").decode())
+    return Markup(orjson.dumps(data).replace(b"<", rb"\u003c").decode())
 
 
 def _figure(table: Table) -> str:

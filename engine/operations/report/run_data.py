@@ -1,6 +1,6 @@
 """What the report's script needs of one run. The more bases there are, the less each gets, so the file stays small."""
 
-from itertools import groupby, pairwise
+from itertools import groupby
 from operator import itemgetter
 from typing import Any, get_args
 
@@ -79,17 +79,21 @@ def _column(column: Column, rows: list[Row]) -> dict[str, Any]:
     }
 
 
-def _strongest_bases(run: Run, rows: Ints) -> list[Ints]:
+def _strongest_bases(run: Run, rows: Ints) -> list[list[int]]:
     """For each word: its number of active bases, then the strongest, each with its thousandths of the word's sum."""
     found = []
     for block in blocks(len(rows), 8192):
         codes = run.codes[rows[block]]
-        for row, (start, end) in zip(rows[block], pairwise(codes.indptr.tolist()), strict=True):
-            values = codes.data[start : end if row >= 0 else start]
-            best = np.argsort(-values, kind="stable")[:BASES_PER_WORD]
-            entry = np.full(1 + 2 * len(best), len(values))
-            entry[1::2], entry[2::2] = codes.indices[start + best], 1000 * values[best] / values.sum() + 0.5
-            found.append(entry)
+        counts = np.diff(codes.indptr)
+        words = np.repeat(np.arange(len(counts)), counts)
+        # Shares lie between 0 and 1, so one sort orders the words, and the bases within each.
+        shares = codes.data / np.bincount(words, codes.data, len(counts))[words]
+        order, ranks = np.argsort(2 * words - shares), np.arange(len(words)) - codes.indptr[words]
+        is_kept, pairs = ranks < BASES_PER_WORD, np.zeros((len(counts), BASES_PER_WORD, 2), int)
+        kept = order[is_kept]
+        pairs[words[is_kept], ranks[is_kept]] = np.column_stack([codes.indices[kept], 1000 * shares[kept] + 0.5])
+        flat, counts = pairs.reshape(len(counts), -1).tolist(), np.where(rows[block] >= 0, counts, 0)
+        found += [[count, *each[: 2 * count]] for count, each in zip(counts.tolist(), flat, strict=True)]
     return found
 
 

@@ -58,9 +58,9 @@ def _measured(comparison: Comparison, name: str, stage: str, measure: Measure) -
         if comparison.workspace.result(item, _key(item, name), LABELS_VERSION) is None:
             groups.setdefault(_words_and_graph(run := comparison.run(item)), []).append(run)
     fresh = {}
-    for runs in groups.values():
+    for shared, runs in groups.items():
         comparison.progress.stage(f"{stage} of {listed([run.item.name for run in runs])}", len(runs))
-        scorer = scorer_for(runs[0], _settings(runs[0].item))
+        scorer = comparison.kept(shared, partial(scorer_for, runs[0], _settings(runs[0].item)))
         for item, value in measure(scorer, runs, comparison.progress):
             fresh[item] = comparison.workspace.cached(item, _key(item, name), LABELS_VERSION, lambda: value)  # noqa: B023
     stored = partial(comparison.workspace.result, version=LABELS_VERSION)
