@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.core.errors import SettingError
 from engine.core.settings import InLanguage, Seeded, setting
 
 # Each is a function of the type `engine.labels.label.Labeller`.
@@ -30,6 +31,11 @@ class LabelSettings(Seeded, InLanguage):
     support: int | None = setting(
         "For nppmi: fewest words shared with a concept. Scales with the data.", None, low=1, advanced=True
     )
+
+    def check(self) -> None:
+        super().check()
+        if "," in self.language or self.language.lower() == ALL_LANGUAGES:
+            raise SettingError("Bad setting", f"“language” takes one code. Give {self.language} as “languages”.")
 
     @property
     def is_papers(self) -> bool:

@@ -48,6 +48,8 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
         if has_new_words:
             shutil.rmtree(item.words_folder, ignore_errors=True)
         raise
+    if has_new_words and old.facts.words_folder:
+        shutil.rmtree(old.words_folder, ignore_errors=True)
     return [runs_table(workspace, [item])]
 
 

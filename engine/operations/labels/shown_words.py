@@ -35,6 +35,7 @@ def choose_words(
     target = settings.label_language or (
         settings.language if len(languages) > 1 else choose_label_language(graph, languages[0])
     )
+    target = target.lower()
     if target not in languages:
         _require_languages(knowledge, "label-language", [target])
     checked = target if target in languages else languages[0]
@@ -49,14 +50,15 @@ def choose_words(
 
 def is_narrowed(run: RunItem) -> bool:
     """Whether it keeps to the words that the graph knows, since the others may well be of other languages."""
-    return bool(run.settings.get("languages")) or run.label_language != run.settings["language"]
+    return bool(run.settings.get("languages")) or run.label_language != run.settings["language"].lower()
 
 
 def _languages(knowledge: KnowledgeItem, settings: LabelSettings) -> list[str]:
-    if ALL_LANGUAGES in settings.languages:
+    given = list(dict.fromkeys(name.lower() for name in settings.languages))
+    if ALL_LANGUAGES in given:
         return [name for name, _ in Counter(knowledge.facts.languages).most_common(MOST_LANGUAGES)]
-    _require_languages(knowledge, "languages", settings.languages)
-    return list(dict.fromkeys(settings.languages)) or [settings.language]
+    _require_languages(knowledge, "languages", given)
+    return given or [settings.language.lower()]
 
 
 def _require_languages(knowledge: KnowledgeItem, flag: str, languages: Sequence[str]) -> None:
