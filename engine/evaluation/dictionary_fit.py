@@ -14,6 +14,8 @@ OVERLAP_SAMPLE = 5_000
 DENSE_SHARE = 0.1
 # A wider dictionary has its histograms drawn from this many atoms.
 ATOM_SAMPLE = 4_096
+# Incoherence needs every pair of atoms, which would take many minutes for more than this.
+MOST_PAIRED = 32_768
 _BLOCK_ROWS = 1_024
 
 # The vectors of some rows, as they were encoded.
@@ -35,7 +37,7 @@ class Reconstruction:
 
 @dataclass(frozen=True)
 class Geometry:
-    # None for a single atom.
+    # None for a single atom, and for very many.
     incoherence: float | None
     # Histograms of cosines, as shares: of two atoms, and of a row with the atoms that it uses or does not use.
     atoms: list[float]
@@ -75,7 +77,7 @@ def geometry(read: Reader, codes: Sparse, dictionary: Floats) -> Geometry:
         cosines = unit_rows(read(rows[block])) @ few.T
         active += _histogram(cosines[codes[rows[block]][:, directed[drawn]].nonzero()])
         everything += _histogram(cosines)
-    incoherence = _largest_cosine(atoms) / len(dictionary) ** 0.5 if len(atoms) > 1 else None
+    incoherence = _largest_cosine(atoms) / len(dictionary) ** 0.5 if 1 < len(atoms) <= MOST_PAIRED else None
     return Geometry(incoherence, _shares(np.zeros(BINS) + pairs), _shares(active), _shares(everything - active))
 
 

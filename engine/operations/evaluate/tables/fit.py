@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, Any
 
 from engine.core.arrays import Floats, Ints
 from engine.core.tables import Column
-from engine.evaluation.dictionary_fit import ATOM_SAMPLE, BINS, OVERLAP_SAMPLE, geometry, reconstruction, usage
+from engine.evaluation.dictionary_fit import (
+    ATOM_SAMPLE,
+    BINS,
+    MOST_PAIRED,
+    OVERLAP_SAMPLE,
+    geometry,
+    reconstruction,
+    usage,
+)
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.runs.listing import LOSS_RECOVERED
 
@@ -61,7 +69,8 @@ def sparsity(comparison: Comparison) -> Content:
         {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured}
         for item, measured in zip(comparison.items, _measured(comparison), strict=True)
     ]
-    return columns, rows, []
+    is_wide = any(item.facts.bases > MOST_PAIRED for item in comparison.items)
+    return columns, rows, [f"Incoherence is not computed for over {MOST_PAIRED:,} atoms."] if is_wide else []
 
 
 def _histograms(comparison: Comparison, value: Column, shares: list[Column], notes: list[str]) -> Content:
