@@ -102,5 +102,5 @@ def _histogram(cosines: Floats) -> Floats:
 
 
 def _shares(counts: Floats) -> list[float]:
-    shares: list[float] = (counts / max(1, counts.sum())).tolist()
+    shares: list[float] = (counts / max(1.0, float(counts.sum()))).tolist()
     return shares

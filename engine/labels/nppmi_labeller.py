@@ -47,7 +47,7 @@ def _best_concepts(active: Sparse, direct: Sparse, support: int) -> Iterator[dic
 def _close_concepts(leaders: list[int], direct: Sparse) -> Iterator[list[int]]:
     for leader, (concepts, values) in zip(leaders, _scored_rows(direct.T.tocsr()[leaders], direct, 1), strict=True):
         values[concepts == leader] = 0
-        close = values >= max(LEAST_CLOSENESS, SHARE_OF_CLOSEST * values.max(initial=0))
+        close = values >= max(LEAST_CLOSENESS, SHARE_OF_CLOSEST * float(values.max(initial=0)))
         yield concepts[close][np.lexsort((concepts[close], -values[close]))].tolist()
 
 

@@ -40,7 +40,8 @@ class TokenTable:
     """A model's table of input embeddings, read from the one file that holds it."""
 
     def __init__(self, find: FileFinder) -> None:
-        self._tokenizer, self.path = _load_tokenizer(find), _weights_file(find)
+        self._tokenizer, self._word_end = _load_tokenizer(find)
+        self.path = _weights_file(find)
         with self._open() as tensors:
             self.tensor = _table_name(tensors.keys())
             rows, self._dimensions = _checked_shape(tensors.get_slice(self.tensor), self.tensor)
@@ -67,7 +68,8 @@ class TokenTable:
         with self._open() as tensors:
             table = tensors.get_slice(self.tensor)
             for block in blocks(self.tokens, rows_per_batch(self._dimensions)):
-                words = {i: word for i in range(block.start, block.stop) if (word := whole_word(self._tokenizer, i))}
+                tokens = range(block.start, block.stop)
+                words = {i: word for i in tokens if (word := whole_word(self._tokenizer, i, self._word_end))}
                 kept, places = np.fromiter(words, np.intp), self._rows[block]
                 first, end = int(places.min()), int(places.max()) + 1
                 rows = table[first:end][self._rows[kept] - first].astype(np.float32) * self._weights[kept, None]
@@ -83,31 +85,32 @@ class TokenTable:
             raise InputError("Damaged file", f"{self.path} cannot be read ({error}). Download it again.") from error
 
 
-def whole_word(tokenizer: Tokenizer, token: int) -> str | None:
+def whole_word(tokenizer: Any, token: int, word_end: str | None = None) -> str | None:
     """The word that a token stands for, unless it is a word piece, punctuation or a special or unused token."""
     if tokenizer.id_to_token(token) is None:
         return None
     # A piece joins what comes before it, so only a word decodes twice over as two equal words.
     text = tokenizer.decode([token, token])
     # CLIP marks the end of a word, with a suffix that its decoder leaves in.
-    suffix = getattr(tokenizer.model, "end_of_word_suffix", None)
-    pair = (text.replace(suffix, " ") if suffix else text).split()
+    pair = (text.replace(word_end, " ") if word_end else text).split()
     if len(pair) != 2 or pair[0] != pair[1] or "\ufffd" in pair[0] or not any(map(str.isalnum, pair[0])):
         return None
     spellings = (tokenizer.encode(text, add_special_tokens=False).ids for text in (pair[0], f" {pair[0]}"))
     return pair[0] if any(list(ids) == [token] for ids in spellings) else None
 
 
-def _load_tokenizer(find: FileFinder) -> Tokenizer:
+def _load_tokenizer(find: FileFinder) -> tuple[Any, str | None]:
+    """What encodes and decodes, and its mark for the end of a word."""
     path = find("tokenizer.json")
     if path is None:
         advice = "Give a text model that has one; transformers writes it with a fast tokenizer's save_pretrained."
         raise InputError("No tokenizer", f"The model or folder has no tokenizer.json. {advice}")
     try:
-        tokenizer = Tokenizer.from_file(str(path))
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        return tokenizer
+        description = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
+        tokenizer: Any = Tokenizer.from_str(json.dumps(description))
+        # From version 1, a tokenizer must be compiled. transformers still asks for an earlier one, so both must work.
+        ready = tokenizer.compile() if hasattr(tokenizer, "compile") else tokenizer
+        return ready, description["model"].get("end_of_word_suffix")
     except Exception as error:  # The library raises nothing narrower.
         raise InputError("Damaged file", f"{path} cannot be read ({error}). Download it again.") from error
 
