@@ -7,7 +7,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from db.connection import connect
+from db.connection import connect, format_version
 
 DATABASE_FILE = "knowledge.sqlite"
 
@@ -15,12 +15,15 @@ DATABASE_FILE = "knowledge.sqlite"
 _LAST = chr(0x10FFFF)
 
 
-def format_version(connection: Connection) -> int:
-    return int(connection.execute("PRAGMA user_version").fetchone()[0])
+def open_reader(folder: Path) -> Connection:
+    connection = connect(folder / DATABASE_FILE, writable=False)
+    # A vocabulary visits the index of terms in no order, and the default 2 MB of cache makes that over twice as slow.
+    connection.execute("PRAGMA cache_size = -32000")
+    return connection
 
 
 def has_weightless_edges(folder: Path) -> bool:
-    with closing(connect(folder / DATABASE_FILE, writable=False)) as connection:
+    with closing(open_reader(folder)) as connection:
         query = "SELECT EXISTS (SELECT 1 FROM edges WHERE weight = 0)"
         return format_version(connection) == 1 and bool(connection.execute(query).fetchone()[0])
 

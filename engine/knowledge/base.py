@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 import numpy as np
 
 from db import knowledge as queries
-from db.connection import DatabaseError, connect
+from db.connection import DatabaseError, format_version
 from db.knowledge import DATABASE_FILE
 from engine.core.arrays import Ints, damaged
 from engine.core.errors import InputError
@@ -54,7 +54,7 @@ class KnowledgeBase:
     def _ask(self, query: Callable[..., Result], *arguments: Any) -> Result:
         try:
             if not hasattr(self._local, "connection"):
-                self._local.connection = connect(self.folder / DATABASE_FILE, writable=False)
+                self._local.connection = queries.open_reader(self.folder)
             return query(self._local.connection, *arguments)
         except DatabaseError as error:
             raise damaged(self.folder / DATABASE_FILE) from error
@@ -69,7 +69,7 @@ class KnowledgeBase:
 
     @cached_property
     def _is_first_format(self) -> bool:
-        return self._ask(queries.format_version) == 1
+        return self._ask(format_version) == 1
 
     @cached_property
     def _has_aliases(self) -> bool:

@@ -1,6 +1,7 @@
 """Edges as people would say them."""
 
 import re
+from functools import cache
 
 from engine.knowledge.terms import split_uri
 
@@ -42,6 +43,7 @@ def sentence(start: str, relation: str, end: str, language: str) -> str:
     return f"{bare_words(start, language)} {_verb(relation)} {bare_words(end, language)}"
 
 
+@cache
 def _verb(relation: str) -> str:
     if re.match("Not[A-Z]", relation):
         first, *rest = _verb(relation.removeprefix("Not")).split()

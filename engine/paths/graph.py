@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints
+from engine.core.arrays import Bools, Ints
 from engine.core.errors import SettingError
 from engine.knowledge.adjacency import Adjacency
 from engine.knowledge.base import KnowledgeBase
@@ -52,16 +52,15 @@ class Subgraph:
         places = np.arange(span.start, span.stop)
         return places[self.allowed_kinds[self.adjacency.kinds[span]]] if len(self.allowed_kinds) else places
 
-    def doubts(self, places: Ints) -> Floats:
-        """How poorly each edge explains a step: a weak edge does so poorly, and a denial worst."""
-        weights = self.adjacency.weights[places].astype(np.float64).clip(_WEAKEST)
-        return np.asarray(1 / weights + _DENIAL * self.denials[self.adjacency.kinds[places] >> 1])
+    def doubt(self, place: int) -> float:
+        """How poorly an edge explains a step: a weak edge does so poorly, and a denial worst."""
+        is_denial = self.denials.item(self.adjacency.kinds.item(place) >> 1)
+        return float(1 / max(self.adjacency.weights.item(place), _WEAKEST) + _DENIAL * is_denial)
 
     def best_edge(self, term: int, other: int) -> int:
         """The place of the least doubtful edge between two neighbours."""
         places = self.places_of(term)
-        places = places[self.adjacency.neighbours[places] == other]
-        return int(places[self.doubts(places).argmin()])
+        return int(min(places[self.adjacency.neighbours[places] == other].tolist(), key=self.doubt))
 
 
 class Graph:

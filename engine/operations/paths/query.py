@@ -9,12 +9,12 @@ from engine.core.errors import NotFoundError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import SUGGESTIONS, counted, did_you_mean
-from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.base import KnowledgeBase, Link
 from engine.knowledge.relations import SYMMETRIC
 from engine.knowledge.sentences import bare_words, sentence
 from engine.knowledge.terms import short_form
 from engine.operations.paths.settings import PathSettings
-from engine.paths.graph import Graph, Subgraph
+from engine.paths.graph import Graph
 from engine.paths.search import DIED_OUT, FOUND, OUT_OF_ROUNDS, UNKNOWN_WORD, Encounter, encounters
 from engine.paths.tracing import Route
 from engine.store.items import KnowledgeItem
@@ -91,7 +91,9 @@ def query_path(graph: Graph, settings: PathSettings, on_round: Callable[[Row], N
     rounds: list[Row] = []
 
     def tables(verdict: Row, routes: list[Route], notes: list[str]) -> list[Table]:
-        steps = [_steps(knowledge, subgraph, route, settings.language) for route in routes]
+        places = [subgraph.best_edge(*ends) for route in routes for ends in pairwise(route.terms)]
+        links, start = iter(knowledge.links(np.array(places, np.int64))), knowledge.uris(terms[:1])[0]
+        steps = [_steps(start, [*islice(links, len(route.terms) - 1)], route, settings.language) for route in routes]
         paths = [_route_row(route, rows) for route, rows in zip(routes, steps, strict=True)]
         row = dict.fromkeys(column.key for column in _PATH_COLUMNS) | {"path": [], "suggestions": [], "sentence": ""}
         return [
@@ -141,14 +143,13 @@ def _round_row(knowledge: KnowledgeBase, encounter: Encounter, fired_before: int
     }
 
 
-def _steps(knowledge: KnowledgeBase, subgraph: Subgraph, route: Route, language: str) -> list[Row]:
-    uris = knowledge.uris(route.terms)
+def _steps(first: str, links: list[Link], route: Route, language: str) -> list[Row]:
+    uris = [first, *(link.other for link in links)]
     rows = [
         dict.fromkeys(column.key for column in _STEP_COLUMNS)
         | {"step": step, "term": uri, "word": short_form(uri, language), "sentence": "", "activation": activation}
         for step, (uri, activation) in enumerate(zip(uris, route.activations, strict=True))
     ]
-    links = knowledge.links(np.array([subgraph.best_edge(*ends) for ends in pairwise(route.terms)], np.int64))
     for row, link, ends in zip(rows[1:], links, pairwise(uris), strict=True):
         direction = "both" if link.relation in SYMMETRIC else "forward" if link.direction == "out" else "backward"
         start, end = ends[::-1] if direction == "backward" else ends
