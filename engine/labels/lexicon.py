@@ -89,7 +89,7 @@ class Lexicon:
         is_whole = len(words.ids) == len(words.spellings)
         self.vocabulary_directions = words.directions if is_whole else words.directions[words.vocabulary]
         self.name_directions = self._name_directions()
-        self.has_name_direction = self.name_directions.any(axis=1)
+        self.has_name_direction = np.asarray(self.name_directions.any(axis=1))
 
     def _name_directions(self) -> Floats:
         """That of each concept's own word, or of those that translate to it. A phrase takes the mean of its parts'.
