@@ -73,8 +73,8 @@ def find_layout(sample: Sequence[NumberedRow], settings: GraphSettings) -> Layou
     _check_numbers(sample, columns)
     chosen = _by_header(header, columns, settings) if header else None
     roles = in_order(chosen or roles_by_content(columns), width)
-    if header is None and settings.header is None and RELATION in roles:
-        _check_first_row(rows[0], columns[roles.index(RELATION)])
+    if header is None and settings.header is None:
+        _check_first_row(rows, columns[roles.index(RELATION)] if RELATION in roles else [])
     return Layout(roles, first_line, header)
 
 
@@ -99,13 +99,14 @@ def _below_titles(sample: Sequence[NumberedRow]) -> Sequence[NumberedRow]:
     """A title fills one cell, or stands apart. Matrix Market and KONECT files begin with comments after a %."""
     for place, (_, cells) in enumerate(sample):
         if sum(map(bool, cells)) > 1 and not re.fullmatch(r"%+|%%\w+", cells[0]):
-            return sample[place + _stands_apart(sample[place : place + _HEADER_ROWS]) :]
+            rows = sample[place:]
+            return rows[1:] if _stands_apart(rows) and all(len(cells) != len(row) for _, row in rows[1:3]) else rows
     raise InputError("Not a table of edges", "No line has more than one field. Each edge needs a start and an end.")
 
 
 def _stands_apart(rows: Sequence[NumberedRow]) -> bool:
     """Whether the first row is prose above the only empty line, with more words than a row or fewer cells."""
-    (line, first), *below = rows
+    (line, first), *below = rows[:_HEADER_ROWS]
     if len(below) < 2 or below[0][0] == line + 1 or below[-1][0] - below[0][0] >= len(below):
         return False
     if any(map(is_standard, first)) or headings.end_columns(first) or is_numeric(first[-1:]):
@@ -193,8 +194,8 @@ def _by_header(header: list[str], columns: list[Cells], settings: GraphSettings)
     weights = [at for at in headings.columns_for(WEIGHT, header) if at in free and is_numeric(columns[at] or ["1"])]
     weights += [at for at in free if header[at].lower() == WEIGHT]
     # Data sets for learning mark false triples with the label 0.
-    weights += [at for at in free if header[at].lower() == "label" and is_numeric(columns[at])]
-    weights += [at for at in free if ends and columns[at] and all(cell.lower() in TRUTHS for cell in columns[at])]
+    labels = [at for at in free if header[at].lower() == "label" and columns[at]]
+    weights += [at for at in labels if is_numeric(columns[at]) or all(cell.lower() in TRUTHS for cell in columns[at])]
     free = [at for at in free if at not in weights and columns[at] and not is_direction(columns[at])]
     relations = [at for at in headings.columns_for(RELATION, header) if at in free]
     # Between words, numbers under r or p are statistics.
@@ -220,7 +221,8 @@ def _is_statistic(heading: str, cells: Cells, has_words: bool) -> bool:
     return is_letter and is_numeric(cells) and (has_words or not all(map(str.isdecimal, cells)))
 
 
-def _check_first_row(first: NumberedRow, relations: Cells) -> None:
-    if len(relations) > MANY_ROWS and not names_relation(relations[0]) and all(map(is_standard, relations[1:])):
-        doubt = f"Line {first[0]:,}, “{' | '.join(first[1])[:80]}”, may be a header or an edge."
+def _check_first_row(rows: Sequence[NumberedRow], relations: Cells) -> None:
+    is_odd = len(relations) > MANY_ROWS and not names_relation(relations[0]) and all(map(is_standard, relations[1:]))
+    if is_odd or _stands_apart(rows):
+        doubt = f"Line {rows[0][0]:,}, “{' | '.join(rows[0][1])[:80]}”, may be a header or an edge."
         raise InputError("Ambiguous first row", f"{doubt} Give --header or --no-header.")

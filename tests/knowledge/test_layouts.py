@@ -76,7 +76,8 @@ NODE_LINK = {"nodes": [{"id": 0, "name": "dog"}, {"id": 1, "name": "cat"}], "lin
         ("IsA,1984,book / IsA,7,number", "1984 IsA book / 7 IsA number"),
         ("Synonym,seven,7,2", "seven Synonym 7 2"),
         ("0,IsA,number / 1,IsA,number", "0 IsA number / 1 IsA number"),
-        ("Table 1: words, from the study /  / dog,cat / hot,cold", PAIRS),
+        ("Table 1: words, from the study /  / dog,IsA,pet / cat,IsA,pet", "dog IsA pet / cat IsA pet"),
+        ("head,relation,tail,directed / dog,eats,meat,False", "dog eats meat"),
         ("Table 1: words, from the study / head,tail / dog,cat / hot,cold", PAIRS),
         ("Pairs that I like /  / dog cat / hot cold", PAIRS),
         ("dog,cat /  / hot,cold / hot,cold", PAIRS),
@@ -127,6 +128,13 @@ def test_layouts_are_recognised(workspace, text, expected):
 )
 def test_flags_settle_a_layout(workspace, text, settings, expected):
     assert sentences(import_text(workspace, text, **settings)) == set(expected.split(" / "))
+
+
+def test_prose_that_could_be_the_first_edge_is_asked_about(workspace):
+    text = "new york city,the big apple\n\ndog,cat\nhot,cold\n"
+    with pytest.raises(InputError, match="--header or --no-header"):
+        import_text(workspace, text)
+    assert [len(sentences(import_text(workspace, text, header=has))) for has in (True, False)] == [2, 3]
 
 
 @pytest.mark.parametrize("columns", ["start,relation", "start,end,end", "start,end,colour"])
