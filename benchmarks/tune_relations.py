@@ -1,7 +1,7 @@
 """Try other values for the constants of `enrich --method relations`, on development pairs.
 
 Give it only sets that are meant for tuning, such as SimVerb-500 and MEN's development pairs. Each trial is a list such
-as `relations.PUSH=0.3,carry.WIDEN=0`. It is scored with every edge, and with no edge of a rated word.
+as `following_edges.PUSH=0.3,carry.WIDEN=0`. It is scored with every edge, and with no edge of a rated word.
 """
 
 import argparse
@@ -12,7 +12,7 @@ from unittest.mock import patch
 import numpy as np
 
 from engine.core.progress import Progress
-from engine.enrich import relations
+from engine.enrich import following_edges
 from engine.enrich.graph_reading import read_graph
 from engine.enrich.settings import MethodSettings
 from engine.enrich.word_graph import Hidden
@@ -44,7 +44,9 @@ def main():
             for name, value in (each.split("=") for each in trial.split(",") if each):
                 changes.enter_context(patch(f"engine.enrich.{name}", int(value) if value.isdigit() else float(value)))
             for edges, kept in (("all", graph), ("disjoint", graph.without(Hidden.edges_of(rated)))):
-                *_, last = relations.move_fully(vectors.matrix, kept, MethodSettings(), relations.TRAINING, Progress())
+                *_, last = following_edges.move_fully(
+                    vectors.matrix, kept, MethodSettings(), following_edges.TRAINING, Progress()
+                )
                 print(trial or "as it is", edges, *(f"{file.score(last.matrix):.3f}" for file in files), sep=" | ")
 
 

@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.occurrences import measured, write_stand_in
-from engine.coding.autoencoders.encoder import Autoencoder
+from engine.coding.autoencoders.autoencoder import Autoencoder
 from engine.coding.transform import Transform
 from engine.core.arrays import unit_rows
 from engine.core.progress import Progress

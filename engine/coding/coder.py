@@ -20,7 +20,7 @@ SAMPLE_ROWS = 2_000
 _KINDS = {
     "lasso": "engine.coding.lasso:Lasso",
     "pursuit": "engine.coding.pursuit:Pursuit",
-    "autoencoder": "engine.coding.autoencoders.encoder:Autoencoder",
+    "autoencoder": "engine.coding.autoencoders.autoencoder:Autoencoder",
 }
 
 

@@ -8,9 +8,17 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.progress import Progress
+from engine.enrich.following_edges import (
+    Strengths,
+    blend,
+    everyday_rows,
+    finish,
+    follow_relations,
+    move_fully,
+    whitening_of,
+)
 from engine.enrich.held_out import COMMON_WORDS, HeldOut, Task, hold_out
 from engine.enrich.linear_maps import Whitening
-from engine.enrich.relations import Strengths, blend, everyday_rows, finish, follow_relations, move_fully, whitening_of
 from engine.enrich.settings import MethodSettings
 from engine.enrich.step import Step
 from engine.enrich.word_graph import WordGraph

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from engine.coding.autoencoders import encoder, files
+from engine.coding.autoencoders import autoencoder, files
 from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.autoencoders.matching import match_rows
 from engine.coding.coder import load_coder
@@ -44,7 +44,7 @@ def altered(tmp_path, name, **changes):
 @pytest.mark.parametrize("strip", [4096, 7, 2])
 @pytest.mark.parametrize("name", NAMES)
 def test_codes_and_reconstructions_are_the_librarys_own_after_saving(name, strip, tmp_path, monkeypatch):
-    monkeypatch.setattr(encoder, "_STRIP", strip)
+    monkeypatch.setattr(autoencoder, "_STRIP", strip)
     coder = load(STORED / name).coder
     coder.save(tmp_path)
     coder.transform.save(tmp_path)
@@ -59,7 +59,7 @@ def test_a_wide_autoencoder_gives_the_plain_formula_when_it_screens(top_k, level
     rows[7] = 0
     values = rows.astype(float) @ weights.T + bias
     expected = values * (values > level) * (values >= np.sort(values)[:, -top_k, None])
-    coder = encoder.Autoencoder(weights, Transform(), weights, bias, threshold, top_k)
+    coder = autoencoder.Autoencoder(weights, Transform(), weights, bias, threshold, top_k)
     assert np.abs(coder.encode(rows).toarray() - expected).max() < 1e-4
     assert (coder._screen(rows) is not None) == is_screened
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.coding.autoencoders.encoder import Autoencoder
+from engine.coding.autoencoders.autoencoder import Autoencoder
 from engine.coding.autoencoders.files import locate, read_tensors
 from engine.coding.autoencoders.formats import Description, describe, unsupported
 from engine.coding.settings import MAX_BASES

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from engine.coding.autoencoders.autoencoder import Autoencoder
 from engine.coding.autoencoders.checkpoint import Checkpoint
-from engine.coding.autoencoders.encoder import Autoencoder
 from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
 

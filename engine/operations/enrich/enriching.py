@@ -9,9 +9,9 @@ from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.enrich import heaviest_edges
+from engine.enrich.following_edges import follow_relations
 from engine.enrich.graph_reading import read_graph
 from engine.enrich.published import follow_paper
-from engine.enrich.relations import follow_relations
 from engine.enrich.step import Step
 from engine.enrich.trial import Trial
 from engine.enrich.word_graph import Hidden, WordGraph

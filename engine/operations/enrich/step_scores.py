@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.tables import Column, Row, Table
-from engine.enrich.relations import Strengths
+from engine.enrich.following_edges import Strengths
 from engine.enrich.step import Step
 from engine.enrich.trial import Scores, Trial
 from engine.evaluation.similarity_scores import RatedRows

@@ -7,10 +7,10 @@ from sklearn.preprocessing import normalize
 
 from engine.core.progress import Progress
 from engine.enrich import pull_push as constants
+from engine.enrich.following_edges import Strengths, follow_relations
 from engine.enrich.graph_reading import read_graph
 from engine.enrich.linear_maps import Whitening, stretching
 from engine.enrich.pull_push import Forces
-from engine.enrich.relations import Strengths, follow_relations
 from engine.enrich.settings import MethodSettings
 from engine.enrich.word_graph import Hidden
 from engine.knowledge.base import KnowledgeBase
