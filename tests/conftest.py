@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from engine.core.progress import Progress
+from engine.operations import performing
+from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace
 from tests import contexts, samples
 
@@ -16,6 +19,17 @@ settings.load_profile("seeded")
 @pytest.fixture
 def workspace(tmp_path):
     return Workspace(tmp_path / "workspace")
+
+
+@pytest.fixture
+def without_processes(monkeypatch):
+    """Jobs run in the test's own process, which spares each of them loading the libraries again."""
+
+    def run_here(jobs, steps, watch):
+        tables = [OPERATIONS[step.command].run(jobs.workspace, step.settings, Progress()) for step in steps]
+        return performing.Outcome(steps[-1], tables[-1])
+
+    monkeypatch.setattr(performing, "_wait_for", run_here)
 
 
 @pytest.fixture(scope="session")

@@ -15,7 +15,7 @@ from scipy import sparse
 import sparsekb_tui
 from engine.files.table_formats import FORMATS
 from engine.operations.arguments import settings_from
-from engine.operations.registry import OPERATIONS, Operation
+from engine.operations.registry import OPERATIONS
 from engine.store.items import KnowledgeItem
 from sparsekb_tui import NotFoundError, SettingError, Workspace
 from tests.knowledge.helpers import stored_edges
@@ -28,11 +28,6 @@ NAMES = {"vectors": "words", "kb": "graph", "name": "new"}
 @pytest.fixture
 def ws(filled):
     return Workspace(filled.folder)
-
-
-@pytest.fixture
-def without_processes(monkeypatch):
-    monkeypatch.setattr(Operation, "runs_in_place", lambda self, workspace: True)
 
 
 def test_the_manuals_page_runs(tmp_path, monkeypatch, capsys, without_processes):

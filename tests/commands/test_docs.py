@@ -9,10 +9,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from click.testing import CliRunner
 
 from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace
-from tests.samples import DIMENSIONS, perform, run_command
+from sparsekb_tui.commands.root import root
+from tests.samples import DIMENSIONS, perform
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -66,8 +68,8 @@ def prepared(tmp_path_factory, sample_files):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_of(page)], ids=lambda page: page.stem)
-def test_the_commands_on_a_page_succeed(page, prepared, tmp_path):
-    folder = shutil.copytree(prepared, tmp_path / "copy")
+def test_the_commands_on_a_page_succeed(page, prepared, tmp_path, monkeypatch, without_processes):
+    monkeypatch.chdir(folder := shutil.copytree(prepared, tmp_path / "copy"))
     workspace = Workspace(folder / "workspace")
     for words in commands_of(page):
         if words[:2] == ["vectors", "train"] and not find_spec("gensim"):
@@ -77,8 +79,8 @@ def test_the_commands_on_a_page_succeed(page, prepared, tmp_path):
         for item in workspace.everything():
             if f"--name {item.name} " in " ".join([*words, ""]):
                 perform(workspace, "rename", kind=item.kind, name=item.name, new_name=item.id)
-        result = run_command(workspace, *words, cwd=folder)
-        assert result.returncode == 0, (words, result.stderr)
+        result = CliRunner().invoke(root, [*words, "--workspace", "workspace"])
+        assert result.exit_code == 0, (words, result.stderr)
 
 
 def test_every_command_is_in_the_manual():

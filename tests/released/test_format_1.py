@@ -15,7 +15,7 @@ from click.testing import CliRunner
 from db import migrations
 from db.connection import CURRENT_FORMAT, format_version
 from engine.core.errors import UserError
-from engine.operations.registry import OPERATIONS, Operation
+from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from sparsekb_tui.commands.root import root
@@ -79,9 +79,8 @@ def unpacked(tmp_path_factory):
 
 
 @pytest.fixture
-def folder(unpacked, tmp_path, monkeypatch):
+def folder(unpacked, tmp_path, monkeypatch, without_processes):
     monkeypatch.chdir(shutil.copytree(unpacked, tmp_path / "copy"))
-    monkeypatch.setattr(Operation, "runs_in_place", lambda self, workspace: True)
     return Path("workspace")
 
 
