@@ -28,6 +28,8 @@ from engine.labels.top_words import entries
 from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
 
 DETAILED_WORDS = 30
+# Storing holds the catalogue's lock, which other writers wait only so long for. Wider runs keep less of each base.
+MOST_BASES_IN_FULL, FEW_RUNNERS_UP = 40_000, 2
 # Examples follow a label that would not tell its base from others, unless it has so many parts already.
 EXAMPLES, FULL_LABEL = 2, 3
 # A base serves a language that has this share of its detailed words.
@@ -43,6 +45,8 @@ def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labe
         relations = describer.relations(block.words[:, :CUT_OFFS], concepts)
         for place, base in enumerate(range(bases.start, bases.stop)):
             record, detail = describer.describe(base, concepts[place], relations[place])
+            if assessment.top.base_count > MOST_BASES_IN_FULL:
+                del detail["words"][LISTED_WORDS:], detail["runners_up"][FEW_RUNNERS_UP:]
             labelling.bases.append(record)
             labelling.details.append(detail)
         progress.advance(len(concepts))

@@ -163,3 +163,11 @@ def test_a_name_that_is_wider_than_its_base_gets_examples():
     edges = [("IsA", word, "thing") for word in BOATS + FRUIT]
     assert padded(edges, BOATS + FRUIT[:4], {"thing": "fig"})["label"] == "thing · like yacht, canoe"
     assert padded(edges, FRUIT, {"thing": "fig"})["label"] == "thing"
+
+
+def test_a_very_wide_run_keeps_the_same_labels_with_less_detail(monkeypatch):
+    full = label(*topics(0))
+    monkeypatch.setattr("engine.labels.describing.MOST_BASES_IN_FULL", 5)
+    wide = label(*topics(0))
+    assert wide.bases == full.bases
+    assert wide.details[0]["words"] == full.details[0]["words"][:10] != full.details[0]["words"]
