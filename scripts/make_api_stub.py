@@ -6,7 +6,7 @@ from pathlib import Path
 
 from sparsekb_tui.api import methods
 
-STUB = Path(methods.__file__).with_suffix(".pyi")
+STUB = Path(methods.__file__).with_name("signatures.pyi")
 HEADER = """\
 # Made by scripts/make_api_stub.py. Do not edit.
 import os

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from engine.core.errors import ConflictError, InputError, NotFoundError, SettingError, UserError
-    from sparsekb_tui.api.methods import Workspace
     from sparsekb_tui.api.result import Result
+    from sparsekb_tui.api.signatures import Workspace
 
 __all__ = ["ConflictError", "InputError", "NotFoundError", "Result", "SettingError", "UserError", "Workspace"]
 

@@ -1,4 +1,4 @@
-"""A method for each operation, with the signature and help that its settings give. `methods.pyi` is made from this."""
+"""A method for each operation, with the signature and help that its settings give. Editors read `signatures.pyi`."""
 
 import os
 from collections.abc import Callable, Sequence

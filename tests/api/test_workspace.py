@@ -17,6 +17,7 @@ from engine.files.table_formats import FORMATS
 from engine.operations.arguments import settings_from
 from engine.operations.registry import OPERATIONS
 from engine.store.items import KnowledgeItem
+from scripts import make_api_stub
 from sparsekb_tui import NotFoundError, SettingError, Workspace
 from tests.knowledge.helpers import stored_edges
 from tests.samples import AWKWARD_WORDS, perform
@@ -47,6 +48,10 @@ def test_every_operation_names_a_function_that_takes_its_settings_and_has_a_meth
     method = getattr(Workspace, re.sub("[ -]", "_", operation.command))
     assert len(inspect.signature(method).parameters) == len(operation.settings.options()) + 1
     assert all(option.hints.help in method.__doc__ for option in operation.settings.options())
+
+
+def test_the_stub_for_editors_is_current():
+    assert make_api_stub.STUB.read_text("utf-8") == make_api_stub.stub(), "Run scripts/make_api_stub.py"
 
 
 def test_rows_are_what_the_command_prints(ws, filled):
