@@ -1,8 +1,10 @@
 """Settings as flags. Values stay text here; the settings convert and check them."""
 
+from typing import Any
+
 import click
 
-from engine.core.settings import Option
+from engine.core.settings import Option, Settings
 from engine.core.threads import THREADS_VARIABLE
 from engine.files.table_formats import FORMATS
 
@@ -25,6 +27,16 @@ def parameter_for(option: Option) -> click.Parameter:
         required=option.is_required,
         help=hints.help + (f"  [default: {default}]" if default else ""),
     )
+
+
+def settings_from_flags(kind: type[Settings], given: dict[str, Any]) -> Settings:
+    """Lists are typed with commas, but arguments given one by one may hold them, as 1,000 does."""
+    lists = {
+        option.name: ",".join(given[option.name])
+        for option in kind.options()
+        if option.is_list and option.name in given and (len(given[option.name]) == 1 or not option.hints.positional)
+    }
+    return kind.from_values(given | lists)
 
 
 def output_options() -> list[click.Parameter]:

@@ -17,6 +17,7 @@ from engine.files.table_formats import format_for
 from engine.operations.performing import perform
 from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace, default_folder
+from sparsekb_tui.commands.parameters import settings_from_flags
 from sparsekb_tui.commands.printing import emit
 from sparsekb_tui.progress_line import progress_line
 
@@ -52,11 +53,7 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
     if command is None:
         return _open_app(workspace)
     operation = OPERATIONS[command]
-    for option in operation.settings.options():
-        # Lists are typed with commas, but arguments given one by one may hold them, as 1,000 does.
-        if option.is_list and option.name in values and (len(values[option.name]) == 1 or not option.hints.positional):
-            values[option.name] = ",".join(values[option.name])
-    settings = operation.settings.from_values(values)
+    settings = settings_from_flags(operation.settings, values)
     with progress_line(sys.stderr.isatty()) as watch:
         outcome = perform(workspace, operation, settings, watch)
     if command == "quickstart" and has_terminal and not values.keys() & {"json", "format", "table"}:

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 from engine.operations.registry import OPERATIONS
 from engine.operations.runs.provenance import provenance
 from engine.store.items import RunItem
+from sparsekb_tui.commands.parameters import settings_from_flags
 from sparsekb_tui.commands.root import root
 from tests.samples import TOPICS, json_of, perform, run_command
 
@@ -20,7 +21,9 @@ def test_help_has_an_example_that_parses(command):
     for word in command.split():
         parser = parser.get_command(None, word)
     given = parser.make_context(command, shlex.split(OPERATIONS[command].example)).params
-    OPERATIONS[command].settings.from_values({key: value for key, value in given.items() if value not in (None, ())})
+    settings_from_flags(
+        OPERATIONS[command].settings, {key: each for key, each in given.items() if each not in (None, ())}
+    )
 
 
 def test_help_and_the_first_screen_load_no_numerical_library():

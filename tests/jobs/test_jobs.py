@@ -22,7 +22,7 @@ from engine.operations.registry import OPERATIONS
 from engine.operations.report.settings import ReportSettings
 from engine.store.items import RunItem, VectorItem
 from engine.store.workspace import Workspace
-from tests.samples import DIMENSIONS, command_line, json_of, perform, run_command, wait_until
+from tests.samples import DIMENSIONS, command_line, json_of, perform, run_command, topic_words, wait_until
 
 resource = pytest.importorskip("resource")
 
@@ -115,7 +115,7 @@ def test_what_a_job_reads_or_makes_is_protected(filled, held):
 @pytest.fixture
 def large_vectors(tmp_path):
     np.save(tmp_path / "large.npy", np.random.default_rng(0).normal(size=(30_000, DIMENSIONS)).astype(np.float32))
-    (tmp_path / "large.txt").write_text("\n".join(["boat1", *map(str, range(29_999))]))
+    (tmp_path / "large.txt").write_text("\n".join([*topic_words("boat"), *map(str, range(29_970))]))
     return "vectors", "import", tmp_path / "large.npy", "--words", tmp_path / "large.txt", "--name", "large"
 
 
