@@ -139,7 +139,7 @@ def test_a_run_is_scored_through_its_model_and_its_predictions_agree(
     assert scores["first sense"] == pytest.approx(100 * np.mean([sense.endswith("00::") for sense in gold.values()]))
     assert min(scores["default"], scores["dense"]) > 90
     assert "flatters" in table.notes[-1]
-    monkeypatch.delattr(scoring, "kept_model")
+    monkeypatch.delattr(scoring, "source_model")
     assert perform(filled, "senses", **values) == [table]
     with pytest.raises(InputError, match="vectors extract"):
         perform(filled, "senses", **{**values, "run": "greedy"})

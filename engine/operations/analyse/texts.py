@@ -16,9 +16,8 @@ from engine.core.threads import blocks
 from engine.evaluation.decomposition import Decomposed
 from engine.evaluation.word_sets import read_word_set
 from engine.models.context import Context
-from engine.models.extra import kept_model
-from engine.models.tap import Tap
 from engine.operations.explore.lookup import Lookup
+from engine.operations.vectors.source_model import source_model
 from engine.store.items import VectorItem
 from engine.store.run import Run
 
@@ -86,7 +85,7 @@ def _model_of(run: Run, progress: Progress) -> "Model | None":
     if source is None or source.facts.tap is None:
         return None
     progress.stage("Running the model")
-    return kept_model(Tap.from_record(source.facts.tap))
+    return source_model(source)
 
 
 def of_words(run: Run, words: Ints) -> Decomposed:

@@ -3,14 +3,13 @@
 from dataclasses import replace
 
 from engine.core.arrays import Sparse
-from engine.core.errors import InputError, SettingError
+from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.models.context import Context
-from engine.models.extra import kept_model
-from engine.models.tap import Tap
 from engine.operations.explore.lookup import Lookup, base_columns, open_run
 from engine.operations.explore.settings import ReadSettings
+from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
@@ -31,7 +30,7 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
         raise SettingError("Bad setting", "“sentence” holds no word.")
     source = workspace.input_of(run.item, VectorItem)
     if source and source.facts.tap:
-        context, codes, notes = _in_context(run, Tap.from_record(source.facts.tap), sentence, progress)
+        context, codes, notes = _in_context(run, source, sentence, progress)
     else:
         context, codes, notes = _word_by_word(run, sentence)
     stored, bases = run.bases(), dict[int, Row]()
@@ -54,12 +53,11 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     ]
 
 
-def _in_context(run: Lookup, tap: Tap, sentence: str, progress: Progress) -> tuple[Context, Sparse, list[str]]:
+def _in_context(
+    run: Lookup, source: VectorItem, sentence: str, progress: Progress
+) -> tuple[Context, Sparse, list[str]]:
     progress.stage("Loading the model")
-    model, unit = kept_model(tap), run.item.facts.unit
-    if model.dimensions != run.rows.shape[1]:
-        sizes = f"{model.dimensions:,} dimensions, but the run's rows have {run.rows.shape[1]:,}"
-        raise InputError("Wrong model", f"{tap.model} gives {sizes}. Import them again, naming their own model.")
+    model, unit = source_model(source), run.item.facts.unit
     progress.stage("Reading")
     if unit == "sentence":
         return whole_sentence(sentence), run.coder.encode(model.sentence_rows([sentence])), []

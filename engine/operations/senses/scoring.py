@@ -20,9 +20,8 @@ from engine.files.output import check_free, new_file
 from engine.knowledge.sense_corpus import PARTS_OF_SPEECH, SenseCorpus, read_corpus
 from engine.knowledge.wordnet import WordNet
 from engine.labels.random_bases import random_atoms
-from engine.models.extra import kept_model, require_models
-from engine.models.tap import Tap
 from engine.operations.senses.settings import SensesSettings
+from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -83,7 +82,6 @@ def senses(workspace: Workspace, settings: SensesSettings, progress: Progress) -
 
 def _rows(vectors: VectorItem, corpus: SenseCorpus, progress: Progress) -> Floats:
     """A row for each instance. They take far longer than the rest, so they are kept beside the vectors."""
-    assert vectors.facts.tap
     progress.stage("Reading the tagged text with the model", len(corpus.instances))
     parts = []
     for block in blocks(len(corpus.contexts), KEPT_SENTENCES):
@@ -94,8 +92,7 @@ def _rows(vectors: VectorItem, corpus: SenseCorpus, progress: Progress) -> Float
             parts.append(map_array(path))
             progress.advance(len(parts[-1]))
             continue
-        require_models()
-        parts.append(kept_model(Tap.from_record(vectors.facts.tap)).rows(contexts, progress))
+        parts.append(source_model(vectors).rows(contexts, progress))
         with suppress(OSError), new_file(path, overwrite=True) as unfinished:
             np.save(unfinished, parts[-1])
     return np.concatenate(parts)
