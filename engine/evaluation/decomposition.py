@@ -42,7 +42,7 @@ class SplitCosine:
     by_residual: float
 
 
-def split_cosine(vectors: Floats, weights: Floats, directions: Floats, origins: Floats) -> SplitCosine:
+def split_cosine(vectors: Floats, weights: Floats, directions: Floats | Sparse, origins: Floats) -> SplitCosine:
     """Split the cosine of two vectors, given their weights (2 × bases) on the bases' directions.
 
     `origins` is what an empty code stands for in each: the mean, where one was subtracted. Each part of one vector

@@ -5,14 +5,18 @@ import math
 import re
 
 import numpy as np
+from scipy import sparse
 
-from engine.core.arrays import Floats, unit_rows
+from engine.core.arrays import Floats, Sparse, unit_rows
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.core.threads import blocks
 from engine.files.delimited import read_lines
 from engine.files.source import open_source
 
 MAX_ORACLE_CELLS = 50_000_000
+# Dimensions that are dense at once.
+_STRIP = 1_024
 
 Oracle = dict[str, dict[str, float]]
 
@@ -50,19 +54,30 @@ def _standardised(matrix: Floats) -> Floats:
     return np.asarray(centred / np.where(lengths > 0, lengths, 1))
 
 
-def alignment(vectors: Floats, features: Floats) -> float:
+def _dense(matrix: Floats | Sparse) -> Floats:
+    return np.asarray(matrix.toarray() if isinstance(matrix, sparse.csr_array) else matrix)
+
+
+def alignment(vectors: Floats | Sparse, features: Floats) -> float:
     """QVEC: the sum over dimensions of the best Pearson correlation with a feature."""
-    return float((_standardised(vectors).T @ _standardised(features)).max(axis=1).sum())
+    features = _standardised(features)
+    strips = (_standardised(_dense(vectors[:, strip])) for strip in blocks(vectors.shape[1], _STRIP))
+    return sum(float((strip.T @ features).max(axis=1).sum()) for strip in strips)
 
 
-def canonical_correlation(vectors: Floats, features: Floats) -> float:
-    """QVEC-CCA: the mean canonical correlation, after scaling each word's rows to length 1."""
+def canonical_correlation(vectors: Floats | Sparse, features: Floats) -> float | None:
+    """QVEC-CCA: the mean canonical correlation, after scaling each word's rows to length 1.
+
+    There is none with as many dimensions as words, since they can then fit any features exactly.
+    """
+    if vectors.shape[1] >= vectors.shape[0]:
+        return None
 
     def basis(matrix: Floats) -> Floats:
         left, values, _ = np.linalg.svd(_standardised(unit_rows(matrix)), full_matrices=False)
         return np.asarray(left[:, values > 1e-5 * values[0]])
 
-    correlations = np.linalg.svd(basis(vectors).T @ basis(features), compute_uv=False)
+    correlations = np.linalg.svd(basis(_dense(vectors)).T @ basis(features), compute_uv=False)
     return float(correlations.mean()) if len(correlations) else 0.0
 
 

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from engine.coding.coder import Coder
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
+from engine.core.threads import blocks
 
 # How many of each kind are drawn: as many as the run has bases, within these limits.
 FEWEST, MOST = 400, 1000
@@ -24,8 +25,10 @@ COVARIANCE, GAUSSIAN, SHUFFLED_ALIKE = "random directions", "Gaussian directions
 
 def random_atoms(count: int, dimensions: int, random: np.random.Generator, like: Floats | None) -> Floats:
     """Directions drawn evenly, or with the covariance of the rows `like`."""
-    atoms = random.standard_normal((count, dimensions if like is None else len(like)), np.float32)
-    return unit_rows(atoms if like is None else atoms @ (like - like.mean(axis=0)))
+    if like is None:
+        return unit_rows(random.standard_normal((count, dimensions), np.float32))
+    centred, sizes = like - like.mean(axis=0), (block.stop - block.start for block in blocks(count, MOST))
+    return np.vstack([unit_rows(random.standard_normal((size, len(like)), np.float32) @ centred) for size in sizes])
 
 
 def random_directions(

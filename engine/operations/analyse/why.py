@@ -1,8 +1,9 @@
 """The `why` operation."""
 
 import numpy as np
+from scipy import sparse
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Floats, Sparse
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
@@ -29,14 +30,10 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     )
     codes = np.vstack([first.codes.toarray(), second.codes.toarray()])
     bases = np.flatnonzero(codes.any(axis=0))
-    directions: Floats
+    directions: Floats | Sparse
     if run.dictionary is None:
-        vectors, weights, directions, origins = (
-            codes[:, bases],
-            codes[:, bases],
-            np.eye(len(bases)),
-            0 * codes[:, bases],
-        )
+        vectors = weights = codes[:, bases]
+        directions, origins = sparse.eye_array(len(bases), format="csr"), np.zeros_like(vectors)
     else:
         vectors, directions = np.vstack([first.vectors, second.vectors]), directions_of(run, bases)
         weights = np.vstack([first.weights.toarray(), second.weights.toarray()])[:, bases]

@@ -30,5 +30,5 @@ def annotation_rows(
     return [
         {"run": item.name, "codes": kind, **scores}
         for item in comparison.items
-        for kind, scores in comparison.stored(item, f"{name}/{digest}", 1, name, partial(score, annotations)).items()
+        for kind, scores in comparison.stored(item, f"{name}/{digest}", 2, name, partial(score, annotations)).items()
     ]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from engine.core.arrays import Floats, Sparse
 from engine.core.tables import Column, Row
 from engine.evaluation.qvec import Oracle, alignment, canonical_correlation, feature_matrix, read_oracle
 from engine.knowledge.word_finder import WordFinder
@@ -16,7 +17,9 @@ def _score(oracle: Oracle, run: Run) -> dict[str, Row]:
     check_coverage(run, len(known), "the oracle")
     rows = np.array(sorted(known))
     features = feature_matrix([known[row] for row in rows.tolist()])
-    spaces = {"sparse": run.codes[rows].toarray()} | ({"dense": run.dense(rows)} if run.vectors else {})
+    spaces: dict[str, Floats | Sparse] = {"sparse": run.codes[rows]} | (
+        {"dense": run.dense(rows)} if run.vectors else {}
+    )
     return {
         kind: {
             "qvec": (total := alignment(vectors, features)),
@@ -51,4 +54,7 @@ def qvec(comparison: Comparison) -> Content:
         Column("words", "Words", "int", "Words in both the oracle and the run."),
     ]
     rows = annotation_rows(comparison, "QVEC", read_oracle(comparison.settings.qvec or ""), _score)
-    return columns, rows, ["QVEC and QVEC-CCA both rise with the number of dimensions. Compare like with like."]
+    notes = ["QVEC and QVEC-CCA both rise with the number of dimensions. Compare like with like."]
+    if any(row["qvec_cca"] is None for row in rows):
+        notes.append("QVEC-CCA is left empty where there are as many dimensions as words, since any would score 1.")
+    return columns, rows, notes
