@@ -113,7 +113,7 @@ class Evaluation(Pane):
         settings = EvaluateSettings.from_values(self.values)
         self.menu.view.go_to("key", settings.table)
         kind, place = TABLES[settings.table], f"{list(TABLES).index(settings.table) + 1} of {len(TABLES)}"
-        title = " · ".join(filter(None, (kind.title, kind.source and f"{kind.source} of Balogh et al.", place)))
+        title = f"{kind.title} · {place}"
 
         def show(stored: Table | None) -> None:
             started, is_of_paths = self._started.get(settings), settings.table in _NEED_COHERENCE

@@ -124,7 +124,7 @@ async def test_compare_runs_and_export_the_table(opened, filled, tmp_path):
         await user.press("enter")
         assert [row["run"] for row in json.loads((tmp_path / "scores.json").read_text())] == ["greedy"]
         await user.press("right_square_bracket")
-        await user.sees("has not been computed", "Table 1 of Balogh et al.")
+        await user.sees("has not been computed", "Sparsity and error · 2 of")
         assert not Jobs(filled).all()
         await user.press("enter")
         await user.sees("Incoherence")
