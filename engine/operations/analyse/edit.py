@@ -55,6 +55,7 @@ def _inherit(facts: VectorFacts, source: VectorFacts) -> None:
     """The model is not among these, since it would give rows that are not edited."""
     for name in ("token_table", "from_conceptnet", "rows", "sentences", "unit"):
         setattr(facts, name, getattr(source, name))
+    facts.notes += source.notes
 
 
 def _edited_words(run: Run, bases: Ints, factors: Floats, progress: Progress) -> Iterator[Batch]:

@@ -51,7 +51,7 @@ def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Pro
         subsets |= {name: parts == name for name in names if name != "all"}
     dense = workspace.input_of(item, VectorItem) if isinstance(item, RunItem) else item
     enrichments, source = _history(workspace, dense)
-    original = rated.cosines(VectorSet(source.folder).matrix) if source and enrichments else None
+    original = rated.cosines(VectorSet(source.folder).matrix) if source else None
     if enrichments:
         subsets["no edge"] = ~_joined(workspace, enrichments, pairs)
         notes.append("An edge joins the pairs outside “no edge”, so their scores were partly looked up.")
@@ -105,10 +105,11 @@ def _words_and_matrix(workspace: Workspace, item: Item) -> tuple[list[str], Floa
 def _history(workspace: Workspace, item: VectorItem | None) -> tuple[list[VectorItem], VectorItem | None]:
     """The enriched sets that led to these vectors, and the set that they began from."""
     enrichments = []
-    while item and "kb" in item.inputs:
-        enrichments.append(item)
+    while item:
+        if item.operation == "enrich":
+            enrichments.append(item)
         item = workspace.input_of(item, VectorItem)
-    return enrichments, item
+    return enrichments, workspace.input_of(enrichments[-1], VectorItem) if enrichments else None
 
 
 def _joined(workspace: Workspace, enrichments: list[VectorItem], pairs: WordPairs) -> Bools:

@@ -16,6 +16,7 @@ from engine.models.extra import load_model
 from engine.models.tap import Tap
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.labels.labelling import directions_for, random_bases
+from engine.operations.runs.provenance import lineage
 from engine.store.items import VectorItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
 from engine.store.run import Run
@@ -63,8 +64,8 @@ def _identify(encoder: str, progress: Progress, run: Run) -> Row:
 
 def _encoder_for(comparison: Comparison) -> str:
     """One that played no part in any of the runs."""
-    made_from = [comparison.workspace.input_of(each, VectorItem) for each in comparison.items]
-    sources = " ".join(str(each.facts.record()) for each in made_from if each)
+    made_from = lineage(comparison.workspace, comparison.items)
+    sources = " ".join(str(each.facts.record()) for each in made_from if isinstance(each, VectorItem))
     return comparison.settings.encoder or ENCODERS[ENCODERS[0].rpartition("/")[2] in sources]
 
 

@@ -57,8 +57,10 @@ def seeds(comparison: Comparison) -> Content:
         notes.append("A seed picks the dictionary and the test words. The intervals hold for these vectors and graph.")
         if fixed := [row["setting"] for row, each in zip(rows, settings, strict=True) if not is_seeded(each.first)]:
             notes.append(f"These have one dictionary whatever the seed: {listed(fixed)}.")
-    if len({tuple(item.inputs.items()) for item in comparison.items}) > 1:
+    if len({(item.inputs.get("vectors"), item.inputs["kb"]) for item in comparison.items}) > 1:
         notes.append("These runs differ in their vectors or knowledge base, which moves the scores too.")
+    if old := [item.name for item in comparison.items if not StoredLabels(comparison.workspace, item).is_graded]:
+        notes.append(f"These were scored by version 0.1, whose method differs. Relabel them first: {listed(old)}.")
     return _columns(key), rows, notes
 
 
