@@ -174,6 +174,11 @@ class RunItem(Item):
         """Where its vocabulary is."""
         return self.folder / (self.facts.words_folder or "")
 
+    @property
+    def words_id(self) -> str:
+        """Its id until it is relabelled with other words. What is kept elsewhere about its words goes under this."""
+        return "/".join(filter(None, (self.id, self.facts.words_folder)))
+
 
 ITEM_TYPES: dict[str, type[Item]] = {each.kind: each for each in (KnowledgeItem, VectorItem, RunItem)}
 

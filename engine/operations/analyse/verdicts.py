@@ -34,7 +34,7 @@ def stored_verdicts(workspace: Workspace, ours: RunItem, theirs: RunItem, progre
         progress.stage(f"Seeking the bases of {ours.name} in {theirs.name}")
         return _judge(Run(workspace, ours), Run(workspace, theirs))
 
-    return workspace.cached(ours, f"verdicts/{theirs.id}", 1, judge)
+    return workspace.cached(ours, f"verdicts/{theirs.words_id}", 1, judge)
 
 
 def _judge(ours: Run, theirs: Run) -> Verdicts:

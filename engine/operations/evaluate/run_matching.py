@@ -1,5 +1,6 @@
 """The matched bases of many pairs of runs. Each run is read once, and each pair is kept."""
 
+from dataclasses import replace
 from functools import cache, lru_cache
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -53,7 +54,7 @@ class Matcher:
             other = self._run(second)
             return _mean(_match(self._relearned(first), other.codes, rows_in(other.vocabulary, run.vocabulary)))
 
-        key = f"reseeded/{second.id}"
+        key = f"reseeded/{second.words_id}"
         if may_learn:
             return self._comparison.stored(first, key, _VERSION, "Learning another dictionary", measure)
         kept: float | None = self._workspace.result(first, key, _VERSION)
@@ -68,14 +69,22 @@ class Matcher:
         from engine.operations.runs.building import fit_coder
         from engine.operations.runs.settings import BuildSettings
 
-        run = self._run(item)
-        settings = BuildSettings.from_values({**item.settings, "seed": (item.settings["seed"] + 1) % 2**32})
-        coder = fit_coder(run, settings, self._comparison.progress).coder
+        run, built = self._run(item), _as_built(item)
+        settings = BuildSettings.from_values({**built.settings, "seed": (item.settings["seed"] + 1) % 2**32})
+        coder = fit_coder(self._comparison.run(built), settings, self._comparison.progress).coder
         return run.encode_words(coder, run.vocabulary.rows).T.tocsr()
 
 
+def _as_built(item: RunItem) -> RunItem:
+    """The run with the words that its dictionary was learned on, which relabelling may have replaced."""
+    if not item.facts.built_settings:
+        return item
+    settings = {**item.settings, **item.facts.built_settings, "bases": item.facts.bases}
+    return replace(item, settings=settings, facts=replace(item.facts, words_folder=None))
+
+
 def _key(other: RunItem) -> str:
-    return f"matches/{other.id}"
+    return f"matches/{other.words_id}"
 
 
 def _mean(pairs: Pairs) -> float:

@@ -85,7 +85,8 @@ def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
 
 
 @lru_cache(maxsize=OTHER_RUNS)
-def _aligned(run: Lookup, other: RunItem) -> tuple[Sparse, Sparse]:
+def _aligned(run: Lookup, other: RunItem, words_id: str) -> tuple[Sparse, Sparse]:
+    """`words_id` is in the key because relabelling may change the other's words."""
     theirs = Run(run.workspace, other)
     rows = rows_in(theirs.vocabulary, run.vocabulary)
     return unit_bases(run.codes[run.vocabulary.rows[rows >= 0]]), unit_bases(theirs.codes[rows[rows >= 0]])
@@ -101,7 +102,7 @@ def _others(run: Lookup, names: tuple[str, ...]) -> list[RunItem]:
 def _matches(run: Lookup, settings: BaseSettings) -> Table:
     rows, others = [], _others(run, settings.against)
     for other in others:
-        ours, theirs = _aligned(run, other)
+        ours, theirs = _aligned(run, other, other.words_id)
         likeness = theirs @ ours[[settings.base]].toarray()[0]
         for best in highest(likeness, 1):
             rows.append({**BaseRows(run.workspace, other)[best], "run": other.name, "cosine": float(likeness[best])})

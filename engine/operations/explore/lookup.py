@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
-from pathlib import Path
 
 import numpy as np
 
@@ -96,10 +95,10 @@ def base_columns(*measures: Column) -> list[Column]:
 
 
 def open_run(workspace: Workspace, item: RunItem) -> Lookup:
-    return _opened(workspace, item, item.words_folder)
+    return _opened(workspace, item, item.name, item.words_id)
 
 
 @lru_cache(maxsize=2)
-def _opened(workspace: Workspace, item: RunItem, words_folder: Path) -> Lookup:
-    """The folder is in the key because relabelling may change the run's words and graph."""
+def _opened(workspace: Workspace, item: RunItem, name: str, words_id: str) -> Lookup:
+    """The last two are in the key because a run may be renamed, or relabelled with other words and another graph."""
     return Lookup(workspace, item)

@@ -108,7 +108,7 @@ def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[R
 
 def _check_knowledge(run: Run, name: str | None) -> None:
     if name and run.workspace.item(KnowledgeItem, name).id != run.item.inputs["kb"]:
-        message = f"“{run.item.name}” is checked against the knowledge base that it was built with. Leave “kb” empty."
+        message = f"“{run.item.name}” is checked against the knowledge base that labels it. Leave “kb” empty."
         raise SettingError("Bad setting", message)
 
 
