@@ -41,6 +41,7 @@ EXERCISES = {
     "find": ("fc", [*"ourt", *[RUBOUT] * 4] * 3),
     "palette": ([ESCAPE, ":", ESCAPE], [*":remove", ESCAPE] * 3),
     "open a form": ([*"2n", ESCAPE], ["n", ESCAPE] * 10),
+    "escape": ("2", ["n", ESCAPE] * 10),
     "next table": ("6][", [*"][" * 10]),
     "complete": ("5nv", [*"iolin", *[RUBOUT] * 5] * 3),
     "path": ([*"iolin", ENTER, *"storm", ENTER, "H"], [ENTER, "H"] * 10),
@@ -110,7 +111,8 @@ def main() -> None:
         preparation, keys = EXERCISES[name]
         for key in preparation:
             terminal.press(key, quiet=0.6)
-        timed = [times for key in keys if (times := terminal.press(key))]
+        # Textual waits a tenth of a second to tell Escape from the start of another key, so it has a row of its own.
+        timed = [times for key in keys if (times := terminal.press(key)) and (key == ESCAPE) == (name == "escape")]
         slow = (statistics.quantiles(each, n=20, method="inclusive")[-1] for each in zip(*timed, strict=True))
         print(f"{name:20}", *(f"{1000 * seconds:11.0f}" for seconds in slow), flush=True)
 

@@ -10,6 +10,12 @@ from engine.knowledge.terms import language_and_text, lowered, synonymous_term
 Form = Callable[[str, str], str]
 
 
+def _with_every_word(text: str, language: str) -> str:
+    """ConceptNet drops articles, but “the bank” is not a spelling of “bank”."""
+    plain, term = lowered(text, language), synonymous_term(text, language)
+    return term if term.count("_") >= plain.count("_") else plain
+
+
 class WordFinder:
     """A row that is spelled just so always wins. Failing that, case is ignored, and then joining punctuation."""
 
@@ -22,7 +28,7 @@ class WordFinder:
         """The row, or -1."""
         if (row := self._exact.get(word, self._exact.get(word.strip()))) is not None:
             return row
-        for form in (lowered, synonymous_term):
+        for form in (lowered, _with_every_word):
             if (row := self._index(form).get(self._key(form, word))) is not None:
                 return row
         return -1

@@ -96,3 +96,8 @@ def test_a_row_keeps_its_spelling_in_every_view(workspace, tmp_path):
     assert words("search", "matches", "match", text="Apple")[:2] == ["Apple", "apple"]
     assert "Microsoft" in words("concept", "missed", concept="thing") + words("concept", "found", concept="thing")
     assert ["Apple", "Microsoft"] in words("bases", "bases", "words")
+
+
+def test_a_phrase_does_not_answer_for_one_of_its_words():
+    finder = WordFinder(["bank", "The_Hague", "e_mail"], "en")
+    assert finder.rows(["the bank", "the hague", "hague", "E-mail"]).tolist() == [-1, 1, -1, 2]
