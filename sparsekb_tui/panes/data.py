@@ -37,7 +37,7 @@ _WELCOME = Table(
         },
         {
             "choice": "Quick start in context",
-            "detail": "Words in sentences; about three minutes",
+            "detail": "Words in sentences; about two minutes",
             "action": "quickstart(True)",
         },
     ],

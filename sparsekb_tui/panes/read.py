@@ -20,7 +20,7 @@ from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.sheet import Sheet
 
-EXAMPLE = "He caught a bass in the lake."
+EXAMPLE = "The climber slipped on the icy rock."
 # A longer sentence is shown from a little before the current word.
 SHOWN_LINES = 3
 
