@@ -10,7 +10,7 @@ DatabaseError = sqlite3.DatabaseError
 
 BUSY_SECONDS = 30
 # That of a catalogue which has had every migration.
-CURRENT_FORMAT = 2
+CURRENT_FORMAT = 3
 
 
 def file_uri(path: PurePath) -> str:

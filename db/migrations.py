@@ -2,24 +2,28 @@
 
 import json
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
+import numpy as np
 from sqlite_utils import Database
 from sqlite_utils.db import ForeignKey
 
 from db.connection import format_version, transaction
 
 # Append only: a released entry never changes. A workspace's format is the number of these that it has had.
-MIGRATIONS: list[Callable[[Database], None]] = []
+# Each may read the items' files, in the folder that it is given, and changes none of them.
+MIGRATIONS: list[Callable[[Database, Path], None]] = []
 
 
-def migrate(connection: Connection) -> None:
+def migrate(connection: Connection, workspace: Path) -> None:
     """Apply what is missing, together with the new format number, or nothing."""
     database = Database(connection, execute_plugins=False)
     with transaction(connection):
         for number in range(format_version(connection), len(MIGRATIONS)):
-            MIGRATIONS[number](database)
+            MIGRATIONS[number](database, workspace / "items")
             connection.execute(f"PRAGMA user_version = {number + 1}")
 
 
@@ -30,7 +34,7 @@ def _create_owned(database: Database, name: str, owner: str, columns: dict[str, 
 
 
 @MIGRATIONS.append
-def _format_1(database: Database) -> None:
+def _format_1(database: Database, items: Path) -> None:
     database.executescript(
         """
         CREATE TABLE items (
@@ -84,7 +88,7 @@ def _format_1(database: Database) -> None:
 
 
 @MIGRATIONS.append
-def _format_2(database: Database) -> None:
+def _format_2(database: Database, items: Path) -> None:
     """Items name the operation that made them, results their method's version, and labels become rows."""
     database.table("items").add_column("operation", str, not_null_default="")
     database.execute(
@@ -157,3 +161,41 @@ def _move_labels(database: Database, run: str) -> None:
     database.table("top_words").insert_all(words)
     database.table("base_concepts").insert_all(concepts)
     database.execute(f"DELETE {chosen}", [run])
+
+
+@MIGRATIONS.append
+def _format_3(database: Database, items: Path) -> None:
+    """A run's figures leave out the rows that were set aside, and a label has one p."""
+    # It was taken on training rows. `evaluate` measures it again.
+    database.execute("UPDATE items SET facts = json_remove(facts, '$.explained_variance') WHERE kind = 'run'")
+    database.execute(
+        """UPDATE base_concepts SET p = iif(in_label, (
+               SELECT p FROM bases WHERE bases.run = base_concepts.run AND bases.base = base_concepts.base), NULL)"""
+    )
+    runs = """SELECT id, facts, (SELECT input FROM inputs WHERE item = id AND role = 'vectors')
+              FROM items WHERE kind = 'run' AND finished"""
+    for run, stored, vectors in database.execute(runs).fetchall():
+        with suppress(OSError, ValueError, EOFError):  # A damaged item must not keep the others from opening.
+            facts = _recounted(json.loads(stored), items / run, items / (vectors or run))
+            database.execute("UPDATE items SET facts = ? WHERE id = ?", [json.dumps(facts), run])
+
+
+def _recounted(facts: dict[str, Any], run: Path, rows: Path) -> dict[str, Any]:
+    """A run's facts, with its active, dead and dense bases counted on the usable rows alone."""
+    if facts.get("rows"):
+        stem, is_usable = "occurrence-codes", np.zeros(facts["rows"], bool)
+        is_usable[np.load(rows / "word-rows.npy", mmap_mode="r")] = True
+    else:
+        stem, is_usable = "codes", np.load(rows / "norms.npy") > 0 if rows != run else np.ones(1, bool)
+    if is_usable.all():
+        return facts
+    starts, bases = (np.load(run / f"{stem}-{part}.npy", mmap_mode="r") for part in ("indptr", "indices"))
+    counts, step = np.zeros(facts["bases"], np.int64), 1 << 16
+    for first in range(0, len(is_usable), step):
+        bounds = starts[first : first + step + 1]
+        is_counted = np.repeat(is_usable[first : first + step], np.diff(bounds))
+        counts += np.bincount(bases[bounds[0] : bounds[-1]][is_counted], minlength=len(counts))
+    rates = counts / is_usable.sum()
+    notes = [note for note in facts.get("notes", []) if "are dead (active in none" not in note]
+    figures = {"nonzeros": float(rates.sum()), "dead": int((rates == 0).sum()), "dense": int((rates > 0.1).sum())}
+    return {**facts, **figures, "notes": notes}

@@ -100,6 +100,11 @@ def sample_rows(matrix: Floats, seed: int) -> Floats:
     return matrix[np.random.default_rng(seed).choice(len(matrix), min(len(matrix), SAMPLE_ROWS), replace=False)]
 
 
+def drawn(rows: Ints, count: int, seed: int) -> Ints:
+    """Up to so many of these places, in a random order."""
+    return rows[np.random.default_rng(seed).choice(len(rows), min(len(rows), count), replace=False)]
+
+
 def load_coder(kind: str, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Coder:
     coder: Coder = resolve_name(_KINDS[kind]).load(folder, dictionary, transform, penalty)
     return coder

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from engine.coding.coder import Coder, load_coder
+from engine.coding.coder import Coder, drawn, load_coder
 from engine.coding.pooling import pooled_codes
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
@@ -73,6 +73,17 @@ class Run:
         """What the coder was given, untransformed: the occurrences, or else the word vectors."""
         vectors = self._dense_vectors()
         return self.occurrences.matrix if self.occurrences else vectors.matrix
+
+    @cached_property
+    def usable_rows(self) -> Ints:
+        """The places in `row_codes` that every figure is taken on: not special tokens, blanks, outliers or zeros."""
+        if self.occurrences:
+            return np.flatnonzero(self.occurrences.belongs_to_a_word())
+        return np.flatnonzero(self.vectors.norms) if self.vectors else np.arange(self.item.facts.words)
+
+    def sample(self, count: int, seed: int) -> Floats:
+        """Up to so many usable rows, drawn at random."""
+        return self.rows[drawn(self.usable_rows, count, seed)]
 
     def rows_of(self, words: Ints) -> Ints:
         """The places in `rows` that these words' codes were made from."""

@@ -72,13 +72,13 @@ class Workspace:
         from db.migrations import migrate  # sqlite-utils takes longer to load than most commands take to run.
 
         if self.is_writable:
-            migrate(self.connection)
+            migrate(self.connection, self.folder)
             return
         # A read-only workspace stays as it is, and a private copy of its catalogue is migrated.
         self._scratch = TemporaryDirectory(prefix="sparsekb-", ignore_cleanup_errors=True)
         self._catalogue = Path(self._scratch.name) / CATALOGUE_FILE
         with closing(self.connection) as original, closing(copy_database(original, self._catalogue)) as copy:
-            migrate(copy)
+            migrate(copy, self.folder)
         del self._local.connection
 
     @property

@@ -144,8 +144,8 @@ def test_the_released_manuals_commands_work(folder):
 
 
 def test_a_migration_that_fails_changes_nothing(folder, monkeypatch):
-    def broken(database):
-        last(database)
+    def broken(database, items):
+        last(database, items)
         database.execute("NOT SQL")
 
     *earlier, last = migrations.MIGRATIONS
