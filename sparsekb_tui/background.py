@@ -49,7 +49,10 @@ class Background:
         group: str | None = None,
         is_heavy: bool = False,
     ) -> None:
-        """Do `work` in a thread and hand on its result, unless a newer fetch of the same owner and group came."""
+        """Do `work` in a thread and hand on its result.
+
+        It is dropped if the owner's screen has closed, or if a newer fetch of the same owner and group came.
+        """
 
         def mark_slow() -> None:
             self.slow_fetches.add(work)
@@ -61,9 +64,11 @@ class Background:
                 future = self._engine.submit(self._in_engine, work) if is_heavy else self._reader.submit(work)
                 value = await asyncio.wrap_future(future)
             except Exception as error:
-                (failed or self.complain)(explain(error))
+                if self.is_open(owner):
+                    (failed or self.complain)(explain(error))
             else:
-                done(value)
+                if self.is_open(owner):
+                    done(value)
             finally:
                 timer.cancel()
                 if work in self.slow_fetches:
@@ -71,6 +76,10 @@ class Background:
                     self.waited.publish(None)
 
         owner.run_worker(cast("Any", fetching), group=group or "once", exclusive=group is not None)
+
+    def is_open(self, node: DOMNode) -> bool:
+        """Whether its screen has not been closed. Textual keeps a closed screen and its workers going for a while."""
+        return node is self.app or any(each in self.app.screen_stack for each in node.ancestors_with_self)
 
     def _in_engine(self, work: Callable[[], Value]) -> Value:
         self.is_querying = True

@@ -1,10 +1,12 @@
 """The frame that every dialog shares, and the simplest of them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import ClassVar, TypeVar
 
 from textual import on
 from textual.app import ComposeResult
+from textual.await_complete import AwaitComplete
 from textual.binding import Binding, BindingType
 from textual.screen import ModalScreen
 from textual.widgets import Static
@@ -30,6 +32,7 @@ class Dialog(OneFrameScreen[Answer], ModalScreen[Answer]):
         Binding("question_mark", "app.help", "Help", show=False),
         Binding("q", "app.quit", "Quit", show=False),
     ]
+    _when_uncovered: Callable[[], object] | None = None
 
     def content(self) -> ComposeResult:
         raise NotImplementedError
@@ -38,6 +41,17 @@ class Dialog(OneFrameScreen[Answer], ModalScreen[Answer]):
         with Box(classes="dialog"):
             yield from self.content()
         yield Foot()
+
+    def dismiss(self, result: Answer | None = None) -> AwaitComplete:
+        """Textual would close whichever screen is on top. A covered dialog waits, and a closed one does nothing."""
+        if self.is_active:
+            return super().dismiss(result)
+        self._when_uncovered = partial(self.dismiss, result)
+        return AwaitComplete.nothing()
+
+    def on_screen_resume(self) -> None:
+        if self._when_uncovered:
+            self._when_uncovered()
 
 
 class Confirm(Dialog[bool]):

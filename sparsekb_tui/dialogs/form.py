@@ -188,7 +188,7 @@ class Form(Dialog[None]):
             self._awaited.is_cancelled = True
 
     def complain(self, error: UserError) -> None:
-        if self not in self.app.screen_stack:
+        if not self.session.is_open(self):
             return self.session.complain(error)
         self._is_submitting = False
         self._say(f"✗ {error.title}. {error.message}", is_error=True)
@@ -204,8 +204,7 @@ class Form(Dialog[None]):
         self.fields.fit()
 
     def close(self) -> None:
-        if self.is_current and self.app.screen is self:
-            self.dismiss()
+        self.dismiss()
         self._is_submitting = False
 
 

@@ -64,4 +64,4 @@ class JobList(Tables):
             origin = ["", "Where it arose, for a bug report:", trace] if (trace := job.error.get("traceback")) else []
             show([Table("failure", error.title, [], [], [f"{error.title}. {error.message}", *origin])])
 
-        self.session.fetch(self, partial(self.session.job_queue.tables, job), show, failed)
+        self.session.fetch(self, partial(self.session.job_queue.tables, job), show, failed, group="dialog")

@@ -60,7 +60,7 @@ class BasePane(Pane):
                 self.app.push_screen(Tables(table.title, [table], run.name))
 
             work = partial(all_words, self.session.workspace, run, row)
-            self.session.fetch(self, work, show, group="words", is_heavy=True)
+            self.session.fetch(self, work, show, group="dialog", is_heavy=True)
 
     def action_scene(self) -> None:
         if at_hand := self.base_at_hand():

@@ -124,7 +124,7 @@ class Data(ItemPane):
         def open_bases(_: list[Table]) -> None:
             if run := self.session.named(RunItem, CONTEXT_RUN if context else QUICKSTART_RUN):
                 self.session.choose("run", run)
-                if self.display and self.screen.is_current:
+                if self.display and self.screen.is_active:
                     self.post_message(Visit("Bases"))
 
         self.session.perform("quickstart", QuickstartSettings(context=context), open_bases)

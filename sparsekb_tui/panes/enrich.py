@@ -148,4 +148,4 @@ class Enrich(Pane):
                 self.reload()
 
         work = partial(items_table, session.workspace, self._choices, "Vectors")
-        session.fetch(self, work, lambda table: self.app.push_screen(Chooser(table), picked))
+        session.fetch(self, work, lambda table: self.app.push_screen(Chooser(table), picked), group="dialog")

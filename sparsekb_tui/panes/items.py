@@ -80,4 +80,4 @@ class ItemPane(Pane):
             question = f"Delete the {item.noun} {item.name}?"
             self.app.push_screen(Confirm(question, detail + "This cannot be undone."), answered)
 
-        self.session.fetch(self, partial(made_from, self.session.workspace, item), confirm)
+        self.session.fetch(self, partial(made_from, self.session.workspace, item), confirm, group="dialog")

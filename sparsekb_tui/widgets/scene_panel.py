@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.binding import Binding, BindingType
@@ -143,8 +144,8 @@ class ScenePanel(SceneView):
                 self._change(lambda scene: scene.show_base(row["base"]))
 
         if self._frame and (run := self._frame.run):
-            session = self.session
-            session.fetch(self, lambda: bases_table(session.workspace, run), lambda table: self._offer(table, picked))
+            work = partial(bases_table, self.session.workspace, run)
+            self.session.fetch(self, work, lambda table: self._offer(table, picked), group="dialog")
 
     def action_neighbours(self) -> None:
         self._change(lambda scene: scene.add_neighbours(1))
