@@ -1,10 +1,11 @@
 """The app: numbered panes over one workspace."""
 
+import os
 import random
 import sys
 from inspect import isawaitable
 from pkgutil import resolve_name
-from typing import ClassVar
+from typing import Any, ClassVar, NoReturn
 
 from textual import events, on
 from textual.app import App, ComposeResult
@@ -22,6 +23,7 @@ from sparsekb_tui.dialogs.jobs import JobList, confirm_cancel
 from sparsekb_tui.dialogs.operation import export_table
 from sparsekb_tui.dialogs.palette import Action, Palette
 from sparsekb_tui.dialogs.search import Search
+from sparsekb_tui.hangup import end_with_terminal
 from sparsekb_tui.key_queue import KeyQueue, OneFrameScreen
 from sparsekb_tui.keys import help_tables, palette_actions
 from sparsekb_tui.panes.layout import PANES
@@ -70,8 +72,19 @@ class SparseKBApp(App[None]):
             self.session.memory.update(run=item.id, pane="Bases")
         self.panes: dict[str, Pane] = {}
         self.keys = KeyQueue(self)
-        self._had_jobs = False
+        self._had_jobs = self._has_lost_changes = False
         self._strip, self._body = PaneStrip(), Box(id="body")
+
+    def run(self, **options: Any) -> NoReturn:
+        """Take over the terminal, and end the process when the app ends."""
+        end_with_terminal(self.session.close)
+        super().run(**options)
+        # Textual sets no code after some crashes, and a `q` that was already on its way undoes one that it has set.
+        code = int(self.return_code != 0 or self._exception is not None or self._has_lost_changes)
+        if self.session.is_querying:  # Every change has been saved, but Python would wait for the query's thread.
+            sys.stdout.flush()
+            os._exit(code)
+        sys.exit(code)
 
     def get_default_screen(self) -> OneFrameScreen[None]:
         return OneFrameScreen(id="_default")
@@ -124,6 +137,7 @@ class SparseKBApp(App[None]):
 
     def on_unmount(self) -> None:
         for error in self.session.close():
+            self._has_lost_changes = True
             print(printable(f"Your last change was not saved. {error.title}. {error.message}"), file=sys.__stderr__)
 
     @property
@@ -206,6 +220,7 @@ class SparseKBApp(App[None]):
             self,
             lambda: runs_table(session.workspace, session.of_kind(RunItem)),
             lambda table: self.push_screen(Chooser(table, ("run", session.run and session.run.name)), picked),
+            group="dialog",
         )
 
     def action_jobs(self) -> None:
