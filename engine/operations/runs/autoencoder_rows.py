@@ -5,7 +5,7 @@ import re
 from engine.coding.autoencoders.checkpoint import Checkpoint
 from engine.coding.autoencoders.formats import Description
 from engine.coding.autoencoders.matching import match_rows
-from engine.coding.coder import Fitted, sample_rows
+from engine.coding.coder import SAMPLE_ROWS, Fitted
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.files.source import file_sha256
@@ -52,7 +52,7 @@ def extract_for(workspace: Workspace, description: Description, settings: BuildS
 def fit_autoencoder(run: Run, vectors: VectorItem, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
     if settings.check_fit:
         _check_layer(checkpoint.description, vectors)
-    coder, notes = match_rows(checkpoint, sample_rows(run.rows, settings.seed), settings.check_fit)
+    coder, notes = match_rows(checkpoint, run.sample(SAMPLE_ROWS, settings.seed), settings.check_fit)
     if vectors.facts.unit not in (None, "piece") and vectors.facts.tap:
         notes.append(f"Each row is the mean over a {vectors.facts.unit}'s pieces, but it was trained on single pieces.")
     return Fitted(coder, "autoencoder", notes)
