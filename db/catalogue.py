@@ -17,13 +17,18 @@ def encode(value: Any) -> str:
     return json.dumps(value, allow_nan=False, separators=(",", ":"))
 
 
-def items(connection: Connection) -> list[Record]:
-    """Every item, finished or not, oldest first."""
+def items(connection: Connection, only: str | None = None) -> list[Record]:
+    """Every item, finished or not, oldest first, or `only` the one with this id."""
     rows = connection.execute(
         """SELECT *, (SELECT json_group_object(role, input) FROM inputs WHERE item = id) AS inputs
-           FROM items ORDER BY rowid"""
+           FROM items WHERE id = coalesce(?, id) ORDER BY rowid""",
+        (only,),
     )
     return [{**row, **{key: json.loads(row[key]) for key in ("settings", "facts", "inputs")}} for row in rows]
+
+
+def is_draft(connection: Connection, item: str) -> bool:
+    return bool(connection.execute("SELECT 1 FROM items WHERE id = ? AND NOT finished", (item,)).fetchall())
 
 
 def reserve_item(connection: Connection, item: Record, inputs: Mapping[str, str]) -> None:

@@ -25,6 +25,11 @@ def is_active(connection: Connection, job: int) -> bool:
     return bool(connection.execute(f"SELECT 1 FROM jobs WHERE {_ACTIVE} AND id = ?", (job,)).fetchall())
 
 
+def is_mentioned(connection: Connection, text: str) -> bool:
+    """Whether the settings of a job that has not ended hold this text."""
+    return bool(connection.execute(f"SELECT 1 FROM jobs WHERE {_ACTIVE} AND instr(settings, ?)", (text,)).fetchall())
+
+
 def _select(connection: Connection, condition: str, *values: object) -> list[Record]:
     rows = connection.execute(
         f"""SELECT id, command, title, settings, uses, queue, state, process, error, created, started, ended

@@ -14,6 +14,8 @@ Bools = NDArray[np.bool_]
 # A scipy.sparse array. SciPy ships no type information.
 Sparse = Any
 
+_REMADE_BY_RELABELLING = ("vocabulary.json", "shown-rows.npy")
+
 
 def row_lengths(rows: Floats) -> Floats:
     """Euclidean lengths in float64, where no float32 overflows or vanishes when squared."""
@@ -36,4 +38,10 @@ def map_array(path: Path) -> NDArray[Any]:
 
 
 def damaged(path: Path) -> InputError:
-    return InputError("Damaged workspace", f"{path} is missing or cut short. Delete its item and make it again.")
+    advice = (
+        "“relabel” makes it again for its run, and keeps your stars and notes."
+        if path.name in _REMADE_BY_RELABELLING
+        else "Restore it from a backup, or make its item again under another name. A run's stars and notes go when the "
+        "run is deleted, so save them first with “bases RUN --output FILE.csv”."
+    )
+    return InputError("Damaged workspace", f"{path} is missing or cut short. {advice}")

@@ -2,15 +2,17 @@
 
 import json
 import os
+import shutil
 import socket
 import subprocess
 import sys
+import tempfile
 import threading
 import time
 import uuid
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal, get_args
@@ -46,12 +48,16 @@ class Jobs:
     def file(self, queue: str, suffix: QueueFile) -> Path:
         return self.workspace.folder / "jobs" / f"{queue}.{suffix}"
 
+    def temporary_folder(self, queue: str) -> Path:
+        """Holds all the temporary files of a queue's process, which has no time to clear them if it is killed."""
+        return Path(tempfile.gettempdir()) / f"sparsekb-{queue}"
+
     def submit(self, steps: Sequence[Step]) -> list[int]:
         """Start a queue and return its jobs' ids at once."""
         self.workspace.require_writable()
         connection, queue, ids = self.workspace.connection, uuid.uuid4().hex, []
         with self.workspace.transaction():
-            job_records.forget_old_jobs(connection)
+            self._forget_old_jobs()
             for step in steps:
                 record, uses = step.settings.record(), step.settings.named_items()
                 ids.append(job_records.add_job(connection, step.command, step.title, record, uses, queue))
@@ -59,6 +65,13 @@ class Jobs:
                 self._start_process(queue)
         self._submitted.add(queue)
         return ids
+
+    def _forget_old_jobs(self) -> None:
+        job_records.forget_old_jobs(self.workspace.connection)
+        kept = {job.queue for job in self.recorded()}
+        for log in self.workspace.folder.glob("jobs/*.log"):
+            if log.stem not in kept:
+                self.remove_files(log.stem, keep_log=False)
 
     def _start_process(self, queue: str) -> None:
         log = self.file(queue, "log")
@@ -129,6 +142,13 @@ class Jobs:
                 return snapshot
         return Snapshot("Starting" if job.state == "running" else "Queued")
 
+    def publish(self, queue: str, snapshot: Snapshot) -> None:
+        """In a file, so that four writes a second never make a reader wait for the catalogue."""
+        with suppress(OSError):
+            unfinished = self.file(queue, "new")
+            unfinished.write_text(json.dumps(asdict(snapshot)), encoding="utf-8")
+            unfinished.replace(self.file(queue, "json"))
+
     def tables(self, job: Job) -> list[Table]:
         """What an ended job gave. Raises its failure if it had one."""
         if job.state == "failed":
@@ -162,6 +182,8 @@ class Jobs:
 
     def remove_files(self, queue: str, keep_log: bool) -> None:
         remove_unfinished(self.file(queue, "outputs"))
+        with suppress(OSError):
+            shutil.rmtree(self.temporary_folder(queue))
         for suffix in get_args(QueueFile):
             with suppress(OSError):
                 if not (keep_log and suffix == "log" and self.file(queue, suffix).stat().st_size):

@@ -1,6 +1,8 @@
 """A job: before it is queued, as it is recorded, and while it runs."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from math import inf
 from typing import Any, Literal
 
 from engine.core.errors import CancelledError, UserError
@@ -64,3 +66,21 @@ class Job:
     @property
     def failure(self) -> UserError:
         return UserError.from_record(self.error)
+
+    def overlapped(self, other: "Job") -> bool:
+        """Whether the two, which have ended, ran at the same time."""
+        return max(self.started or inf, other.started or inf) < min(self.ended or 0, other.ended or 0)
+
+    def rival_among(self, jobs: Sequence["Job"], changes: Mapping[str, str]) -> "Job | None":
+        """A job on the same run that must end before this one starts. `changes` is what each command changes of a run.
+
+        Nothing runs beside a change of labels, nor beside another change of the same result.
+        """
+        runs, ours = [use for use in self.uses if use[0] == "run"], changes[self.command]
+        # Only the head of a queue can be waited for, and of two that wait the older goes first, so none waits for ever.
+        for other in {job.queue: job for job in reversed(jobs) if job.is_active}.values():
+            theirs = changes.get(other.command)
+            clashes = "labels" in (ours, theirs) or (ours and ours == theirs)
+            if clashes and (other.state == "running" or other.id < self.id) and any(use in other.uses for use in runs):
+                return other
+        return None

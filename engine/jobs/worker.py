@@ -1,13 +1,12 @@
 """The process that works through one queue."""
 
 import gc
-import json
 import os
+import tempfile
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import suppress
-from dataclasses import asdict
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -36,6 +35,9 @@ class Runnable(Protocol):
     def settings(self) -> type[Settings]: ...
 
     @property
+    def changes(self) -> str: ...
+
+    @property
     def run(self) -> Callable[[Workspace, Settings, Progress], list[Table]]: ...
 
 
@@ -54,10 +56,7 @@ class Reporter(threading.Thread):
             with suppress(OSError, DatabaseError):
                 if not job_records.is_active(self.jobs.workspace.connection, self.job.id):
                     os._exit(1)
-                # In a file, so that four writes a second never make a reader wait for the catalogue.
-                unfinished = self.jobs.file(self.job.queue, "new")
-                unfinished.write_text(json.dumps(asdict(self._snapshot())), encoding="utf-8")
-                unfinished.replace(self.jobs.file(self.job.queue, "json"))
+                self.jobs.publish(self.job.queue, self._snapshot())
 
     def _snapshot(self) -> Snapshot:
         stage, done, total, now = self.progress.label, self.progress.done, self.progress.total, time.monotonic()
@@ -85,6 +84,19 @@ def _settings_of(jobs: Jobs, job: Job, operation: Runnable) -> Settings:
     return settings
 
 
+def _start_in_turn(jobs: Jobs, job: Job, operations: Mapping[str, Runnable]) -> bool:
+    """Wait for any job that must not run beside this one. False if this one was cancelled first."""
+    changes = {command: operation.changes for command, operation in operations.items()}
+    while job_records.is_active(jobs.workspace.connection, job.id):
+        with jobs.workspace.transaction():
+            if not (rival := job.rival_among(jobs.recorded(), changes)):
+                return job_records.start_job(jobs.workspace.connection, job.id)
+        jobs.publish(job.queue, Snapshot(f"Waiting for job {rival.id} ({rival.title})", job=job.id))
+        time.sleep(REPORT_SECONDS)
+        jobs.all()  # Fails the rival if its process has died.
+    return False
+
+
 def _run(jobs: Jobs, job: Job, operation: Runnable) -> None:
     progress = Progress()
     reporter = Reporter(jobs, job, progress)
@@ -107,17 +119,29 @@ def _give_way() -> None:
         Path("/proc/self/autogroup").write_text(str(NICENESS), encoding="ascii")
 
 
+@contextmanager
+def _own_temporary_folder(jobs: Jobs, queue: str) -> Iterator[None]:
+    with suppress(OSError):
+        (folder := jobs.temporary_folder(queue)).mkdir(0o700)
+        tempfile.tempdir = str(folder)
+    try:
+        yield
+    finally:
+        tempfile.tempdir = None
+
+
 def work_through(folder: str, queue: str, operations: Mapping[str, Runnable]) -> None:
     _give_way()
     limit_threads(None)
     jobs = Jobs(Workspace(Path(folder)))
     os.environ[LEDGER_VARIABLE] = str(jobs.file(queue, "outputs"))
-    with holding(jobs.file(queue, "lock")):
+    with holding(jobs.file(queue, "lock")), _own_temporary_folder(jobs, queue):
         with jobs.workspace.transaction():  # Waits for the submitter's commit.
             waiting = jobs.waiting(queue)
         for job in waiting:
             if job is not waiting[0]:
                 gc.collect()  # The last job's arrays go before this one's come.
-            if job_records.start_job(jobs.workspace.connection, job.id):
+            if _start_in_turn(jobs, job, operations):
                 _run(jobs, job, operations[job.command])
     jobs.remove_files(queue, keep_log=False)
+    jobs.workspace.clear_leftovers()  # Such as the arguments of a Python call that was killed while it waited.

@@ -4,7 +4,7 @@ import csv
 import json
 import keyword
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,9 @@ def parameter_name(option: Option) -> str:
 
 
 def settings_from(
-    kind: type[Settings], arguments: Sequence[Any], keywords: Mapping[str, Any], scratch: Path
+    kind: type[Settings], arguments: Sequence[Any], keywords: Mapping[str, Any], scratch: Callable[[], Path]
 ) -> Settings:
-    """Settings from a call's arguments. None stands for the default. Any files go into the folder `scratch`."""
+    """Settings from a call's arguments. None stands for the default. `scratch` gives a folder for any files."""
     options = kind.options()
     known = {name: option for option in options for name in (parameter_name(option), option.flag, option.name)}
     values = _by_position([option for option in options if option.hints.positional], list(arguments))
@@ -102,7 +102,7 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _as_path(option: Option, value: Any, scratch: Path) -> Any:
+def _as_path(option: Option, value: Any, scratch: Callable[[], Path]) -> Any:
     if not option.hints.is_path or option.hints.is_output:
         return value
     if _is_path(value):
@@ -110,8 +110,8 @@ def _as_path(option: Option, value: Any, scratch: Path) -> Any:
     if option.is_list and isinstance(value, list | tuple) and all(map(_is_path, value)):
         return value
     if option.name == "words" and not _is_frame(value):
-        return _write_words(_plain(value), scratch / "words.json")
-    path = _write(value, scratch / option.name)
+        return _write_words(_plain(value), scratch() / "words.json")
+    path = _write(value, scratch() / option.name)
     if path is None:
         found = "an empty or mixed list" if isinstance(value, list) else type(value).__name__
         message = f"“{option.flag}” takes a path, a matrix, a data frame or a list, not {found}."

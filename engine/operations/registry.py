@@ -1,11 +1,11 @@
 """Everything the product can do. Commands, forms and jobs are all made from this list."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal
 
 from engine.core.progress import Progress
-from engine.core.settings import Settings
+from engine.core.settings import Settings, Writing
 from engine.core.tables import Table
 from engine.jobs.records import Step
 
@@ -25,6 +25,8 @@ class Operation:
     # Within `engine.operations`. The settings are in the `settings` module of the function's package.
     function_name: str
     settings_name: str
+    # What it changes of the run that it names. Jobs take turns by this.
+    changes: Literal["", "labels", "coherence"] = ""
 
     @property
     def function(self) -> Any:
@@ -41,9 +43,24 @@ class Operation:
         return self.mode == "query" or (self.mode == "job" and not workspace.has_room())
 
     def run(self, workspace: "Workspace", settings: Settings, progress: Progress) -> list[Table]:
-        """Do the work in this thread. The main table comes first."""
-        tables: list[Table] = self.function(workspace, settings, progress)
-        return tables
+        """Do the work in this thread. The main table comes first.
+
+        Only jobs take turns, so other work starts again if a run that it reads is relabelled meanwhile.
+        """
+        named = [name for kind, name in settings.named_items() if kind == "run"]
+        while True:
+            runs = [item for item in workspace.everything() if item.kind == "run"] if named else []
+            try:
+                tables: list[Table] = self.function(workspace, settings, progress)
+            except Exception:
+                # It may have been reading any run, as `base` reads others to find its match.
+                if not any(map(workspace.has_changed, runs)):
+                    raise
+                continue
+            if self.changes == "labels" or not any(workspace.has_changed(run) for run in runs if run.name in named):
+                return tables
+            if isinstance(settings, Writing):  # The files that are there now are its own.
+                settings = replace(settings, overwrite=True)
 
     def steps(self, workspace: "Workspace", settings: Settings) -> list[Step]:
         """The jobs that do the work."""
@@ -83,7 +100,7 @@ _SECTIONS = {
                   "--vectors glove --kb conceptnet --name paper --preset paper", "queue",
                   "runs.plans:study", "StudySettings"),
         Operation("relabel", "Label and grade a run afresh, keeping your stars and notes.", "dlsc --kb mine",
-                  "job", "labels.relabelling:relabel", "RelabelSettings"),
+                  "job", "labels.relabelling:relabel", "RelabelSettings", changes="labels"),
         Operation("export", "Write a run's codes, dictionary, words and labels.", "dlsc out", "job",
                   "runs.exporting:export_run", "ExportSettings"),
         Operation("projector", "Write a run's words for the TensorFlow Embedding Projector.", "dlsc plot", "job",
@@ -111,7 +128,7 @@ _SECTIONS = {
         Operation("group", "Give the path lengths among some words.", "maize wheat grain --kb conceptnet", "query",
                   "paths.groups:word_group", "GroupSettings"),
         Operation("coherence", "Compare each base's top words with random ones by path length.", "dlsc", "job",
-                  "paths.coherence:coherence", "CoherenceSettings"),
+                  "paths.coherence:coherence", "CoherenceSettings", changes="coherence"),
     ],
     "Evaluate": [
         Operation("evaluate", "Score runs side by side.", "dlsc kmeans --table sparsity", "job",

@@ -2,40 +2,29 @@
 
 import os
 import shutil
-import threading
 import uuid
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import AbstractContextManager, closing, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryFile
 from typing import Any, TypeVar, cast
 
 from platformdirs import user_data_path
 
 from db import catalogue
-from db.connection import (
-    CURRENT_FORMAT,
-    DatabaseError,
-    connect,
-    copy_database,
-    format_version,
-    journal_in_memory,
-    transaction,
-)
+from db import jobs as job_records
+from db.connection import DatabaseError, lacks_room, transaction
 from engine.core.errors import ConflictError, NotFoundError, UserError
 from engine.core.progress import Progress
 from engine.core.settings import Settings, user_path
-from engine.store.items import ITEM_TYPES, AnItem, Item, check_name
+from engine.store.catalogue_file import CatalogueFile
+from engine.store.items import ITEM_TYPES, AnItem, Item, RunItem, check_name
 from engine.store.locks import holding, is_held
 
-CATALOGUE_FILE = "workspace.sqlite"
-# Given up when the disk is full, so that the catalogue can still record a failure or a deletion.
-SPARE_FILE, SPARE_BYTES = "spare-space", 512 * 1024
 PROBE_BYTES = 128 * 1024
 # Left in a discarded folder that would not go, as on Windows while another process has a file of it mapped.
 DISCARDED_FILE = "discarded"
-_OWN_FOLDERS = ("items", "jobs", "locks")
 
 Value = TypeVar("Value")
 
@@ -49,53 +38,34 @@ class Workspace:
 
     def __init__(self, folder: Path) -> None:
         self.folder = Path(user_path(str(folder))).resolve()
-        self._catalogue, self._local = self.folder / CATALOGUE_FILE, threading.local()
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            self.is_writable = all(os.access(path, os.W_OK) for path in (self.folder, self._catalogue) if path.exists())
-            self._upgrade()
+            self._file = CatalogueFile(self.folder)
         except (OSError, DatabaseError) as error:
             advice = "Restore it from a backup if it is damaged, or choose another with --workspace."
             raise UserError("Cannot open the workspace", f"{self.folder}: {error}. {advice}") from error
 
-    def _upgrade(self) -> None:
-        # Looked at before the version: another process makes these only after it has set one.
-        taken = [name for name in _OWN_FOLDERS if (self.folder / name).exists()]
-        if taken and not (self._catalogue.exists() and format_version(self.connection)):
-            raise DatabaseError(f"it has a folder “{taken[0]}”, but {CATALOGUE_FILE} is missing or empty")
-        found = format_version(self.connection)
-        if found > CURRENT_FORMAT:
-            message = f"{self.folder} has format {found} and this version reads up to {CURRENT_FORMAT}."
-            raise UserError("Workspace from a newer version", f"{message} Upgrade sparsekb-tui.")
-        if found == CURRENT_FORMAT:
-            return
-        from db.migrations import migrate  # sqlite-utils takes longer to load than most commands take to run.
-
-        if self.is_writable:
-            migrate(self.connection, self.folder)
-            return
-        # A read-only workspace stays as it is, and a private copy of its catalogue is migrated.
-        self._scratch = TemporaryDirectory(prefix="sparsekb-", ignore_cleanup_errors=True)
-        self._catalogue = Path(self._scratch.name) / CATALOGUE_FILE
-        with closing(self.connection) as original, closing(copy_database(original, self._catalogue)) as copy:
-            migrate(copy, self.folder)
-        del self._local.connection
-
     @property
     def connection(self) -> Any:
         """This thread's connection, for the functions in `db`."""
-        if not hasattr(self._local, "connection"):
-            self._local.connection = connect(self._catalogue, writable=self.is_writable)
-        return self._local.connection
+        return self._file.upgraded_copy or self._file.on_disk
+
+    @property
+    def is_writable(self) -> bool:
+        return self._file.may_write and not self._file.upgraded_copy
 
     def transaction(self) -> AbstractContextManager[None]:
         """Make the block's changes to the catalogue in one step, with no other writer in between."""
         return transaction(self.connection)
 
-    def require_writable(self) -> None:
-        if not self.is_writable:
+    def require_writable(self, *, only_to_delete: bool = False) -> None:
+        if not self._file.may_write:
             message = f"You cannot write to {self.folder}. Copy it, or choose another with --workspace."
             raise UserError("Read-only workspace", message)
+        self._file.refresh()
+        if not (self.is_writable or only_to_delete):
+            message = f"{self.folder} must be upgraded before it is changed, and its disk has no room for that."
+            raise UserError("Out of disk space", f"{message} Free some space, or delete an item.")
 
     def has_room(self) -> bool:
         """Whether a job could be recorded. Only writing tells, since a quota does not show in a disk's free space."""
@@ -128,6 +98,13 @@ class Workspace:
     def input_of(self, item: Item, item_type: type[AnItem]) -> AnItem | None:
         return item.input_among(self.everything(), item_type)
 
+    def has_changed(self, item: Item) -> bool:
+        """Whether it has been relabelled or deleted since it was looked up."""
+        if not (records := catalogue.items(self.connection, item.id)):
+            return True
+        is_finished, now = records[0].pop("finished"), self._typed(records[0])
+        return bool(is_finished) and (now.settings, now.facts, now.inputs) != (item.settings, item.facts, item.inputs)
+
     def check_name_is_free(self, item_type: type[Item], name: str) -> None:
         check_name(name)
         if any(isinstance(item, item_type) and item.name == name for item in self.everything(drafts=True)):
@@ -146,7 +123,7 @@ class Workspace:
         """Yield a draft whose folder, facts and results the block fills. It appears, whole, if the block succeeds."""
         self.require_writable()
         self.clear_leftovers()
-        self._keep_spare_space()
+        self._file.keep_spare_space()
         record: dict[str, Any] = {
             "id": uuid.uuid4().hex[:16],
             "kind": item_type.kind,
@@ -174,36 +151,43 @@ class Workspace:
         """Store an item's settings and facts."""
         catalogue.publish_item(self.connection, item.id, item.settings, item.facts.record())
 
-    def _keep_spare_space(self) -> None:
-        spare = self.folder / SPARE_FILE
-        if spare.exists() and spare.stat().st_size == SPARE_BYTES:
-            return
-        try:
-            spare.write_bytes(os.urandom(SPARE_BYTES))  # Random, since some file systems compress.
-        except OSError:
-            spare.unlink(missing_ok=True)
-
     def discard(self, drafts: list[Item]) -> None:
         # Files go first: on a full disk the catalogue cannot change until they have.
         for draft in drafts:
             _remove(draft.folder)
-        self.insist(lambda: catalogue.delete_items(self.connection, [draft.id for draft in drafts]))
+        # On the file itself, since every format deletes alike.
+        self.insist(lambda: catalogue.delete_items(self._file.on_disk, [draft.id for draft in drafts]))
+        self._file.refresh()
         if self.has_room():
-            self._keep_spare_space()
+            self._file.keep_spare_space()
 
     def insist(self, change: Callable[[], Value]) -> Value:
-        """Make a change to the catalogue that must go through even on a full disk."""
-        with suppress(DatabaseError):
-            return change()
-        (self.folder / SPARE_FILE).unlink(missing_ok=True)
-        with suppress(DatabaseError):
-            return change()
-        with journal_in_memory(self.connection):
-            return change()
+        return self._file.insist(change)
+
+    @contextmanager
+    def folder_for_words(self, run: RunItem) -> Iterator[str]:
+        """The name of a new folder in the run's. It lasts beyond the block only while the run's facts name it."""
+        with self._claimed(run.folder, "words") as folder:
+            yield folder.name
+
+    def folder_for_arguments(self) -> AbstractContextManager[Path]:
+        """A new folder, which lasts beyond the block only while a job's settings name it."""
+        return self._claimed(self.folder / "jobs", "arguments")
+
+    @contextmanager
+    def _claimed(self, parent: Path, prefix: str) -> Iterator[Path]:
+        folder = parent / f"{prefix}-{uuid.uuid4().hex[:8]}"
+        try:
+            with holding(self.lock_path(folder.name)):
+                folder.mkdir(parents=True)
+                yield folder
+        finally:
+            with suppress(DatabaseError):
+                self._clear_folders()
 
     def clear_leftovers(self) -> None:
-        """Remove the drafts of processes that have died."""
-        if not self.is_writable:
+        """Remove the drafts and working folders of processes that have died."""
+        if not self._file.may_write:
             return
         for marker in self.folder.glob(f"items/*/{DISCARDED_FILE}"):
             _remove(marker.parent)
@@ -211,9 +195,21 @@ class Workspace:
         # Youngest first, since an item cannot go before those made from it.
         for draft in [item for item in reversed(self.everything(drafts=True)) if item not in finished]:
             # Looked up again after the lock is seen free, since its owner may just have finished.
-            if not is_held(self.lock_path(draft.id)) and draft.id not in {item.id for item in self.everything()}:
+            if not is_held(self.lock_path(draft.id)) and catalogue.is_draft(self._file.on_disk, draft.id):
                 self.discard([draft])
                 self.lock_path(draft.id).unlink(missing_ok=True)
+        self._clear_folders()
+
+    def _clear_folders(self) -> None:
+        folders = [*self.folder.glob("items/*/words-*/"), *self.folder.glob("jobs/arguments-*/")]
+        if not (unclaimed := [folder for folder in folders if not is_held(self.lock_path(folder.name))]):
+            return
+        # Read after the locks were seen free, since an owner may just have handed its folder over.
+        named = {record["facts"].get("words_folder") for record in catalogue.items(self._file.on_disk)}
+        for folder in unclaimed:
+            if folder.name not in named and not job_records.is_mentioned(self._file.on_disk, folder.name):
+                shutil.rmtree(folder, ignore_errors=True)
+                self.lock_path(folder.name).unlink(missing_ok=True)
 
     def fetch(self, source: str, progress: Progress) -> Path:
         """The file of an official download, fetched once for each workspace. Any other source is a path."""
@@ -232,12 +228,21 @@ class Workspace:
         return catalogue.results(self.connection, item.id, prefix, version)
 
     def save_results(self, item: Item, values: Mapping[str, Any], version: int, replacing: str | None = None) -> None:
-        """Store values in one step, first dropping keys with the prefix `replacing`. Read-only, nothing is kept.
+        """Store values in one step, first dropping keys with the prefix `replacing`.
 
         `version` is that of the method. Raise it whenever a change to the code changes the values.
+        Nothing is kept if the item has changed since it was looked up, or the workspace is read-only or full.
         """
-        if self.is_writable:
-            catalogue.save_results(self.connection, item.id, values, version, replacing)
+        if not self.is_writable:
+            return
+        is_essential = self.connection.in_transaction or catalogue.is_draft(self.connection, item.id)
+        try:
+            with self.transaction():
+                if not self.has_changed(item):
+                    catalogue.save_results(self.connection, item.id, values, version, replacing)
+        except DatabaseError as error:
+            if is_essential or not lacks_room(error):
+                raise
 
     def cached(self, item: Item, key: str, version: int, compute: Callable[[], Value]) -> Value:
         """A JSON value that is computed once by this version of its method, and kept if there is room."""

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -77,15 +78,18 @@ class BaseWorkspace:
 
     def _call(self, command: str, arguments: Sequence[Any], keywords: Mapping[str, Any]) -> Result:
         operation, workspace = OPERATIONS[command], self._workspace
-        # An array may be as large as the items made from it, so it goes on their disk.
-        disk = workspace.folder if workspace.has_room() else None
-        with (
-            _explained(),
-            TemporaryDirectory(prefix="arguments-", dir=disk, ignore_cleanup_errors=True) as scratch,
-            progress_line(self._shows_progress and (is_notebook() or sys.stderr.isatty())) as watch,
-        ):
-            settings = settings_from(operation.settings, arguments, keywords, Path(scratch))
-            outcome = perform(workspace, operation, settings, watch)
+
+        @cache
+        def scratch() -> Path:
+            """An array may be as large as the items made from it, so it goes on their disk."""
+            if workspace.has_room():
+                return stack.enter_context(workspace.folder_for_arguments())
+            return Path(stack.enter_context(TemporaryDirectory(prefix="arguments-", ignore_cleanup_errors=True)))
+
+        with _explained(), ExitStack() as stack:
+            settings = settings_from(operation.settings, arguments, keywords, scratch)
+            with progress_line(self._shows_progress and (is_notebook() or sys.stderr.isatty())) as watch:
+                outcome = perform(workspace, operation, settings, watch)
         if outcome.failure:
             raise outcome.failure
         return Result(outcome.tables)

@@ -39,7 +39,7 @@ def test_the_manuals_page_runs(tmp_path, monkeypatch, capsys, without_processes)
     assert list(names["frame"]["base"]) == [0, 1, 2, 3]
     residual = names["matrix"] - names["codes"] @ names["dictionary"]
     assert np.square(residual).sum() < np.square(names["matrix"]).sum() / 2
-    assert not list(tmp_path.glob("my-workspace/arguments-*"))
+    assert not list(tmp_path.glob("my-workspace/**/arguments-*"))
 
 
 @pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
@@ -120,7 +120,7 @@ def test_a_job_raises_the_error_of_its_command(ws, tmp_path):
 
 
 def settings(command, *arguments, **keywords):
-    return settings_from(OPERATIONS[command].settings, arguments, keywords, Path())
+    return settings_from(OPERATIONS[command].settings, arguments, keywords, Path)
 
 
 def test_values_mean_what_they_say():

@@ -120,7 +120,8 @@ def test_a_damaged_item_is_reported_and_can_be_deleted(filled):
     path = filled.item(RunItem, "greedy").folder / "codes-data.npy"
     path.write_bytes(path.read_bytes()[:200])
     result = run_command(filled, "word", "greedy", "boat1")
-    assert (result.returncode, "Damaged workspace" in result.stderr) == (3, True)
+    assert (result.returncode, "Damaged workspace" in result.stderr, "notes" in result.stderr) == (3, True, True)
+    assert "note" in perform(filled, "bases", run="greedy")[0].rows[0]  # As the advice says.
     assert run_command(filled, "delete", "run", "greedy").returncode == 0
 
 

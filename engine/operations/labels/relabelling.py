@@ -1,12 +1,12 @@
 """New labels for a run's codes, from the same graph or another, in the same language or another."""
 
-import shutil
-import uuid
 from dataclasses import replace
 
 from db import catalogue
+from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
 from engine.core.tables import Table
+from engine.jobs.queue import Jobs
 from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.settings import RelabelSettings
@@ -32,25 +32,33 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
         item = replace(item, inputs={BUILT_WITH: old.inputs["kb"], **old.inputs, "kb": knowledge.id})
         item.settings["kb"] = knowledge.name
     has_new_words = item.inputs != old.inputs or any(before[name] != item.settings[name] for name in WORD_SETTINGS)
-    if has_new_words:
-        # In a folder of their own, so that the run changes in one step.
-        item.facts.words_folder = f"words-{uuid.uuid4().hex[:8]}"
-        item.facts.built_settings = old.facts.built_settings or {name: before[name] for name in WORD_SETTINGS}
-    try:
+    has_new_words = has_new_words or _needs_mending(workspace, old)
+    # In a folder of their own, so that the run changes in one step.
+    with workspace.folder_for_words(item) as folder:
         if has_new_words:
+            item.facts.words_folder = folder
+            item.facts.built_settings = old.facts.built_settings or {name: before[name] for name in WORD_SETTINGS}
             choose_words(item, Run(workspace, item).words, knowledge, after, 0, progress)
         labelling = label_run(Run(workspace, item), after, progress)
         with workspace.transaction():
+            if workspace.has_changed(old):
+                raise ConflictError("Run changed", f"“{old.name}” was changed while it was being relabelled.")
             workspace.update(item)
             catalogue.replace_inputs(workspace.connection, item.id, item.inputs)
             StoredLabels(workspace, item).replace(labelling, has_new_words)
-    except BaseException:
-        if has_new_words:
-            shutil.rmtree(item.words_folder, ignore_errors=True)
-        raise
-    if has_new_words and old.facts.words_folder:
-        shutil.rmtree(old.words_folder, ignore_errors=True)
     return [runs_table(workspace, [item])]
+
+
+def _needs_mending(workspace: Workspace, item: RunItem) -> bool:
+    """Whether its words are lost, or a job that 0.2.0 let overlap its last relabelling may have kept wrong results."""
+    try:
+        run = Run(workspace, item)
+        _ = run.vocabulary, run.shown_rows
+    except InputError:
+        return True
+    jobs = [job for job in Jobs(workspace).recorded() if [item.kind, item.name] in job.uses]
+    last = next((job for job in reversed(jobs) if job.command == "relabel" and job.state == "done"), None)
+    return last is not None and any(job != last and job.overlapped(last) for job in jobs)
 
 
 def _changed(item: RunItem, settings: RelabelSettings) -> LabelSettings:

@@ -43,7 +43,7 @@ def rename(workspace: Workspace, settings: RenameSettings, progress: Progress) -
 
 
 def delete(workspace: Workspace, settings: DeleteSettings, progress: Progress) -> list[Table]:
-    workspace.require_writable()
+    workspace.require_writable(only_to_delete=True)
     workspace.clear_leftovers()
     doomed = _doomed(workspace, settings)
     table = items_table(workspace, doomed, "Deleted")
