@@ -4,7 +4,9 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
 from engine.core.errors import SettingError
@@ -16,6 +18,9 @@ from engine.files.output import new_file
 _LONG_CELL = 30
 # How many fit across an article's page, in the small type of a table.
 _PAGE_CHARACTERS = 74
+# These headings mean nothing without the column before them.
+_DEPENDENT_TITLES = ("±", "p", "from", "to")
+_ROW_NUMBER = Column("row number", "Row", "int")
 # Highlights have no shades in print, so the weaker ones go.
 _BOLD_MARK = 0.5
 _LATEX_ESCAPES = str.maketrans(
@@ -117,37 +122,72 @@ def _latex_number(text: str) -> str:
     return _escape_latex(text).replace("-", "$-$")
 
 
-def _column_groups(table: Table) -> list[list[tuple[Column, str]]]:
-    """Columns with their alignment, in groups that each fit a page and start with the first column."""
-    groups: list[list[tuple[Column, str]]] = []
-    first_width = room = 0
-    for column in table.visible_columns:
-        longest = max(map(len, [column.title, *(column.show(row.get(column.key)) for row in table.rows)]))
-        wraps = longest > _LONG_CELL and not column.is_numeric
-        width = (_PAGE_CHARACTERS // 3 if wraps else longest) + 2
-        if not groups:
-            groups, first_width, room = [[]], width, _PAGE_CHARACTERS
-        elif width > room and len(groups[-1]) > 1:
-            groups.append(groups[0][:1])
-            room = _PAGE_CHARACTERS - first_width
-        groups[-1].append((column, r"p{0.33\linewidth}" if wraps else "r" if column.is_numeric else "l"))
-        room -= width
+def _room_and_alignment(table: Table, column: Column) -> tuple[int, str]:
+    longest = max(map(len, [column.title, *(column.show(row.get(column.key)) for row in table.rows)]))
+    if longest > _LONG_CELL and not column.is_numeric:
+        return _PAGE_CHARACTERS // 3 + 2, r"p{0.33\linewidth}"
+    return longest + 2, "r" if column.is_numeric else "l"
+
+
+def _namings(table: Table) -> list[list[Column]]:
+    """Sets of columns that say which row is which, the best first."""
+
+    def distinct(columns: list[Column]) -> int:
+        return len({tuple(column.show(row.get(column.key)) for column in columns) for row in table.rows})
+
+    first, *others = table.visible_columns
+    names = leading = [first, *(column for column in others[:1] if column.link)]
+    for column in others:
+        if (column.link or column.kind == "text") and distinct([*names, column]) > distinct(names):
+            names = [*names, column]
+    numbered = [[_ROW_NUMBER, *leading], [_ROW_NUMBER]]
+    return [names, *numbered] if distinct(names) == len(table.rows) else numbered
+
+
+def _kept_together(columns: Iterable[Column]) -> list[list[Column]]:
+    groups: list[list[Column]] = []
+    for column in columns:
+        if groups and column.title in _DEPENDENT_TITLES:
+            groups[-1].append(column)
+        else:
+            groups.append([column])
     return groups
 
 
-def _tabular(table: Table, group: list[tuple[Column, str]], rules: Sequence[str]) -> str:
-    best = table.best_cells()
+def _parts(table: Table) -> list[Table]:
+    """The table in parts that each fit a page, and each name their rows."""
+    table = replace(table, rows=[{**row, _ROW_NUMBER.key: number} for number, row in enumerate(table.rows, 1)])
+    columns, groups = table.visible_columns, _kept_together(table.visible_columns)
+    widths = {column: _room_and_alignment(table, column)[0] for column in (_ROW_NUMBER, *columns)}
+
+    def fits(*parts: list[Column]) -> bool:
+        return sum(widths[column] for column in set(chain(*parts))) <= _PAGE_CHARACTERS
+
+    if fits(columns):
+        return [table] if columns else []
+    namings = _namings(table)
+    naming = next((each for each in namings if all(fits(each, group) for group in groups)), namings[-1])
+    parts = [naming]
+    for group in groups:
+        if not fits(parts[-1], group) and set(parts[-1]) != set(naming):
+            parts.append(naming)
+        parts[-1] = [*parts[-1], *group]
+    return [replace(table, columns=[column for column in widths if column in part]) for part in parts]
+
+
+def _tabular(table: Table, rules: Sequence[str]) -> str:
+    columns, best = table.visible_columns, table.best_cells()
 
     def cell(column: Column, row: Row) -> str:
         escape = _latex_number if column.is_numeric else _escape_latex
         return styled_cell(column, row, escape, r"\textbf{%s}", best.get(column.key))
 
     lines = [
-        rf"\begin{{tabular}}{{{''.join(alignment for _, alignment in group)}}}",
+        rf"\begin{{tabular}}{{{''.join(_room_and_alignment(table, column)[1] for column in columns)}}}",
         rules[0],
-        " & ".join(_escape_latex(column.title) for column, _ in group) + r" \\",
+        " & ".join(_escape_latex(column.title) for column in columns) + r" \\",
         rules[1],
-        *(" & ".join(cell(column, row) for column, _ in group) + r" \\" for row in table.rows),
+        *(" & ".join(cell(column, row) for column in columns) + r" \\" for row in table.rows),
         rules[2],
         r"\end{tabular}",
     ]
@@ -161,7 +201,7 @@ def _latex(table: Table, rules: Sequence[str] = (r"\hline",) * 3) -> str:
         r"\centering\small\setlength{\tabcolsep}{4pt}",
         rf"\caption{{{_escape_latex(' '.join(caption))}}}",
         rf"\label{{tab:{re.sub('[^A-Za-z0-9]+', '-', table.key)}}}\smallskip",
-        "\n\\par\\medskip\n".join(_tabular(table, group, rules) for group in _column_groups(table)),
+        "\n\\par\\medskip\n".join(_tabular(part, rules) for part in _parts(table)),
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"

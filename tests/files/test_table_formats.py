@@ -103,6 +103,41 @@ def test_booktabs_has_a_label_and_the_best_scores_in_bold():
     ]
 
 
+def parts_of(columns, rows, format_name="booktabs"):
+    """The cells of each part of a table that has enough scores to be split."""
+    scores = [Column(f"{key}{n}", title, "float") for n in range(8) for key, title in (("s", "Score"), ("sd", "±"))]
+    records = [dict(zip((column.key for column in columns), row, strict=True)) for row in rows]
+    text = FORMATS[format_name](Table("key", "Title", [*columns, *scores], records))
+    parts = [re.findall(r"(.*) \\\\$", part, re.M) for part in text.split(r"\begin{tabular}")[1:]]
+    assert len(parts) > 1
+    return [[line.split(" & ") for line in part] for part in parts]
+
+
+RUN, BASE = Column("run", "Run"), Column("base", "Base", "int", link="base")
+LAYER, CODES = Column("layer", "Layer", "float", format="g"), Column("codes", "Codes")
+
+
+@pytest.mark.parametrize("format_name", ["latex", "booktabs"])
+@pytest.mark.parametrize(
+    ("columns", "rows", "names"),
+    [
+        ([RUN, BASE, CODES], [("a", 1, "x"), ("a", 2, "y")], ["Run", "Base"]),
+        ([RUN, BASE], [("a", 1), ("b", 1)], ["Run", "Base"]),
+        ([RUN, CODES], [("a", "own"), ("a", "dense")], ["Run", "Codes"]),
+        ([RUN, CODES], [("a", "own"), ("b", "dense")], ["Run"]),
+        ([LAYER, Column("fit", "Fit", "float"), RUN], [(1, 0.1, "a"), (1, 0.2, "b")], ["Layer", "Run"]),
+        ([RUN, BASE], [("paper", None), ("paper", None)], ["Row", "Run", "Base"]),
+        ([RUN, CODES, Column("other", "Other")], [("a" * 30, x * 30, y) for x in "xy" for y in "xy"], ["Row", "Run"]),
+    ],
+)
+def test_every_part_of_a_wide_table_names_its_rows(columns, rows, names, format_name):
+    parts = parts_of(columns, rows, format_name)
+    assert parts[-1][0][: len(names) + 1] == [*names, "Score"]
+    for heading, *body in parts:
+        assert len({tuple(row[heading.index(name)] for name in names) for row in body}) == len(rows)
+    assert [title for part in parts for title in part[0] if title in ("Score", "±")] == ["Score", "±"] * 8
+
+
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 def test_latex_compiles(tmp_path):
     columns = [Column("run", "Run"), *(Column(str(place), f"Score {place}", "float") for place in range(20))]
