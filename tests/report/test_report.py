@@ -2,7 +2,7 @@ import shutil
 from html.parser import HTMLParser
 
 import pytest
-from selenium.webdriver import Keys
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from engine.core.text import printable
@@ -21,6 +21,10 @@ def reported(tmp_path_factory, in_context_folder):
     workspace = Workspace(shutil.copytree(in_context_folder, folder / "workspace"))
     perform(workspace, "rename", kind="run", name="clusters", new_name=AWKWARD_NAME)
     perform(workspace, "note", run="greedy", base=5, note=NOTE)
+    # A search for “music” ranks the whole word first, which is against the order of their MAP.
+    by_map = sorted(perform(workspace, "bases", run="greedy")[0].rows, key=lambda row: row["map"])
+    for row, label in ((by_map[0], "music"), (by_map[-1], "musical")):
+        perform(workspace, "note", run="greedy", base=row["base"], label=label)
     perform(workspace, "report", runs=["greedy", AWKWARD_NAME, "senses"], file=str(folder / "page.html"))
     return workspace, folder / "page.html"
 
@@ -47,15 +51,26 @@ class Page:
     def shows(self, heading):
         WebDriverWait(self.browser, 60, 0.02).until(lambda _: self.texts("#detail h2")[0].startswith(heading))
 
+    def heading(self, title, within="list"):
+        return self.browser.find_element("xpath", f"//*[@id='{within}']//th[.='{title}']")
+
+    def go(self, address):
+        self.browser.get("about:blank")
+        self.browser.get(address)
+
+    def view(self):
+        fields = [self.one(each).get_property("value") for each in ("#run", "#search")]
+        return fields, self.listed(), self.texts("th[aria-sort]"), self.texts("#detail h2")
+
     def listed(self):
         return [int(text) for text in self.texts("#list td:first-child")]
 
 
 @pytest.fixture
 def page(browser, reported):
-    browser.get("about:blank")
-    browser.get(reported[1].as_uri())
-    yield Page(browser)
+    page = Page(browser)
+    page.go(reported[1].as_uri())
+    yield page
     # A broken script, and anything that the page tried to load, would be logged.
     assert browser.get_log("browser") == []
 
@@ -78,7 +93,7 @@ def test_it_opens_on_the_bases_which_can_be_sorted_and_searched(page, reported):
     bases = perform(reported[0], "bases", run="greedy")[0].rows
     assert sorted(page.listed()) == list(range(8))
     assert not page.one("#evaluation").is_displayed()
-    heading = page.browser.find_element("xpath", "//*[@id='list']//th[.='Active']")
+    heading = page.heading("Active")
     for falls in (True, False):
         heading.click()
         values = [bases[base]["active"] for base in page.listed()]
@@ -103,9 +118,7 @@ def test_a_word_shows_its_bases_and_every_view_has_an_address(page, reported):
     assert page.texts("#detail td:nth-child(3)") == [f"{row['share']:.0%}" for row in expected]
     page.one("#detail td a").click()
     page.shows(heading := f"Base {expected[0]['base']}:")
-    address = page.browser.current_url
-    page.browser.get("about:blank")
-    page.browser.get(address)
+    page.go(page.browser.current_url)
     page.shows(heading)
     assert Select(page.one("#run")).first_selected_option.text == AWKWARD_NAME
 
@@ -128,3 +141,75 @@ def test_the_scores_have_a_page_of_their_own_with_figures_that_load(page):
     assert all(widths)
     page.one("#evaluation th").click()
     assert page.texts("#evaluation .scroll:first-of-type td:first-child") == [AWKWARD_NAME, "greedy", "senses"]
+
+
+def test_headings_take_only_the_keys_that_sort(page):
+    def press(*keys):
+        ActionChains(page.browser).send_keys(*keys).perform()
+        return page.browser.switch_to.active_element
+
+    titles = page.texts("#list th")
+    assert press("/", Keys.DOWN, Keys.TAB).text == titles[0]
+    page.browser.execute_script("addEventListener('keydown', (event) => (window.isTaken = event.defaultPrevented))")
+    ActionChains(page.browser).key_down(Keys.CONTROL).send_keys("c").key_up(Keys.CONTROL).perform()
+    assert page.browser.execute_script("return window.isTaken") is False
+    orders = [press(key).get_attribute("aria-sort") for key in (Keys.ENTER, Keys.SPACE, Keys.ENTER)]
+    assert orders == ["ascending", "descending", None]
+    assert press(Keys.TAB * len(titles)) == page.one("#detail a")
+
+
+def test_a_search_is_sorted_as_its_heading_says(page, reported):
+    maps = [row["map"] for row in perform(reported[0], "bases", run="greedy")[0].rows]
+    page.one("#search").send_keys("music")
+    assert [maps[base] for base in page.listed()] == [min(maps), max(maps)]
+    page.heading("MAP").click()
+    assert [maps[base] for base in page.listed()] == [max(maps), min(maps)]
+
+
+def test_the_address_keeps_the_run_the_search_and_the_sort(page):
+    Select(page.one("#run")).select_by_index(1)
+    page.shows(f"Bases of {AWKWARD_NAME}")
+    page.one("#search").send_keys("e 1")
+    page.heading("Active").click()
+    page.one("#list tbody a").click()
+    page.shows("Base ")
+    seen = page.view()
+    assert (seen[0], seen[2]) == ([AWKWARD_NAME, "e 1"], ["Active"])
+    page.go(page.browser.current_url)
+    assert page.view() == seen
+    page.one("header a[href='#evaluation']").click()
+    WebDriverWait(page.browser, 60, 0.02).until(lambda _: page.one("#scores").is_displayed())
+    page.one("header a").click()
+    page.shows("Bases of")
+    page.go(page.browser.current_url)
+    assert page.view()[:3] == seen[:3]
+
+
+def test_the_address_keeps_the_sort_of_a_table_of_scores(page, reported):
+    page.go(f"{reported[1].as_uri()}#evaluation")
+    for _ in range(2):
+        page.heading("Run", "evaluation").click()
+    page.go(page.browser.current_url)
+    assert page.texts("#evaluation .scroll:first-of-type td:first-child") == ["senses", "greedy", AWKWARD_NAME]
+
+
+def test_an_address_shows_what_it_names_or_says_that_there_is_none(page, reported):
+    headings = {
+        "base/senses/8": "Base 8:",
+        "base/nope/2": "No run “nope”",
+        "word/greedy/boat1": "Bases of “boat1”",
+        "word/nope/boat1": "No run “nope”",
+        "bases/nope": "No run “nope”",
+        "bases/senses": "Bases of senses",
+        "base/greedy/8": "No base “8”",
+        "base/greedy": "No base “”",
+        "base/greedy/0x1": "No base “0x1”",
+        "word/greedy/what?": "No word “what?”",
+        "splendid": "No such page",
+        "bases": "Bases of greedy",
+        "base/%E0/1": "No such page",
+    }
+    for address, heading in headings.items():
+        page.browser.get(f"{reported[1].as_uri()}#{address}")
+        page.shows(heading)
+        assert bool(page.listed()) != heading.startswith(("No run", "No such")), address

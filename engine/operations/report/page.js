@@ -1,16 +1,19 @@
-// The address holds the view: #base/RUN/12, #word/RUN/dog, #bases/RUN, or the id of a section or table.
+// The address holds the whole view: #base/RUN/12, #word/RUN/dog, #bases/RUN, or the id of a section or table, and then
+// options such as ?search=music&sort=-map. Every control changes the address, and `follow` shows what it says.
 // Users' words only ever become text nodes. Rows are added as they scroll into view, however many bases there are.
 "use strict";
 
 const PAGE = 60;
 const LISTED_WORDS = 8;
+const KINDS = ["bases", "base", "word"];
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
 const collator = new Intl.Collator(undefined, { numeric: true });
 const runNames = $$("#run option").map((option) => option.textContent);
 const loaded = [];
-// `sorted` and `found` hold numbers of bases: all of them in the chosen order, and those that the search leaves.
-const view = { run: null, sorted: [], found: [], base: null };
+// `parts` and `options` are those of the address. `found` holds the numbers of the listed bases, in order, and
+// `listing` the run, search and sort that they were found for.
+const view = { parts: [], options: {}, run: null, listing: null, found: [], base: null };
 
 function element(tag, properties = {}, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -20,9 +23,9 @@ function element(tag, properties = {}, ...children) {
 
 const folded = (text) => text.toLowerCase().replaceAll("_", " ");
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
-const address = (...parts) => "#" + parts.map(encodeURIComponent).join("/");
-const baseLink = (base, text = base) => element("a", { href: address("base", view.run.name, base) }, text);
-const wordLink = (word) => element("a", { href: address("word", view.run.name, word) }, word);
+const linkTo = (parts, text) => element("a", { href: address(parts) }, text);
+const baseLink = (base, text = base) => linkTo(["base", view.run.name, base], text);
+const wordLink = (word) => linkTo(["word", view.run.name, word], word);
 const labelOf = (base) => view.run.columns.find((column) => column.key === "shown_label").cells[base];
 const cell = (className, ...children) => element("td", { className }, ...children);
 const table = (rows) => element("table", {}, element("tbody", {}, ...rows.map((cells) => element("tr", {}, ...cells))));
@@ -48,15 +51,27 @@ function wordList(base) {
   return words.flatMap((word) => [", ", word]).slice(1);
 }
 
-function makeSortable(heading, sort) {
-  heading.tabIndex = 0;
-  heading.onclick = () => {
-    const before = heading.getAttribute("aria-sort");
-    const rises = sort(before ? before === "descending" : undefined);
-    for (const other of heading.parentNode.children) other.removeAttribute("aria-sort");
-    heading.setAttribute("aria-sort", rises ? "ascending" : "descending");
-  };
-  heading.onkeydown = (event) => event.key === "Enter" && heading.click();
+// An order is a column's key, after a minus if it falls. A heading sorts one way, then the other, then not at all.
+function makeSortable(heading, option, key, risesFirst) {
+  const orders = risesFirst ? [key, `-${key}`] : [`-${key}`, key];
+  Object.assign(heading, { tabIndex: 0, key });
+  heading.addEventListener("click", () => {
+    replaceView(view.parts, { [option]: orders[orders.indexOf(view.options[option]) + 1] });
+  });
+  heading.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" && event.key !== " ") return;
+    event.preventDefault();
+    heading.click();
+  });
+}
+
+// Gives the place of the column that the order names, or -1, and whether it rises.
+function markOrder(headings, order) {
+  const place = headings.findIndex(({ key }) => order === key || order === `-${key}`);
+  const rises = order === headings[place]?.key;
+  for (const heading of headings) heading.removeAttribute("aria-sort");
+  headings[place]?.setAttribute("aria-sort", rises ? "ascending" : "descending");
+  return [place, rises];
 }
 
 // Whichever way they sort, items without a value come last.
@@ -67,26 +82,40 @@ function sortedBy(items, valueOf, rises) {
   return pairs.map(([, item]) => item);
 }
 
+// The tables of scores
+
+const fixedTables = $$(".sortable").map((node, place) => ({
+  option: `sort${place}`,
+  headings: $$("th", node),
+  body: node.tBodies[0],
+  rows: [...node.tBodies[0].rows],
+}));
+const holdsNumbers = (heading) => heading.classList.contains("n");
+
+function sortFixedTable({ option, headings, body, rows }) {
+  const [place, rises] = markOrder(headings, view.options[option]);
+  const valueOf = (row) => {
+    const text = row.cells[place].textContent;
+    const number = parseFloat(text.replaceAll(",", ""));
+    return !holdsNumbers(headings[place]) ? text : Number.isNaN(number) ? null : number;
+  };
+  body.append(...(place < 0 ? rows : sortedBy(rows, valueOf, rises)));
+  if (place >= 0) body.closest("details")?.setAttribute("open", "");
+}
+
 // The list of bases
 
 function openRun(name) {
-  const place = Math.max(runNames.indexOf(name ?? view.run?.name), 0);
-  const run = (loaded[place] ??= JSON.parse($$("script.run")[place].textContent));
-  if (run === view.run) return;
-  Object.assign(view, { run, sorted: run.order });
+  const place = runNames.indexOf(name);
+  view.run = place < 0 ? null : (loaded[place] ??= JSON.parse($$("script.run")[place].textContent));
   $("#run").selectedIndex = place;
-  $("#list thead tr").replaceChildren(...run.columns.map(listHeading));
-  search();
+  $("#search").disabled = !view.run;
+  $("#list thead tr").replaceChildren(...(view.run?.columns ?? []).map(listHeading));
 }
 
 function listHeading(column) {
   const heading = element("th", { className: column.isNumeric ? "n" : "", title: column.help }, column.title);
-  const valueOf = (base) => (column.cells ? (column.ranks ?? column.cells)[base] : topWords(base, 1)[0]?.word ?? null);
-  makeSortable(heading, (rises = column.risesFirst) => {
-    view.sorted = sortedBy(view.run.order, valueOf, rises);
-    search();
-    return rises;
-  });
+  makeSortable(heading, "sort", column.key, column.risesFirst);
   return heading;
 }
 
@@ -100,23 +129,28 @@ function searchableText(run) {
   });
 }
 
-function search() {
-  const { run, sorted } = view;
-  const query = folded($("#search").value).trim();
-  view.found = sorted;
-  if (query) {
-    const texts = (run.texts ??= searchableText(run));
-    const parts = query.split(/\s+/);
-    // The base of that number comes first, then those with the whole word, then those with a word that holds it.
-    const groups = [[], [], []];
-    for (const base of sorted) {
-      if (String(base) === query) groups[0].push(base);
-      else if (parts.every((part) => texts[base].includes(part))) groups[texts[base].includes(` ${query} `) ? 1 : 2].push(base);
-    }
-    view.found = groups.flat();
+// The base of that number comes first, then those with the whole word, then those with a word that holds it.
+function matches(run, query) {
+  const texts = (run.texts ??= searchableText(run));
+  const parts = query.split(/\s+/);
+  const groups = [[], [], []];
+  for (const base of run.order) {
+    if (String(base) === query) groups[0].push(base);
+    else if (parts.every((part) => texts[base].includes(part))) groups[texts[base].includes(` ${query} `) ? 1 : 2].push(base);
   }
-  const all = counted(sorted.length, "base");
-  $("#count").textContent = query ? `${view.found.length.toLocaleString("en")} of ${all}` : all;
+  return groups.flat();
+}
+
+function listBases() {
+  const { run, options } = view;
+  const query = folded(options.search ?? "").trim();
+  const found = !run ? [] : query ? matches(run, query) : run.order;
+  const [place, rises] = markOrder($$("#list th"), options.sort);
+  const column = run?.columns[place];
+  const valueOf = (base) => (column.cells ? (column.ranks ?? column.cells)[base] : topWords(base, 1)[0]?.word ?? null);
+  view.found = column ? sortedBy(found, valueOf, rises) : found;
+  const some = query ? `${found.length.toLocaleString("en")} of ` : "";
+  $("#count").textContent = run ? some + counted(run.order.length, "base") : "";
   $("#list tbody").replaceChildren();
   $("#list").scrollTop = 0;
   addRows();
@@ -125,9 +159,11 @@ function search() {
 function addRows() {
   const body = $("#list tbody");
   for (const base of view.found.slice(body.rows.length, body.rows.length + PAGE)) {
+    // Tab passes over the list, which may never end. The arrow keys move in it.
+    const number = Object.assign(baseLink(base), { tabIndex: -1 });
     const cells = view.run.columns.map((column) => {
       if (!column.cells) return cell("words", ...wordList(base));
-      return cell(column.isNumeric ? "n" : column.key, column.key === "base" ? baseLink(base) : column.cells[base]);
+      return cell(column.isNumeric ? "n" : column.key, column.key === "base" ? number : column.cells[base]);
     });
     const row = element("tr", { base }, ...cells);
     row.setAttribute("aria-selected", base === view.base);
@@ -155,7 +191,6 @@ function sentence(parts) {
 
 function aboutBase(base) {
   const { run } = view;
-  if (!run.tops[base]) return [element("h2", {}, "No such base")];
   const facts = run.columns.filter((column) => column.cells && !["base", "shown_label"].includes(column.key));
   const words = topWords(base, Infinity);
   const rows = words.map(({ word, coefficient, link }) => [
@@ -186,7 +221,7 @@ function aboutWord(typed) {
   const place = placeOfWord(typed);
   if (place < 0) {
     const held = words.length < allWords ? `This page holds ${words.length.toLocaleString("en")} of the run’s` : "The run has";
-    return [element("h2", {}, `No word “${typed}”`), element("p", {}, `${held} ${counted(allWords, "word")}.`)];
+    return missing(`No word “${typed}”`, `${held} ${counted(allWords, "word")}.`);
   }
   const [active, ...pairs] = codes[place];
   const rows = groupsOf(2, pairs).map(([base, share]) => [
@@ -203,56 +238,98 @@ function aboutWord(typed) {
   ];
 }
 
-function showDetail(kind, name) {
-  const about = () => [$$("template.about")[$("#run").selectedIndex].content.cloneNode(true)];
-  $("#detail").replaceChildren(...(kind === "base" ? aboutBase(Number(name)) : kind === "word" ? aboutWord(name) : about()));
-  $("#detail").scrollTop = 0;
-  select(kind === "base" ? Number(name) : null);
+function missing(heading, ...advice) {
+  return [element("h2", {}, heading), element("p", {}, ...advice)];
+}
+
+function numberOfBase(name) {
+  return /^\d+$/.test(name) && Number(name) < view.run?.order.length ? Number(name) : null;
+}
+
+function detail(kind, runName, name) {
+  const runLinks = runNames.flatMap((each) => [", ", linkTo(["bases", each], each)]).slice(1);
+  if (!KINDS.includes(kind)) return missing("No such page", "This report has no page at this address. Its runs: ", ...runLinks);
+  if (!view.run) return missing(`No run “${runName ?? ""}”`, "This report holds ", ...runLinks, ".");
+  if (kind === "word") return aboutWord(name);
+  if (kind === "bases") return [$$("template.about")[$("#run").selectedIndex].content.cloneNode(true)];
+  if (view.base !== null) return aboutBase(view.base);
+  return missing(`No base “${name}”`, `The bases of ${runName} are numbered from 0 to ${view.run.order.length - 1}.`);
 }
 
 // Addresses and keys
 
-function partsOfAddress() {
+function address(parts, changes = {}) {
+  const options = new URLSearchParams(Object.entries({ ...view.options, ...changes }).filter(([, value]) => value));
+  return "#" + [parts.map(encodeURIComponent).join("/"), String(options)].filter(Boolean).join("?");
+}
+
+function readAddress() {
+  const [path, options] = location.hash.slice(1).split(/\?(?=\w+=)(.*)/);
+  view.options = Object.fromEntries(new URLSearchParams(options));
   try {
-    return location.hash.slice(1).split("/").map(decodeURIComponent);
+    view.parts = path.split("/").map(decodeURIComponent);
   } catch {
-    return [];
+    view.parts = [path];
   }
 }
 
-function follow() {
-  const [kind, run, name] = partsOfAddress();
-  const target = kind ? document.getElementById(kind) : null;
-  const section = target?.closest("main > section") ?? $("#bases");
-  for (const each of $$("main > section")) each.hidden = each !== section;
-  for (const link of $$("header a")) link.toggleAttribute("aria-current", link.hash === `#${section.id}`);
-  if (section.id !== "bases") return target.scrollIntoView();
-  openRun(run);
-  showDetail(kind, name ?? "");
+function showBases(hasMoved) {
+  const [kind, runName, ...rest] = view.parts;
+  const { search = "", sort } = view.options;
+  const name = rest.join("/");
+  const wantedRun = KINDS.includes(kind) ? runName : undefined;
+  if (wantedRun !== view.run?.name || !view.run) openRun(wantedRun);
+  if ($("#search").value !== search) $("#search").value = search;
+  const listing = JSON.stringify([wantedRun, search, sort]);
+  if (listing !== view.listing) listBases();
+  view.listing = listing;
+  select(kind === "base" ? numberOfBase(name) : null);
+  $("#detail").replaceChildren(...detail(kind, runName, name));
+  if (hasMoved) $("#detail").scrollTop = 0;
 }
 
-// Typing and the arrow keys change the address without filling the history.
-function replaceView(...parts) {
-  history.replaceState(null, "", address(...parts));
+function follow() {
+  const before = String(view.parts);
+  readAddress();
+  const [kind] = view.parts;
+  if (["", "bases"].includes(kind) && !view.parts[1]) return replaceView(["bases", view.run?.name ?? runNames[0]]);
+  const hasMoved = String(view.parts) !== before;
+  const target = document.getElementById(kind);
+  const section = target?.closest("main > section") ?? $("#bases");
+  for (const each of $$("main > section")) each.hidden = each !== section;
+  for (const each of $$("header a")) each.toggleAttribute("aria-current", each.hash.split(/[/?]/)[0] === `#${section.id}`);
+  if (section.id === "bases") {
+    showBases(hasMoved);
+    // So that the way back from the scores leads to the same list.
+    $("header a").href = view.run ? address(["bases", view.run.name]) : "#bases";
+  } else {
+    fixedTables.forEach(sortFixedTable);
+    if (hasMoved) target.scrollIntoView();
+  }
+}
+
+// Typing, sorting and the arrow keys change the address without filling the history.
+function replaceView(parts, changes) {
+  history.replaceState(null, "", address(parts, changes));
   follow();
 }
 
 $("#search").oninput = () => {
-  const typed = $("#search").value.trim();
-  search();
-  if (String(view.found[0]) === typed) replaceView("base", view.run.name, typed);
-  else if (typed && (placeOfWord(typed) >= 0 || !view.found.length)) replaceView("word", view.run.name, typed);
-  else replaceView("bases", view.run.name);
+  const search = $("#search").value;
+  const typed = search.trim();
+  const isWord = typed && (placeOfWord(typed) >= 0 || !matches(view.run, folded(typed)).length);
+  const kind = numberOfBase(typed) !== null ? "base" : isWord ? "word" : null;
+  replaceView(kind ? [kind, view.run.name, typed] : ["bases", view.run.name], { search });
 };
 
 $("#run").onchange = () => {
-  const [kind, , name] = partsOfAddress();
+  const [kind, , ...word] = view.parts;
   const run = runNames[$("#run").selectedIndex];
-  location.hash = kind === "word" ? address(kind, run, name) : address("bases", run);
+  location.hash = address(kind === "word" ? [kind, run, ...word] : ["bases", run]);
 };
 
 $("#list tbody").onclick = (event) => {
-  if (!event.target.closest("a")) location.hash = address("base", view.run.name, event.target.closest("tr").base);
+  if (!event.target.closest("a")) location.hash = address(["base", view.run.name, event.target.closest("tr").base]);
 };
 
 document.onkeydown = (event) => {
@@ -263,25 +340,15 @@ document.onkeydown = (event) => {
     $("#search").select();
   } else if (step) {
     const next = view.found[view.found.indexOf(view.base) + step];
-    if (next !== undefined) replaceView("base", view.run.name, next);
+    if (next !== undefined) replaceView(["base", view.run.name, next]);
   } else {
     return;
   }
   event.preventDefault();
 };
 
-for (const heading of $$(".sortable th")) {
-  const body = heading.closest("table").tBodies[0];
-  const isNumeric = heading.classList.contains("n");
-  const valueOf = (row) => {
-    const text = row.cells[heading.cellIndex].textContent;
-    const number = parseFloat(text.replaceAll(",", ""));
-    return !isNumeric ? text : Number.isNaN(number) ? null : number;
-  };
-  makeSortable(heading, (rises = !isNumeric) => {
-    body.append(...sortedBy([...body.rows], valueOf, rises));
-    return rises;
-  });
+for (const { option, headings } of fixedTables) {
+  headings.forEach((heading, place) => makeSortable(heading, option, String(place), !holdsNumbers(heading)));
 }
 
 document.documentElement.classList.add("live");
