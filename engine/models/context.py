@@ -1,9 +1,12 @@
 """A sentence, with the parts of it that rows stand for."""
 
+import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import Self
+
+from engine.models.special_tokens import USUAL_SPECIAL_TOKENS
 
 # Where some characters start and end in a sentence.
 Span = tuple[int, int]
@@ -17,6 +20,8 @@ class Context:
     spans: list[Span]
     # Where rows are a tokenizer's pieces: the number of each. Spans cannot tell, as pieces may share a character.
     pieces: list[int] | None = None
+    # What is not a word in it.
+    special: re.Pattern[str] = USUAL_SPECIAL_TOKENS
 
     @classmethod
     def of_tokens(cls, tokens: Sequence[str], chosen: Iterable[int] | None = None) -> Self:
@@ -27,4 +32,4 @@ class Context:
 
     def only(self, places: Sequence[int]) -> "Context":
         pieces = self.pieces and [self.pieces[place] for place in places]
-        return Context(self.sentence, [self.spans[place] for place in places], pieces)
+        return replace(self, spans=[self.spans[place] for place in places], pieces=pieces)

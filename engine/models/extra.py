@@ -1,32 +1,67 @@
 """The way in to everything that needs PyTorch, which is an optional extra."""
 
-from functools import lru_cache
+from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from engine.core.errors import UserError
 from engine.core.progress import Progress
-from engine.models.tap import Tap
+from engine.models.tap import ENCODER, Tap
 
 if TYPE_CHECKING:
     from engine.models.model import Model
 
+# At most one.
+_kept: dict[object, "Model"] = {}
 
-def require_models() -> None:
-    if not (find_spec("torch") and find_spec("transformers")):
+
+def has_models(*also: str) -> bool:
+    return all(map(find_spec, ("torch", "transformers", *also)))
+
+
+def require_models(*also: str) -> None:
+    if not has_models(*also):
+        needed = "A sentence encoder takes sentence-transformers" if also else "Running a model takes PyTorch"
         advice = "Install them with: pip install 'sparsekb-tui[models]'. In a checkout, use '.[models]'."
-        raise UserError("This needs the extra “models”", f"Running a model takes PyTorch and transformers. {advice}")
+        raise UserError("This needs the extra “models”", f"{needed} and transformers. {advice}")
 
 
 def load_model(tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False) -> "Model":
+    """`for_sentences` makes the default a sentence encoder's own output, or else the last layer.
+
+    `with_head` loads a language model whole, for its loss.
+    """
     require_models()
-    progress.stage("Loading PyTorch")
-    from engine.models.model import Model
+    from engine.models.model_files import find_model  # The hub's client is slow to load.
 
-    return Model(tap, progress, for_sentences, with_head)
+    _kept.clear()  # Two may not fit in memory.
+    files = find_model(tap.model, progress)
+    is_default = for_sentences and not (tap.layers or tap.hook)
+    if is_encoder := tap.pooling == ENCODER or (is_default and files.is_sentence_encoder()):
+        require_models("sentence_transformers")
+    with ThreadPoolExecutor(1) as pool:
+        checksum = pool.submit(lambda: files.sha256)
+        progress.stage("Loading PyTorch")
+        from engine.models.model import Model
+        from engine.models.pretrained import load_network, placement
+
+        progress.stage("Loading the model")
+        if is_encoder:
+            from engine.models.sentence_encoder import SentenceEncoder
+
+            model: Model = SentenceEncoder(tap, files)
+        else:
+            device, dtype = placement()
+            model = Model(tap, files, load_network(files, dtype, with_head).to(device).eval(), for_sentences)
+        checksum.result()
+    return model
 
 
-@lru_cache(maxsize=1)
 def kept_model(tap: Tap) -> "Model":
-    """The same, kept loaded for the next question."""
-    return load_model(tap, Progress())
+    """The same, kept loaded for the next question, for as long as its files stay as they are."""
+    place = tap.model, tap.layers, tap.hook, tap.window
+    model = _kept.get(place)
+    if not model or not model.files.are_unchanged() or (tap.pooling == ENCODER and model.tap.pooling != ENCODER):
+        del model
+        _kept[place] = model = load_model(tap, Progress())
+    return model.varied(tap)

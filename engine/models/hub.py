@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -26,18 +27,22 @@ def files_in(folder: Path) -> FileFinder:
 class HubFiles:
     """Finds files of one revision in the hub's cache, and downloads those that are not there."""
 
-    def __init__(self, model: str, progress: Progress) -> None:
+    def __init__(self, model: str, progress: Progress, may_download: bool = True) -> None:
         self.model, _, revision = model.partition("@")
         self.revision = revision or "main"
         self.progress = progress
+        self._ways = (self._cached, self._download) if may_download else (self._cached,)
+        # The commit's folder in the cache, once a file has been found.
+        self._snapshot: Path | None = None
         logging.getLogger("huggingface_hub").setLevel(logging.CRITICAL)
 
     def __call__(self, *names: str) -> Path | None:
         try:
-            for find, name in product((self._cached, self._download), names):
+            for find, name in product(self._ways, names):
                 if path := find(name):
                     # The cache keeps a file under its commit, which the model's other files must share.
-                    self.revision = path.parents[name.count("/")].name
+                    self._snapshot = path.parents[name.count("/")]
+                    self.revision = self._snapshot.name
                     return path
         except errors.GatedRepoError as error:
             message = f"{self.model} is gated. Accept its terms on the hub, then set HF_TOKEN."
@@ -56,6 +61,18 @@ class HubFiles:
             raise UserError("No network", f"{message} Try again when you are online, or {_OWN_FILE}.") from error
         return None
 
+    def optional(self, name: str) -> Path | None:
+        """After another file has been found. The cache notes an absence as the hub's client does, for use offline."""
+        assert self._snapshot
+        absence = self._snapshot.parents[1] / ".no_exist" / self.revision / name
+        if absence.is_file():
+            return self._cached(name)
+        if not (path := self(name)) and self._download in self._ways:
+            with suppress(OSError):
+                absence.parent.mkdir(parents=True, exist_ok=True)
+                absence.touch()
+        return path
+
     def _cached(self, name: str) -> Path | None:
         found = try_to_load_from_cache(self.model, name, revision=self.revision)
         return Path(found) if isinstance(found, str) else None
@@ -68,6 +85,10 @@ class HubFiles:
             size = get_hf_file_metadata(url, timeout=_PATIENCE_SECONDS).size
         except errors.EntryNotFoundError:
             return None
+        except errors.HfHubHTTPError as error:
+            if self._snapshot and error.response.status_code == 404:  # A mirror may not say what it lacks.
+                return None
+            raise
         self.progress.stage(f"Downloading {name}", size or 0)
         return Path(hf_hub_download(self.model, name, revision=self.revision, tqdm_class=_silent_bar(self.progress)))
 

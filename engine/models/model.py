@@ -1,20 +1,23 @@
 """A text model that turns words in their sentences into rows. Importing this loads PyTorch."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
+from typing import Any, Self
 
 import numpy as np
 import torch
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.threads import parallel_map, thread_count
 from engine.models.context import Context
+from engine.models.model_files import ModelFiles
 from engine.models.network import Network
-from engine.models.pretrained import load_pretrained
+from engine.models.pretrained import load_tokenizer
 from engine.models.tap import Tap
 from engine.models.windows import Splitter
 
@@ -27,35 +30,58 @@ CPU_BATCH_SLOTS, GPU_BATCH_SLOTS = 512, 8_192
 _TRIAL = ["They fished from the bank of the river, and went home at dusk.", "It did."]
 
 
+# The rows that a batch adds to, what it adds in each set, and how many rows' worth that is.
+Part = tuple[Ints, Floats, float]
+
+
 class Model:
-    """`tap` is the one given, with the hub's commit and any default layers filled in.
+    """`tap` is the one given, with the hub's commit and any default layers filled in."""
 
-    `for_sentences` makes the last layer the default. `with_head` loads a language model whole, for `loss`.
-    """
-
-    def __init__(self, tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False) -> None:
-        self._pretrained = load_pretrained(tap.model, with_head, progress)
-        self._network = network = Network(self._pretrained.network)
-        self._is_on_cpu = network.whole.device.type == "cpu"
-        self.splitter = Splitter(self._pretrained.tokenizer, self._window(tap.window), tap.start_token)
+    def __init__(self, tap: Tap, files: ModelFiles, whole: Any, for_sentences: bool) -> None:
+        self.files, self._tokenizer = files, load_tokenizer(files)
+        self._network = network = Network(whole)
+        self.depth, self._is_on_cpu = network.depth, whole.device.type == "cpu"
+        self._batch_slots = CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS
+        self._size = self._window(tap.window)
+        self.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
         self.is_language_model = any(getattr(each, "is_causal", False) for each in network.body.modules())
         layers = tap.layers if tap.layers or tap.hook else self._default_layers(for_sentences)
-        self.tap = replace(tap, model=self._pretrained.name, layers=layers)
+        self.tap = replace(tap, model=files.name, layers=layers)
         trial = self.splitter.plan([Context(text, []) for text in _TRIAL]).windows
         network.aim([tap.hook] if tap.hook else layers, trial)
-        self.dimensions = int(network.states(trial[1:])[0].shape[1])
+        self._width = int(network.states(trial[1:])[0].shape[1])
+
+    @property
+    def dimensions(self) -> int:
+        return self._width
+
+    @property
+    def window(self) -> int:
+        """The most pieces that it reads at once."""
+        return self._size
+
+    def piece_counts(self, sentences: Sequence[str]) -> Ints:
+        """How much of a window each would take."""
+        return self.splitter.piece_counts(sentences)
+
+    def varied(self, tap: Tap) -> Self:
+        """The same weights and layers, with this tap's start token, pooling and scaling."""
+        other = copy(self)
+        other.tap = replace(self.tap, start_token=tap.start_token, pooling=tap.pooling, unit_length=tap.unit_length)
+        other.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
+        return other
 
     def _window(self, asked: int | None) -> int:
         positions = getattr(self._network.config, "max_position_embeddings", None) or 0
         # RoBERTa and its kin number their positions from just past the padding token.
         unused = getattr(getattr(self._network.body, "embeddings", None), "padding_idx", -1) + 1
-        most = min(self._pretrained.tokenizer.model_max_length, positions - unused if positions > 0 else np.inf)
+        most = min(self._tokenizer.model_max_length, positions - unused if positions > 0 else np.inf)
         if asked and asked > most:
             raise SettingError("Window too long", f"The model reads at most {most:,} pieces at once, not {asked:,}.")
         return int(asked or min(most, DEFAULT_WINDOW))
 
     def _default_layers(self, for_sentences: bool) -> tuple[int, ...]:
-        depth = self._network.depth
+        depth = self.depth
         if for_sentences:
             return (depth,)
         if self.is_language_model:  # Its top layers are about the next word, not this one.
@@ -68,36 +94,43 @@ class Model:
         return self._network.is_half
 
     def rows(self, contexts: Sequence[Context], progress: Progress | None = None) -> Floats:
-        """A float32 row for each span, in order: the mean over its pieces and the layers. Each advances `progress`."""
+        """A float32 row for each span, in order: the mean over the layers. Each advances `progress`."""
         return self.row_sets(contexts, progress)[0]  # type: ignore[no-any-return]
 
     def sentence_rows(self, sentences: Sequence[str], progress: Progress | None = None) -> Floats:
-        """A row for each sentence, pooled as a sentence encoder says, or else by the mean. It is not scaled."""
+        """A row for each sentence, pooled as the tap says."""
         return self.row_sets([Context(text, []) for text in sentences], progress, by_sentence=True)[0]  # type: ignore[no-any-return]
 
     def row_sets(
         self, contexts: Sequence[Context], progress: Progress | None, by_sentence: bool = False, by_layer: bool = False
     ) -> Floats:
         """Sets × rows × dimensions, with a set for each layer if `by_layer`, or else one for their mean."""
-        plan = self.splitter.plan(contexts, self._sentence_pooling if by_sentence else None)
-        sets = np.zeros((len(self.tap.layers) if by_layer else 1, plan.weights.shape[1], self.dimensions), np.float32)
-        batches = list(plan.batches(CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS))
+        pooling = self.tap.pooling or (self.files.sentence_pooling if by_sentence else "mean")
+        plan = self.splitter.plan(contexts, pooling, by_sentence)
+        batches = list(plan.batches(self._batch_slots))
+        shape = len(self.tap.layers) if by_layer else 1, plan.weights.shape[1]
+        return self._summed(partial(self._run, by_layer=by_layer), batches, len(batches), shape, progress)
+
+    def _summed(
+        self,
+        run: Callable[[Any], Part],
+        batches: Iterable[Any],
+        count: int,
+        shape: tuple[int, int],
+        progress: Progress | None,
+    ) -> Floats:
+        """What so many batches give, as sets × rows of this shape."""
+        sets = np.zeros((*shape, self.dimensions), np.float32)
         # A batch for each core is faster than all cores on each batch.
-        is_shared_out = self._is_on_cpu and len(batches) > 1
+        is_shared_out = self._is_on_cpu and count > 1
         with _torch_threads(1 if is_shared_out else thread_count()):
-            run = partial(self._run, by_layer=by_layer)
             for rows, parts, share in (parallel_map if is_shared_out else map)(run, batches):
                 sets[:, rows] += parts
                 if progress:
                     progress.advance(share)
-        return sets
+        return np.array([unit_rows(each) for each in sets]) if self.tap.unit_length else sets
 
-    @cached_property
-    def _sentence_pooling(self) -> str:
-        return self._pretrained.sentence_pooling()
-
-    def _run(self, batch: tuple[list[list[int]], Sparse], by_layer: bool) -> tuple[Ints, Floats, float]:
-        """The rows that a batch adds to, what it adds in each set, and how many rows' worth that is."""
+    def _run(self, batch: tuple[list[list[int]], Sparse], by_layer: bool) -> Part:
         windows, weights = batch
         states = self._network.states(windows)
         rows = np.unique(weights.indices)
@@ -117,7 +150,7 @@ class Model:
         return total / max(1, sum(len(window) - 1 for windows in batches for window in windows))
 
     def _loss_batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:
-        plan = self.splitter.plan([Context(text, []) for text in sentences], "mean")
+        plan = self.splitter.plan([Context(text, []) for text in sentences], by_sentence=True)
         return (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)
 
 

@@ -56,33 +56,28 @@ class Network:
     def _attach(self, sites: list[Site]) -> None:
         self.sites = sites
         for number, site in enumerate(sites):
-            site.watch(partial(self._record, number))
+            site.watch(partial(_record, self._local, len(sites), number))
 
     def _gives(self, expected: list[Tensor], trial: list[list[int]]) -> bool:
         with suppress(IndexError, KeyError):
             return all(map(partial(torch.allclose, rtol=1e-3, atol=1e-4), self.states(trial), expected))
         return False
 
-    def _record(self, number: int, states: Tensor) -> Tensor:
-        if (seen := getattr(self._local, "seen", None)) is not None:
-            seen[number] = states
-            if len(seen) == len(self.sites):
-                raise _EnoughError
-        return states
-
     def states(self, windows: list[list[int]]) -> list[Tensor]:
         """For each place, float32 slots × dimensions, without the padding."""
         ids, mask = self._padded(windows)
         self._local.seen = seen = dict[int, Tensor]() if self.sites else None
-        half = torch.autocast(ids.device.type, torch.bfloat16, enabled=self.is_half, cache_enabled=False)
         try:
-            with torch.inference_mode(), half, suppress(_EnoughError):
+            with torch.inference_mode(), self.precision(), suppress(_EnoughError):
                 output = self.body(input_ids=ids, attention_mask=mask, output_hidden_states=not self.sites)
         finally:
             self._local.seen = None
         if seen is None:
             return [output.hidden_states[layer][mask.bool()].float() for layer in self._places]
         return [seen[number].flatten(2)[mask.bool()].float() for number in range(len(self.sites))]
+
+    def precision(self) -> torch.autocast:
+        return torch.autocast(self.whole.device.type, torch.bfloat16, enabled=self.is_half, cache_enabled=False)
 
     def try_half_precision(self, trial: list[list[int]]) -> None:
         """Use bfloat16 products from now on, if the hardware has them and they change next to nothing."""
@@ -113,6 +108,15 @@ class Network:
         ids = [window + [max(filler, 0)] * (width - len(window)) for window in windows]
         mask = [[1] * len(window) + [0] * (width - len(window)) for window in windows]
         return torch.tensor(ids, device=self.whole.device), torch.tensor(mask, device=self.whole.device)
+
+
+def _record(local: threading.local, wanted: int, number: int, states: Tensor) -> Tensor:
+    """Not a method, since a hook that held the network would keep its weights in memory after their last use."""
+    if (seen := getattr(local, "seen", None)) is not None:
+        seen[number] = states
+        if len(seen) == wanted:
+            raise _EnoughError
+    return states
 
 
 def _has_bfloat16(device: torch.device) -> bool:

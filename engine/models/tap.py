@@ -8,6 +8,8 @@ from typing import Any, Self
 from engine.core.errors import SettingError
 
 HUB_PREFIX = "hf:"
+# The pooling that stands for a sentence encoder's own output, with its prompt and all its modules.
+ENCODER = "encoder"
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,9 @@ class Tap:
     window: int | None = None
     # Whether a model whose tokenizer adds no start token, as GPT-2's, is given one.
     start_token: bool = True
+    # Which pieces make a row: "first", "last", "mean" or `ENCODER`. None is the mean, or a sentence encoder's choice.
+    pooling: str | None = None
+    unit_length: bool = False
 
     @classmethod
     def of(cls, model: str, layers: str | None, **others: Any) -> Self:

@@ -11,6 +11,10 @@ from scipy import sparse
 from engine.core.arrays import Ints, Sparse
 from engine.core.errors import SettingError
 from engine.models.context import Context, Span
+from engine.models.special_tokens import special_tokens
+
+_TAKEN = {"mean": slice(None), "first": slice(1), "last": slice(-1, None)}
+POOLINGS = tuple(_TAKEN)
 
 
 @dataclass(frozen=True)
@@ -25,12 +29,17 @@ class Plan:
         """Windows of like length, about so many slots at a time, and their slots' weights. Unused ones are skipped."""
         lengths = np.array([len(window) for window in self.windows], int)
         starts = np.concatenate([[0], np.cumsum(lengths)])
-        order = np.argsort(-lengths, kind="stable")
-        order = order[np.diff(self.weights.indptr[starts])[order] > 0]
-        while len(order):
-            batch, order = np.split(order, [max(1, slots // lengths[order[0]])])
+        for batch in by_length(lengths, np.flatnonzero(np.diff(self.weights.indptr[starts])), slots):
             own = np.concatenate([np.arange(starts[window], starts[window + 1]) for window in batch])
             yield [self.windows[window] for window in batch], self.weights[own]
+
+
+def by_length(lengths: Ints, wanted: Ints, slots: int) -> Iterator[Ints]:
+    """The wanted places in `lengths`, longest first, in batches that fill about so many slots."""
+    order = wanted[np.argsort(-lengths[wanted], kind="stable")]
+    while len(order):
+        batch, order = np.split(order, [max(1, slots // lengths[order[0]])])
+        yield batch
 
 
 class Splitter:
@@ -40,6 +49,8 @@ class Splitter:
         self._tokenizer = tokenizer.backend_tokenizer
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
+        added = self._tokenizer.get_added_tokens_decoder().values()
+        self.special = special_tokens(token.content for token in added if token.special)
         probe = self._tokenizer.encode("a")
         own = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix: list[int] = probe.ids[: own[0]]
@@ -54,15 +65,23 @@ class Splitter:
             raise SettingError("Bad setting", f"A “window” of {size} holds nothing but special tokens.")
 
     def pieces(self, sentence: str) -> Context:
-        """The sentence with a span for each of its pieces, less any space in front."""
+        """The sentence with a span for each of its pieces, less any space in front. Special tokens get none."""
         offsets = self._encode([sentence])[0].offsets
         spans = [(end - len(sentence[start:end].lstrip()), end) for start, end in offsets]
-        return Context(sentence, spans, list(range(len(spans))))
+        inside = _overlapping(spans, [token.span() for token in self.special.finditer(sentence)])
+        pieces = list(range(len(spans)))
+        left_out = {piece for part in inside for piece in pieces[part]}
+        return Context(sentence, spans, pieces, self.special).only([each for each in pieces if each not in left_out])
 
-    def plan(self, contexts: Sequence[Context], pooling: str | None = None) -> Plan:
-        """A row for each span: the mean of its pieces, or 0 if it has none.
+    def piece_counts(self, sentences: Sequence[str]) -> Ints:
+        """With the special tokens that each is given."""
+        added = len(self.prefix) + len(self._suffix)
+        return np.array([len(each) + added for each in self._encode(list(sentences))], int)
 
-        With a `pooling`, each context has one row, made from its windows' first, last or all positions.
+    def plan(self, contexts: Sequence[Context], pooling: str = "mean", by_sentence: bool = False) -> Plan:
+        """A row for each span, from its first piece, its last or their mean, or 0 if it has none.
+
+        `by_sentence`, each context has one row, made from its windows' first, last or all positions.
         """
         windows: list[list[int]] = []
         members: list[Sequence[int]] = []
@@ -75,12 +94,14 @@ class Splitter:
                 piece_slots += range(first + own.start, first + own.stop)
                 slots = range(slot, slot := slot + len(windows[-1]))
                 pooled += self._pooled(slots, range(first + own.start, first + own.stop), pooling)
-            if pooling:
+            if by_sentence:
                 members.append(pooled)
             elif context.pieces is not None:
                 members += ([piece_slots[piece]] for piece in context.pieces)
             else:
-                members += (piece_slots[part] for part in _overlapping(encoding.offsets, context.spans))
+                members += (
+                    piece_slots[part][_TAKEN[pooling]] for part in _overlapping(encoding.offsets, context.spans)
+                )
         counts = np.array([len(each) for each in members], int)
         shares = np.repeat(1 / counts.clip(min=1), counts).astype(np.float32)
         slots_used: Ints = np.array([each for row in members for each in row], int)
@@ -98,9 +119,9 @@ class Splitter:
             start += self.room - 2 * margin
         yield start, range(start and start + margin, count)
 
-    def _pooled(self, slots: range, own: range, pooling: str | None) -> Sequence[int]:
-        if pooling in ("cls", "lasttoken"):
-            return slots[:1] if pooling == "cls" else slots[-1:]
+    def _pooled(self, slots: range, own: range, pooling: str) -> Sequence[int]:
+        if pooling != "mean":
+            return slots[_TAKEN[pooling]]
         # Sentence encoders count their special tokens. A language model's start token would outweigh the rest.
         return [*slots[: len(self.prefix)], *own, *slots[-len(self._suffix) :]] if self._suffix else own
 

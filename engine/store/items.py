@@ -74,6 +74,10 @@ class VectorFacts(Facts):
     unit: str | None = None
     # The model that they came from, and where in it, as the fields of `engine.models.tap.Tap`.
     tap: dict[str, Any] | None = None
+    # Of that model's weights, configuration and tokenizer, if the rows were extracted.
+    model_sha256: str | None = None
+    # What an autoencoder calls that model, if the user said that they are the same.
+    model_alias: str | None = None
     # Whether that model predicts the next piece.
     language_model: bool | None = None
 

@@ -13,6 +13,7 @@ from engine.core.progress import Progress
 from engine.core.threads import blocks
 from engine.files.delimited import not_utf8
 from engine.files.source import MAX_LINE_BYTES
+from engine.models.special_tokens import USUAL_SPECIAL_TOKENS, blanked
 from engine.vectors.batches import MAX_WORDS
 
 # gensim ignores the words of a sentence beyond this many, without saying so.
@@ -41,13 +42,13 @@ class Corpus:
 
 
 def words_in(line: str) -> list[str]:
-    """Runs of letters and digits, with the hyphens and apostrophes inside them."""
-    return _WORD.findall(unicodedata.normalize("NFC", line).replace("’", "'"))
+    """Runs of letters and digits, with the hyphens and apostrophes inside them. A special token is not one."""
+    return _WORD.findall(unicodedata.normalize("NFC", blanked(line)).replace("’", "'"))
 
 
-def word_spans(line: str) -> list[tuple[int, int]]:
+def word_spans(line: str, special: re.Pattern[str] = USUAL_SPECIAL_TOKENS) -> list[tuple[int, int]]:
     """Where the words of `words_in` start and end."""
-    return [match.span() for match in _WORD.finditer(line.replace("’", "'"))]
+    return [match.span() for match in _WORD.finditer(blanked(line, special).replace("’", "'"))]
 
 
 def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: Path, progress: Progress) -> Corpus:
@@ -56,7 +57,7 @@ def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: 
     sentences = 0
     with path.open("w", encoding="utf-8") as file:
         for line in text_lines(stream):
-            tokens = tokenise(line)
+            tokens = tokenise(blanked(line))  # Before any lower-casing hides them.
             counts.update(tokens)
             for part in blocks(len(tokens), MAX_SENTENCE_WORDS):
                 file.write(" ".join(tokens[part]) + "\n")

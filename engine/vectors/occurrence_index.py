@@ -4,7 +4,7 @@ import re
 from array import array
 from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from engine.core.arrays import Bools, Ints
 from engine.core.errors import InputError
 from engine.files.array_files import growing_array
 from engine.models.context import Context
+from engine.models.special_tokens import blanked
 from engine.vectors.batches import MAX_WORDS
 from engine.vectors.corpus import word_spans
 from engine.vectors.occurrences import (
@@ -26,7 +27,8 @@ from engine.vectors.occurrences import (
 MAX_ROWS = 100_000_000
 
 _PUNCTUATION = " \t\n.,;:!?\"'()“”‘’"
-_SPECIAL_TOKEN = re.compile(r"\[(CLS|SEP|PAD|MASK|UNK)\]|</?(s|pad|unk|mask|bos|eos)>|<\|\w+\|>")
+# Where such a thing is the whole of a row's span, it is a special token of some model.
+_BRACKETED = re.compile(r"</?[^\W\d][^\s<>]*>|\[/?[A-Z_]{3,}\d*\]|\[unused\d+\]")
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def save_contexts(folder: Path, contexts: Iterable[Context], fold: Callable[[str
         for context in contexts:
             # JSON can hold half of a character, which UTF-8 cannot.
             text = context.sentence.encode(errors="replace")
-            for offset, spelling in owners(Context(text.decode(), context.spans), unit == "sentence"):
+            for offset, spelling in owners(replace(context, sentence=text.decode()), unit == "sentence"):
                 rows.append(len(places[0]) + offset)
                 spelling_ids.append(spellings.setdefault(spelling, len(spellings)))
             places[0].extend([len(text_starts) - 1] * len(context.spans))
@@ -95,14 +97,14 @@ def save_contexts(folder: Path, contexts: Iterable[Context], fold: Callable[[str
 
 def owners(context: Context, by_sentence: bool) -> Iterator[tuple[int, str]]:
     """Pairs of a span's place in the list and a word that it belongs to. A special token belongs to none."""
-    text = context.sentence
+    text = blanked(context.sentence, context.special)
     words = word_spans(text)
     starts = [start for start, _ in words]
     for place, (start, end) in enumerate(context.spans):
         if by_sentence:
             inside = (text[first:last] for first, last in words if start <= first < end)
             yield from ((place, word) for word in {word.casefold(): word for word in inside}.values())
-        elif not _SPECIAL_TOKEN.fullmatch(spelling := text[start:end].strip()) and spelling:
+        elif (spelling := text[start:end].strip()) and not _BRACKETED.fullmatch(spelling):
             first, last = words[at - 1] if (at := bisect_right(starts, end - 1)) else (0, 0)
             # A piece of a word, or a word with the punctuation that it was written with.
             is_one_word = last > start and not (text[start:first] + text[last:end]).strip(_PUNCTUATION)

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from engine.models.context import Context
+from engine.models.special_tokens import USUAL_SPECIAL_TOKENS
+from engine.models.windows import Splitter
 from engine.vectors.corpus import word_spans
 from engine.vectors.occurrence_index import owners
 
@@ -27,12 +29,15 @@ def passages(lines: Iterable[str]) -> Iterator[str]:
         yield from filter(None, [line[start:].strip()])
 
 
-def whole_words(sentence: str) -> Context:
-    return Context(sentence, word_spans(sentence))
+def whole_words(sentence: str, special: re.Pattern[str] = USUAL_SPECIAL_TOKENS) -> Context:
+    return Context(sentence, word_spans(sentence, special), special=special)
 
 
-def whole_sentence(sentence: str) -> Context:
-    return Context(sentence, [(0, len(sentence))])
+def spans_of(unit: str | None, splitter: Splitter, sentence: str) -> Context:
+    """What gets a row: each word, each piece or the whole sentence."""
+    if unit == "sentence":
+        return Context(sentence, [(0, len(sentence))], special=splitter.special)
+    return splitter.pieces(sentence) if unit == "piece" else whole_words(sentence, splitter.special)
 
 
 class Thinning:

@@ -11,28 +11,17 @@ from engine.core.plots import plots
 from engine.files import array_files
 from engine.models import extra
 from engine.operations.registry import OPERATIONS
-from engine.operations.runs.settings import QuickstartSettings, StudySettings
+from engine.operations.runs.settings import QuickstartSettings
 from engine.operations.vectors import extracting
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
-from engine.vectors.occurrences import Occurrences
 from engine.vectors.passages import MAX_PASSAGE, passages
+from engine.vectors.vector_set import VectorSet
 from tests import contexts
-from tests.models.tiny import DEPTH, SENTENCES, Plain
+from tests.models.tiny import DEPTH, SENTENCES, Plain, edit_json, transformers
 from tests.samples import perform
 
 Model = pytest.importorskip("engine.models.model").Model
-
-
-@pytest.fixture
-def extract(filled, tmp_path, tiny_model):
-    def run(lines=SENTENCES, kind="bert", name="x", **values):
-        (tmp_path / "text.txt").write_text("\r\n\r\n".join(lines), encoding="utf-8-sig")
-        files = {"text": str(tmp_path / "text.txt"), "model": str(tiny_model(kind))}
-        table = perform(filled, "vectors extract", name=name, exact=True, **files, **values)[0]
-        return [Occurrences(filled.item(VectorItem, row["name"]).folder) for row in table.rows]
-
-    return run
 
 
 def test_each_layer_can_be_kept_apart_and_every_row_is_its_own_words(extract, tiny_model):
@@ -113,17 +102,8 @@ def test_reading_a_sentence_of_the_text_gives_its_stored_codes(extract, filled, 
     assert rows == sorted(rows, key=lambda row: (row["position"], -row["activation"]))
 
 
-def test_a_study_of_layers_reads_the_text_once_and_resumes(filled, tmp_path, tiny_model):
-    (tmp_path / "text.txt").write_text("\n".join(map(" ".join, contexts.invent()[0][1:60])), encoding="utf-8")
-    values = {"kb": "graph", "name": "s", "methods": "kmeans", "bases": 6, "penalty": 0.1}
-
-    def study(**others):
-        steps = OPERATIONS["study"].steps(filled, StudySettings.from_values(values | others))
-        return [step.command for step in steps], [
-            perform(filled, each.command, **each.settings.record()) for each in steps
-        ]
-
-    commands, results = study(text=str(tmp_path / "text.txt"), model=str(tiny_model("bert")), layers="0,2")
+def test_a_study_of_layers_reads_the_text_once_and_resumes(study, text, tiny_model):
+    commands, results = study(text=str(text), model=str(tiny_model("bert")), layers="0,2")
     assert commands == ["vectors extract", "build", "build", "evaluate"]
     commands, results = study(vectors="s-layer0", layers="0-2")
     assert commands == ["vectors extract", "build", "evaluate"]
@@ -159,3 +139,19 @@ def test_the_quick_start_in_context_runs_on_the_shipped_text(workspace, tiny_mod
     values = steps[0].settings.record() | {"model": str(tiny_model("bert")), "layers": "1", "limit": 20}
     perform(workspace, "vectors extract", **values)
     assert workspace.item(VectorItem, steps[2].settings.vectors).facts.sentences == 20
+
+
+@pytest.mark.parametrize("unit", ["word", "piece", "sentence"])
+def test_special_tokens_in_a_text_are_not_words(extract, build, filled, own_model, lines, unit):
+    edit_json(own_model / "tokenizer_config.json", extra_special_tokens=["⟦turn⟧"])
+    marked = [f"{line}<|endoftext|>the [SEP] ⟦turn⟧ </s>" for line in lines]
+    tokenizer = transformers.AutoTokenizer.from_pretrained(own_model)
+    network = transformers.AutoModelForCausalLM.from_pretrained(own_model)
+    network.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    network.save_pretrained(own_model)
+    extract(marked, model=own_model, unit=unit, per_word=0)
+    assert set(VectorSet(filled.item(VectorItem, "x").folder).words) == {"the", *" ".join(lines).split()}
+    if unit != "sentence":
+        build()
+        read = perform(filled, "read", run="x", sentence="the<|endoftext|>[SEP]⟦turn⟧")[1].rows
+        assert "".join(row["word"] for row in read) == "the"

@@ -1,4 +1,3 @@
-import json
 import shutil
 
 import numpy as np
@@ -11,7 +10,7 @@ from engine.models.context import Context
 from engine.models.extra import load_model
 from engine.models.tap import Tap
 from engine.vectors.passages import whole_words
-from tests.models.tiny import DEPTH, POSITIONS, SENTENCES, Plain, torch, transformers
+from tests.models.tiny import DEPTH, POSITIONS, SENTENCES, Plain, edit_json, torch, transformers
 
 
 def load(folder, *layers, for_sentences=False, with_head=False, **others):
@@ -113,7 +112,7 @@ def test_half_precision_is_used_only_if_it_passes_its_trial(tiny_model, monkeypa
 
 def changed_copy(folder, target, **changes):
     shutil.copytree(folder, target)
-    (target / "config.json").write_text(json.dumps(json.loads((target / "config.json").read_text()) | changes))
+    edit_json(target / "config.json", **changes)
     return target
 
 

@@ -1,9 +1,12 @@
 """Tiny models with random weights, saved as the hub's are, and `transformers` called plainly on them."""
 
 import json
+import os
+import shutil
 
 import numpy as np
 import pytest
+from safetensors.numpy import load_file, save, save_file
 
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
@@ -63,6 +66,57 @@ def save_model(folder, kind, text=SENTENCES):
         (folder / "1_Pooling").mkdir()
         (folder / "1_Pooling" / "config.json").write_text(json.dumps({"pooling_mode_cls_token": True}))
     return folder
+
+
+def save_encoder(folder, network, pooling="mean", modules=("Normalize",), prompt=None, include_prompt=True, **reading):
+    """A sentence encoder round a saved `network`, laid out as those on the hub are."""
+
+    def write(name, value):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(json.dumps(value))
+
+    shutil.copytree(network, folder)
+    kinds = ["Transformer", "Pooling", *modules]
+    paths = ["", *(f"{number}_{kind}" for number, kind in enumerate(kinds) if number)]
+    listing = [(path, f"sentence_transformers.models.{kind}") for path, kind in zip(paths, kinds, strict=True)]
+    write(
+        "modules.json", [{"idx": n, "name": str(n), "path": at, "type": kind} for n, (at, kind) in enumerate(listing)]
+    )
+    write(
+        "1_Pooling/config.json",
+        {"embedding_dimension": WIDTH, "pooling_mode": pooling, "include_prompt": include_prompt},
+    )
+    write("sentence_bert_config.json", {"max_seq_length": 40, **reading})
+    write("config_sentence_transformers.json", {"prompts": {"q": prompt or ""}, "default_prompt_name": prompt and "q"})
+    if "Dense" in modules:
+        write("2_Dense/config.json", {"in_features": WIDTH, "out_features": 12, "activation_function": "torch.nn.Tanh"})
+        random = np.random.default_rng(0)
+        weights = {"linear.weight": random.normal(0, 0.3, (12, WIDTH)), "linear.bias": random.normal(0, 0.3, 12)}
+        save_file(
+            {name: each.astype(np.float32) for name, each in weights.items()}, folder / "2_Dense/model.safetensors"
+        )
+    return folder
+
+
+def encode(folder, sentences):
+    """What sentence-transformers itself gives."""
+    encoder = pytest.importorskip("sentence_transformers").SentenceTransformer(str(folder), local_files_only=True)
+    return encoder.encode(sentences)
+
+
+def retrain(folder):
+    """Overwrite the weights with others of the same size, and leave the file's date as it was."""
+    path = folder / "model.safetensors"
+    before, random = path.stat(), np.random.default_rng(0)
+    changed = {
+        name: each + random.normal(0, 0.1, each.shape).astype(np.float32) for name, each in load_file(path).items()
+    }
+    path.write_bytes(save(changed, {"format": "pt"}))
+    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+def edit_json(path, **changes):
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
 
 
 class Plain:

@@ -54,9 +54,9 @@ def test_reading_with_static_vectors_uses_each_words_own_code(filled):
         rows = [row for row in tables["bases"].rows if row["position"] == position]
         assert [(row["base"], row["activation"]) for row in rows] == [(row["base"], row["coefficient"]) for row in own]
     assert [bool(row["labels"]) for row in tables["words"].rows] == [True, False, True]
-    assert "No vector for: unheard-of." in tables["words"].notes
+    assert "No vector for: unheard-of." in tables["bases"].notes
     with pytest.raises(SettingError, match="no word"):
-        tables_of(filled, "read", "clusters", sentence="?!")
+        tables_of(filled, "read", "clusters", sentence="?! [SEP] <|endoftext|>")
 
 
 def test_an_export_can_be_imported_as_the_same_run(in_context, tmp_path):

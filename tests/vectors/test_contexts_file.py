@@ -4,6 +4,7 @@ import pytest
 
 from engine.core.errors import InputError
 from engine.vectors.contexts_file import read_contexts
+from engine.vectors.occurrence_index import owners
 
 SENTENCE = "The bank, by the bank"
 BOTH_BANKS = [(SENTENCE, [(4, 8), (17, 21)])]
@@ -61,3 +62,15 @@ def test_what_cannot_be_placed_is_refused(text, message):
 @pytest.mark.parametrize("text", ['["$", "a b c"]', '[\n  "$",\n  "a b c"\n]'])
 def test_a_list_of_sentences_has_a_row_for_each(text):
     assert read(text) == [(SENTENCE, [(0, len(SENTENCE))]), ("a b c", [(0, 5)])]
+
+
+@pytest.mark.parametrize(
+    ("record", "by_sentence"),
+    [
+        ('{"sentence": "[CLS] the bank<|endoftext|>"}', True),
+        ('{"tokens": ["<turn>", "the", "Ġbank", "Ġ[", "SE", "P", "]", "[TOOL_CALLS]", "<|im_end|>"]}', False),
+    ],
+)
+def test_special_tokens_belong_to_no_word(record, by_sentence):
+    [context] = read_contexts(io.BytesIO(record.encode()), record.encode(), whole_lines=False)
+    assert [word for _, word in owners(context, by_sentence)] == ["the", "bank"]

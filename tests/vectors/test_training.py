@@ -61,6 +61,12 @@ def test_words():
     assert corpus.words_in(text) == ["Don't", "re-enter", "café", "हिन्दी", "new_york", "42"]
 
 
+@pytest.mark.parametrize("pretokenised", [False, True])
+def test_special_tokens_are_not_words(train, pretokenised):
+    made = train(b"[CLS] one two<|endoftext|>three </s>\n" * 5, pretokenised=pretokenised)
+    assert sorted(made["w"].words) == ["one", "three", "two"]
+
+
 def test_tokens_can_be_taken_as_they_are(train):
     made = train(b"C++ c# .\n" * 5, pretokenised=True, keep_case=True)
     assert set(made["w"].words) == {"C++", "c#", "."}

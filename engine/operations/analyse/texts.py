@@ -1,6 +1,5 @@
 """The words or sentences that a user lists, as a run codes them."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -15,16 +14,15 @@ from engine.core.text import counted, listed
 from engine.core.threads import blocks
 from engine.evaluation.decomposition import Decomposed
 from engine.evaluation.word_sets import read_word_set
-from engine.models.context import Context
 from engine.operations.explore.lookup import Lookup
 from engine.operations.vectors.source_model import source_model
 from engine.store.items import VectorItem
 from engine.store.run import Run
+from engine.vectors.corpus import word_spans
+from engine.vectors.passages import whole_words
 
 if TYPE_CHECKING:
     from engine.models.model import Model
-
-_WORD = re.compile(r"\w+(?:[-'’]\w+)*")
 
 
 @dataclass(frozen=True)
@@ -66,11 +64,13 @@ def code_entries(run: Lookup, entries: list[str], progress: Progress) -> tuple[l
 def of_text(run: Lookup, text: str, progress: Progress) -> tuple[Decomposed, list[str]]:
     """One word or sentence, and notes. Where rows are words, a sentence is the mean of its words' rows."""
     (name,), parts = code_entries(run, [text], progress)
-    spans = [found.span() for found in _WORD.finditer(text)]
+    spans = word_spans(text)
     if name:
         return parts, []
     if spans and (model := _model_of(run, progress)):
-        return _of_new_rows(run, model.rows([Context(text, spans)])).mean(), []
+        if not (context := whole_words(text, model.splitter.special)).spans:
+            raise run.unknown(text)
+        return _of_new_rows(run, model.rows([context])).mean(), []
     words = [text[start:end] for start, end in spans]
     rows = run.finder.rows(words)
     if len(text.split()) < 2 or (rows < 0).all():

@@ -9,11 +9,12 @@ from engine.core.tables import Column, Row, Table
 from engine.models.context import Context
 from engine.operations.explore.lookup import Lookup, base_columns, open_run
 from engine.operations.explore.settings import ReadSettings
+from engine.operations.vectors.sentence_notes import length_notes
 from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
-from engine.vectors.passages import MAX_PASSAGE, whole_sentence, whole_words
+from engine.vectors.passages import MAX_PASSAGE, spans_of, whole_words
 
 GLANCED_BASES = 3
 
@@ -26,8 +27,7 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     run, sentence = open_run(workspace, workspace.item(RunItem, settings.run)), settings.sentence
     if len(sentence) > MAX_PASSAGE:
         raise SettingError("Bad setting", f"“sentence” takes up to {MAX_PASSAGE:,} characters.")
-    if not whole_words(sentence).spans:
-        raise SettingError("Bad setting", "“sentence” holds no word.")
+    _require_words(whole_words(sentence))
     source = workspace.input_of(run.item, VectorItem)
     if source and source.facts.tap:
         context, codes, notes = _in_context(run, source, sentence, progress)
@@ -48,9 +48,14 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     activation = Column("activation", "Strength", "bar", "The base's activation on the word.", ".2f")
     glance = [_POSITION, replace(_WORD, link="word"), Column("labels", "Labels of its strongest bases"), *_SPAN]
     return [
-        Table("bases", "Each word's bases", [_POSITION, _WORD, *base_columns(activation), *_SPAN], rows),
-        Table("words", "At a glance", glance, words, notes),
+        Table("bases", "Each word's bases", [_POSITION, _WORD, *base_columns(activation), *_SPAN], rows, notes),
+        Table("words", "At a glance", glance, words),
     ]
+
+
+def _require_words(context: Context) -> None:
+    if not context.spans:
+        raise SettingError("Bad setting", "“sentence” holds no word.")
 
 
 def _in_context(
@@ -59,10 +64,10 @@ def _in_context(
     progress.stage("Loading the model")
     model, unit = source_model(source), run.item.facts.unit
     progress.stage("Reading")
-    if unit == "sentence":
-        return whole_sentence(sentence), run.coder.encode(model.sentence_rows([sentence])), []
-    context = model.splitter.pieces(sentence) if unit == "piece" else whole_words(sentence)
-    return context, run.coder.encode(model.rows([context])), []
+    context, by_sentence = spans_of(unit, model.splitter, sentence), unit == "sentence"
+    _require_words(whole_words(sentence, context.special))
+    codes = run.coder.encode(model.row_sets([context], None, by_sentence)[0])
+    return context, codes, length_notes(model, [sentence]) if by_sentence else []
 
 
 def _word_by_word(run: Lookup, sentence: str) -> tuple[Context, Sparse, list[str]]:

@@ -1,6 +1,4 @@
-"""The rows that an autoencoder is run on: extracting them from text, and checking where given ones came from."""
-
-import re
+"""The rows that an autoencoder is run on: extracting them from text, and checking that they suit it."""
 
 from engine.coding.autoencoders.checkpoint import Checkpoint
 from engine.coding.autoencoders.formats import Description
@@ -8,11 +6,10 @@ from engine.coding.autoencoders.matching import match_rows
 from engine.coding.coder import SAMPLE_ROWS, Fitted
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
-from engine.files.source import file_sha256
-from engine.models.tap import Tap
 from engine.operations.runs.settings import BuildSettings
 from engine.operations.vectors.extracting import extract_vectors
 from engine.operations.vectors.settings import ExtractSettings
+from engine.operations.vectors.sources import is_extracted
 from engine.store.items import VectorItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -45,35 +42,20 @@ def extract_for(workspace: Workspace, description: Description, settings: BuildS
         per_word=0,
     )
     earlier = next((item for item in workspace.items(VectorItem) if item.name == settings.name), None)
-    if not earlier or earlier.settings != wanted.record() or earlier.facts.sha256 != file_sha256(wanted.text_path()):
+    if not (earlier and is_extracted(earlier, wanted)):
         extract_vectors(workspace, wanted, progress)
+    if settings.model:
+        (vectors := workspace.item(VectorItem, settings.name)).facts.model_alias = description.model
+        workspace.update(vectors)
 
 
 def fit_autoencoder(run: Run, vectors: VectorItem, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
-    if settings.check_fit:
-        _check_layer(checkpoint.description, vectors)
+    doubts = []
+    if settings.check_fit and vectors.facts.tap:
+        from engine.operations.runs.autoencoder_origin import check_origin  # The hub's client is slow to load.
+
+        doubts = check_origin(checkpoint.description, vectors)
     coder, notes = match_rows(checkpoint, run.sample(SAMPLE_ROWS, settings.seed), settings.check_fit)
     if vectors.facts.unit not in (None, "piece") and vectors.facts.tap:
         notes.append(f"Each row is the mean over a {vectors.facts.unit}'s pieces, but it was trained on single pieces.")
-    return Fitted(coder, "autoencoder", notes)
-
-
-def _check_layer(description: Description, vectors: VectorItem) -> None:
-    """Neighbouring layers are so alike that the reconstruction may not give a wrong one away."""
-    if not vectors.facts.tap or not description.hook:
-        return
-    tap = Tap.from_record(vectors.facts.tap)
-    wanted, found = _place(description.hook), _place(tap.hook) if tap.hook else tap.layers
-    if wanted != found and () not in (wanted, found):
-        origin = tap.hook or f"layer{'s' * (len(tap.layers) > 1)} {', '.join(map(str, tap.layers))}"
-        raise InputError(
-            "Wrong layer",
-            f"The autoencoder reads {description.hook}, which is layer {wanted[0]}, but “{vectors.name}” comes from "
-            f"{origin}. Give “text” in place of “vectors”. To go on all the same, turn “check-fit” off.",
-        )
-
-
-def _place(hook: str) -> tuple[int, ...]:
-    """The layer, as “vectors extract” numbers them, or nothing if the hook does not lie between two blocks."""
-    found = re.fullmatch(r"blocks\.(\d+)\.hook_resid_(pre|post)|(?:\w+\.)*(?:h|layers?)\.(\d+)", hook)
-    return (int(found[1] or found[3]) + (found[2] != "pre"),) if found else ()
+    return Fitted(coder, "autoencoder", [*notes, *doubts])

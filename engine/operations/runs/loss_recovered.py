@@ -5,7 +5,9 @@ import numpy as np
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.models.extra import load_model
+from engine.models.memory import is_out_of_memory
 from engine.models.tap import Tap
+from engine.operations.vectors.source_model import check_model
 from engine.store.items import VectorItem
 from engine.store.run import Run
 
@@ -30,12 +32,18 @@ def measure_loss(run: Run, vectors: VectorItem, progress: Progress) -> None:
     facts = run.item.facts
     try:
         model, losses = load_model(tap, progress, with_head=True), []
+        check_model(vectors, model)
         progress.stage("Measuring the model's loss", 3)
         for replacement in (None, run.coder.reconstruct, np.zeros_like):
             losses.append(model.loss(sentences, replacement))
             progress.advance()
     except UserError as error:  # The run is good without it.
         facts.notes.append(f"The model's loss was not measured. {error.message}")
+        return
+    except (MemoryError, RuntimeError, OSError) as error:
+        if not is_out_of_memory(error):
+            raise
+        facts.notes.append("The model's loss was not measured. There was not enough memory for the whole model.")
         return
     intact, rebuilt, zeroed = losses
     note = f"The model's loss is {intact:.3f} nats a piece, {rebuilt:.3f} with this layer reconstructed"

@@ -23,6 +23,7 @@ from engine.operations.runs.settings import (
     StudySettings,
 )
 from engine.operations.vectors.settings import STARTER_TEXT, ExtractSettings, VectorImportSettings
+from engine.operations.vectors.sources import check_sources, is_extracted
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
 
@@ -39,12 +40,14 @@ _KINDS: dict[str, type[Item]] = {
 
 
 def _is_done(workspace: Workspace, step: Step) -> bool:
-    """Whether the step's item exists, made from the same items with the same settings."""
+    """Whether the step's item exists, made from the same items and files with the same settings."""
     record, ids = step.settings.record(), {(each.kind, each.name): each.id for each in workspace.everything()}
     inputs: dict[str, str | None] = {kind: ids.get((kind, name)) for kind, name in step.settings.named_items()}
     item = next((each for each in workspace.items(_KINDS[step.command]) if each.name == record["name"]), None)
     if item is None or item.operation != step.command:
         return False
+    if isinstance(item, VectorItem) and isinstance(step.settings, ExtractSettings):
+        return is_extracted(item, step.settings)
     # The user's later labels stand.
     is_relabelled = isinstance(item, RunItem) and item.facts.relabelled
     changeable = {option.name for option in RelabelSettings.options()} if is_relabelled else set()
@@ -105,6 +108,7 @@ def _layers(workspace: Workspace, settings: StudySettings) -> tuple[list[Step], 
                 f"“layers” needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."
             )
             raise SettingError("Bad setting", message)
+        check_sources(item, ExtractSettings.from_values(item.settings))
         source = {**item.settings, "hook": None}
     whole = ExtractSettings.from_values({**source, "name": settings.name, "layers": settings.layers, "each": True})
     missing = _still_to_do(workspace, [Step("vectors extract", each) for each in whole.for_each_set()])

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,10 +12,12 @@ from typing import TYPE_CHECKING
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Table
-from engine.files.source import file_sha256, open_source
+from engine.files.source import open_source
 from engine.models.context import Context
 from engine.models.extra import load_model, require_models
+from engine.operations.vectors.sentence_notes import length_notes, pooling_notes
 from engine.operations.vectors.settings import ExtractSettings
+from engine.operations.vectors.sources import text_sha256
 from engine.store.items import VectorItem
 from engine.store.occurrence_writing import finish_occurrences, fold
 from engine.store.partial_rows import PartialRows
@@ -23,7 +26,7 @@ from engine.store.workspace import Workspace
 from engine.vectors.corpus import text_lines
 from engine.vectors.occurrence_index import save_contexts
 from engine.vectors.occurrences import ROWS_FILE
-from engine.vectors.passages import Thinning, passages, whole_sentence, whole_words
+from engine.vectors.passages import MAX_PASSAGE, Thinning, passages, spans_of, whole_words
 
 if TYPE_CHECKING:
     from engine.models.model import Model
@@ -43,6 +46,7 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             for each in settings.for_each_set()
         ]
         trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
+        checksum = text_sha256(text.path)
         model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence")
         notes = text.prepare(model, progress)
         index = save_contexts(drafts[0].folder, text.contexts(progress), fold, settings.unit)
@@ -51,15 +55,25 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
         if not settings.exact and model.allow_half_precision(trial):
             notes.append("Products were taken in bfloat16. Set “exact” for float32.")
 
-        checksum, shape = file_sha256(text.path), (len(drafts), index.row_count, model.dimensions)
-        recipe = [checksum, model.tap.record(), settings.record(), notes]
+        shape = len(drafts), index.row_count, model.dimensions
+        recipe = [checksum, model.files.sha256, model.tap.record(), settings.record(), notes]
         rows = PartialRows(workspace.folder, settings.name, recipe, shape)
-        _run_model(model, text.contexts(Progress()), rows, shape, settings, progress)
+        progress.stage("Running the model, from where it stopped" if rows.done else "Running the model", shape[1])
+        end = 0
+        for chunk in _chunks(text.contexts(Progress()), CHUNK_BYTES // (4 * len(drafts) * model.dimensions)):
+            end += sum(len(context.spans) for context in chunk)
+            if rows.done < end:
+                sets = model.row_sets(chunk, progress, settings.unit == "sentence", settings.each)
+                _check_unchanged(text.path, checksum, model)
+                rows.append(sets)
+            progress.done = end
+        _check_unchanged(text.path, checksum, model)
         for number, draft in enumerate(drafts):
             tap = replace(model.tap, layers=model.tap.layers[number : number + 1]) if settings.each else model.tap
             facts = draft.facts
             facts.format, facts.source, facts.sha256 = "activations", settings.text, checksum
             facts.tap, facts.language_model, facts.notes = tap.record(), model.is_language_model, list(notes)
+            facts.model_sha256 = model.files.sha256
             rows.give(number, draft.folder / ROWS_FILE)
             finish_occurrences(draft, index, progress)
     rows.remove()
@@ -71,46 +85,48 @@ class _Text:
 
     def __init__(self, settings: ExtractSettings) -> None:
         self._settings, self.path = settings, settings.text_path()
-        self._split: Callable[[str], Context] = whole_sentence if settings.unit == "sentence" else whole_words
+        self._split: Callable[[str], Context] = whole_words
         self._thinning: Thinning | None = None
+        self._has_split_lines = False
 
     def sentences(self, progress: Progress) -> Iterator[str]:
+        yield from islice(passages(self._lines(progress)), self._settings.limit)
+
+    def _lines(self, progress: Progress) -> Iterator[str]:
         with open_source(self.path, progress) as source:
-            yield from islice(passages(text_lines(source.stream)), self._settings.limit)
+            for line in text_lines(source.stream):
+                self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
+                yield line
 
     def prepare(self, model: "Model", progress: Progress) -> list[str]:
         """Decide what is kept, and return notes that say so."""
         settings = self._settings
-        if settings.unit == "piece":
-            self._split = model.splitter.pieces
-        if not settings.per_word or settings.unit == "sentence":
+        self._split = partial(spans_of, settings.unit, model.splitter)
+        if settings.unit == "sentence":
+            return self._sentence_notes(model, progress)
+        if not settings.per_word:
             return []
         self._thinning = Thinning(self.contexts(progress), fold, settings.per_word, settings.seed)
         note = f"Kept at most {settings.per_word:,} rows of each word, of {self._thinning.total:,} in the text."
         return [f"{note} Set “per-word” to 0 to keep all."] if self._thinning.drops_any else []
+
+    def _sentence_notes(self, model: "Model", progress: Progress) -> list[str]:
+        notes = [*pooling_notes(model), *length_notes(model, self.sentences(progress))]
+        if self._has_split_lines:
+            notes.append(f"A line of over {MAX_PASSAGE:,} characters was split, and has a row for each part.")
+        return notes
 
     def contexts(self, progress: Progress) -> Iterator[Context]:
         contexts = map(self._split, self.sentences(progress))
         return (each for each in (self._thinning.apply(contexts) if self._thinning else contexts) if each.spans)
 
 
-def _run_model(
-    model: "Model",
-    contexts: Iterable[Context],
-    rows: PartialRows,
-    shape: tuple[int, int, int],
-    settings: ExtractSettings,
-    progress: Progress,
-) -> None:
-    progress.stage("Running the model, from where it stopped" if rows.done else "Running the model", shape[1])
-    end = 0
-    for chunk in _chunks(contexts, CHUNK_BYTES // (4 * shape[0] * shape[2])):
-        end += sum(len(context.spans) for context in chunk)
-        if rows.done < end <= shape[1]:
-            rows.append(model.row_sets(chunk, progress, settings.unit == "sentence", settings.each))
-        progress.done = end
-    if end != shape[1]:
-        raise InputError("The text changed", f"{Path(settings.text).name} changed while it was read. Try again.")
+def _check_unchanged(text: Path, checksum: str | None, model: "Model") -> None:
+    """Weights may be mapped from their file, so that writing to it changes even a model that is loaded."""
+    if text_sha256(text) != checksum:
+        raise InputError("The text changed", f"{text.name} changed while it was read. Try again.")
+    if not model.files.are_unchanged():
+        raise InputError("The model changed", f"{model.files.name} changed while it was running. Try again.")
 
 
 def _chunks(contexts: Iterable[Context], most_rows: int) -> Iterator[list[Context]]:

@@ -12,9 +12,10 @@ from engine.labels.judge import GROUP_WORDS, JUDGED_WORDS, Judge
 from engine.labels.records import LABELS_VERSION
 from engine.labels.top_words import TopWords, entries
 from engine.labels.wording import SEPARATOR, plain_name
-from engine.models.extra import load_model
+from engine.models.extra import load_model, require_models
+from engine.models.model_files import find_model, model_here
 from engine.models.tap import Tap
-from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.operations.evaluate.comparison import RUN, Comparison, Content, NotStoredError
 from engine.operations.labels.labelling import directions_for, random_bases
 from engine.operations.runs.provenance import lineage
 from engine.store.items import VectorItem
@@ -62,6 +63,17 @@ def _identify(encoder: str, progress: Progress, run: Run) -> Row:
     return {**shares, "strong": float(strong.mean()) if len(strong) else None, "bases": len(bases)}
 
 
+def _identity(comparison: Comparison, encoder: str) -> str:
+    """What results are kept under, since a name may come to stand for other weights."""
+    model = Tap.of(encoder, None).model
+    if not (files := model_here(model)):
+        if not comparison.may_compute:
+            raise NotStoredError
+        require_models()
+        files = find_model(model, comparison.progress)
+    return files.sha256
+
+
 def _encoder_for(comparison: Comparison) -> str:
     """One that played no part in any of the runs."""
     made_from = lineage(comparison.workspace, comparison.items)
@@ -79,8 +91,9 @@ def identification(comparison: Comparison) -> Content:
         Column("bases", "Bases", "int", "How many bases each label had to choose from."),
     ]
     encoder, rows = _encoder_for(comparison), []
+    judge = _identity(comparison, encoder)
     for item in comparison.items:
-        key, measure = f"{LABELS_PREFIX}identification/{encoder}", partial(_identify, encoder, comparison.progress)
+        key, measure = f"{LABELS_PREFIX}identification/{judge}", partial(_identify, encoder, comparison.progress)
         rows.append({"run": item.name, **comparison.stored(item, key, LABELS_VERSION, "Judging the labels", measure)})
     return columns, rows, [f"Judged by {encoder}, without the words that start like a word of the name."]
 
@@ -109,8 +122,9 @@ def intrusion(comparison: Comparison) -> Content:
         Column("guessing", "Guessing", "float", "One word in six."),
     ]
     encoder, rows = comparison.settings.encoder, []
+    judge = encoder and _identity(comparison, encoder)
     for item in comparison.items:
-        key, measure = f"{LABELS_PREFIX}intrusion/{encoder}", partial(_intrude, encoder, comparison.progress)
+        key, measure = f"{LABELS_PREFIX}intrusion/{judge}", partial(_intrude, encoder, comparison.progress)
         rows.append({"run": item.name, **comparison.stored(item, key, LABELS_VERSION, "Finding intruders", measure)})
     own = "each run's own vectors, which flatters it. Set “encoder” for an outside judge"
     return columns, rows, [f"Judged by {encoder or own}."]

@@ -1,11 +1,12 @@
 """How the bases change with the depth of the layer that they were learned on."""
 
+from collections import defaultdict
 from statistics import mean
 from typing import TYPE_CHECKING
 
 from engine.core.tables import Column, Row
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
-from engine.store.items import VectorItem
+from engine.store.items import Item, KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
 
 if TYPE_CHECKING:
@@ -25,13 +26,19 @@ _COLUMNS = [
 
 
 def layers(comparison: Comparison) -> Content:
-    rows: list[Row] = []
+    everything, rows = comparison.workspace.everything(), list[Row]()
+    # What the runs of each series rest on.
+    sources = defaultdict[str, list[object]](list)
     for item in comparison.items:
-        vectors = comparison.workspace.input_of(item, VectorItem)
+        vectors = item.input_among(everything, VectorItem)
         if not (vectors and vectors.facts.tap and vectors.facts.tap["layers"]):
             continue
         labels, layer = StoredLabels(comparison.workspace, item), mean(vectors.facts.tap["layers"])
-        bases = labels.bases()
+        # Runs of a study that differ only in their layer lie on one curve.
+        series = item.name.replace(f"-layer{layer}", "") if f"-layer{layer}" in item.name else item.facts.method
+        if (source := _sources(item, vectors, everything)) not in sources[series]:
+            sources[series].append(source)
+        bases, number = labels.bases(), sources[series].index(source)
         rows.append(
             {
                 "layer": layer,
@@ -40,14 +47,29 @@ def layers(comparison: Comparison) -> Content:
                 "spelling": mean(bool(base["pattern"]) for base in bases),
                 "one_word": comparison.stored(item, "one_word", ONE_WORD_VERSION, "Reading the bases", _one_word_share),
                 "run": item.name,
-                # Runs of a study that differ only in their layer lie on one curve.
-                "series": item.name.replace(f"-layer{layer}", "")
-                if f"-layer{layer}" in item.name
-                else item.facts.method,
+                "series": f"{series} ({number + 1})" if number else series,
             }
         )
     notes = [] if rows else ["This table is for runs on a model's layers, such as “study --layers” makes."]
+    if any(each[1:] for each in sources.values()):
+        notes.append("These runs rest on different texts, models or graphs, so they form separate series.")
     return _COLUMNS, sorted(rows, key=lambda row: (row["series"], row["layer"])), notes
+
+
+def _sources(run: RunItem, vectors: VectorItem, everything: list[Item]) -> object:
+    """The contents of the run's text, model and graph, and what its rows stand for."""
+    facts, graph = vectors.facts, run.input_among(everything, KnowledgeItem)
+    assert facts.tap
+    assert graph
+    # A set with no checksum of its model goes by the name, as a study checks before it adds layers to such a set.
+    namesakes = (
+        each.facts.model_sha256
+        for each in everything
+        if isinstance(each, VectorItem) and each.facts.tap and each.facts.tap["model"] == facts.tap["model"]
+    )
+    model = facts.model_sha256 or next(filter(None, namesakes), facts.tap["model"])
+    text = facts.words_sha256 or facts.sha256, facts.sentences, facts.unit
+    return text, model, graph.facts.sha256, graph.facts.edges
 
 
 def _one_word_share(run: "Run") -> float:

@@ -1,0 +1,18 @@
+"""Checksums that are cheap to ask for again."""
+
+from functools import lru_cache
+from pathlib import Path
+
+from engine.files.source import file_sha256
+
+
+def current_sha256(path: Path) -> str:
+    """The file is read again only if it has been written to or replaced since this process last read it."""
+    status = path.stat()
+    # A copy can restore the time of modification, but not that of the last change.
+    return _sha256(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=1_024)
+def _sha256(path: Path, stamp: tuple[int, ...]) -> str:
+    return file_sha256(path)
