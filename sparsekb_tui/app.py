@@ -26,10 +26,11 @@ from sparsekb_tui.dialogs.search import Search
 from sparsekb_tui.hangup import end_with_terminal
 from sparsekb_tui.key_queue import KeyQueue, OneFrameScreen
 from sparsekb_tui.keys import help_tables, palette_actions
+from sparsekb_tui.notes import only_notes
 from sparsekb_tui.panes.layout import PANES
 from sparsekb_tui.panes.pane import Pane, Place, Visit
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.drawn import Box, Inks
+from sparsekb_tui.widgets.drawn import Box, Drawn, Inks
 from sparsekb_tui.widgets.notice import Foot, Notice
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
@@ -37,6 +38,7 @@ from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
 # A notice stays for this long, and as much again for each line of it.
 NOTICE_SECONDS = 4
 HELP_TITLE = "Keys and terms. Outside dialogs, : finds any action"
+NOTES_TITLE = "Notes"
 
 
 class SparseKBApp(App[None]):
@@ -57,6 +59,7 @@ class SparseKBApp(App[None]):
         Binding(
             "colon,ctrl+p", "palette", "Actions", show=False, tooltip="Find any action by typing what you want to do"
         ),
+        Binding("exclamation_mark", "notes", "Read the notes and caveats of what is on screen", show=False),
         Binding("question_mark", "help", "Help", show=False),
         Binding("q", "quit", "Quit; jobs carry on", show=False),
         Binding("ctrl+q", "quit", "Quit; jobs carry on", show=False, priority=True),
@@ -232,6 +235,15 @@ class SparseKBApp(App[None]):
     def action_help(self) -> None:
         if getattr(self.screen, "heading", "") != HELP_TITLE:
             self.push_screen(Tables(HELP_TITLE, help_tables(self.screen)))
+
+    def action_notes(self) -> None:
+        shown = [table for widget in self.screen.query(Drawn) if widget.is_on_screen for table in widget.results]
+        if not (notes := only_notes([*shown, *self.session.announced])):
+            self.notify("There are no further notes.")
+        elif getattr(self.screen, "heading", "") != NOTES_TITLE:
+            dialog = Tables(NOTES_TITLE, notes)
+            dialog.sheet.view.shows_titles = True
+            self.push_screen(dialog)
 
     def action_palette(self) -> None:
         async def picked(row: Row | None) -> None:

@@ -95,10 +95,10 @@ class Background:
         self._commits += 1
 
         async def confirming() -> None:
-            await asyncio.wait([asyncio.wrap_future(future)])  # Unlike awaiting it, this never cancels it.
+            await asyncio.wait([outcome := asyncio.wrap_future(future)])  # Unlike awaiting it, this never cancels it.
             self._unconfirmed.remove(future)
             self._wake.set()
-            if error := future.exception():
+            if error := outcome.exception():
                 (failed or self.complain)(explain(error))
             else:
                 done(future.result())

@@ -22,12 +22,15 @@ from engine.store.items import AnItem, Item, RunItem
 from engine.store.labels import Marks, StoredLabels
 from engine.store.workspace import Workspace
 from sparsekb_tui.background import Background, Failed
+from sparsekb_tui.notes import notes_of, pointer_to_notes
 from sparsekb_tui.task import Task
 
 BUSY_POLL_SECONDS = 0.25
 # Only to notice what other processes start. It draws nothing unless something has changed.
 IDLE_POLL_SECONDS = 3.0
 MOST_SIBLINGS = 6
+# What the few lines of a notice surely hold on a narrow screen.
+_NOTICE_CHARACTERS = 240
 # Quick operations that change the workspace. They never wait behind a query, and quitting waits for them.
 _CHANGES = ("note", "rename", "delete", "cancel")
 
@@ -64,6 +67,8 @@ class Session(Background):
         # Rises whenever items or their results may have changed, marks aside.
         self.revision = 0
         self.keys_pressed = 0
+        # The last result that got a notice in place of a page.
+        self.announced: list[Table] = []
         self._awaited: dict[int, tuple[Done | None, Failed | None]] = {}
 
     @property
@@ -126,6 +131,12 @@ class Session(Background):
         if task.job_ids is None:
             return Snapshot(task.label, task.done / task.total if task.total else None)
         return next((each for job, each in self._snapshots.items() if job in task.job_ids), Snapshot())
+
+    def announce(self, message: str, tables: list[Table]) -> None:
+        """Tell of a result that is not put on screen. Its notes come with it."""
+        self.announced, whole = tables, " ".join([message, *notes_of(tables)])
+        is_too_long = whole != message and len(whole) > _NOTICE_CHARACTERS
+        self.tell(f"{message} It has {pointer_to_notes(tables)}." if is_too_long else whole)
 
     def answer(self, command: str, settings: Settings, progress: Progress | None = None) -> list[Table]:
         """Run an operation in the calling thread."""

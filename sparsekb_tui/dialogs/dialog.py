@@ -29,6 +29,7 @@ class Dialog(OneFrameScreen[Answer], ModalScreen[Answer]):
     BLANK = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape", "dismiss", "Close"),
+        Binding("exclamation_mark", "app.notes", "Notes", show=False),
         Binding("question_mark", "app.help", "Help", show=False),
         Binding("q", "app.quit", "Quit", show=False),
     ]
@@ -47,7 +48,7 @@ class Dialog(OneFrameScreen[Answer], ModalScreen[Answer]):
         if self.is_active:
             return super().dismiss(result)
         self._when_uncovered = partial(self.dismiss, result)
-        return AwaitComplete.nothing()
+        return AwaitComplete()
 
     def on_screen_resume(self) -> None:
         if self._when_uncovered:

@@ -109,9 +109,9 @@ def announce(session: Session, command: str, run: str | None, tables: list[Table
     if tables and OPERATIONS[command].mode == "query":
         session.app.push_screen(Tables(OPERATIONS[command].summary.rstrip("."), tables, run))
     elif tables and tables[0].key == "files":
-        session.tell(f"Wrote {', '.join(row['file'] for row in tables[0].rows)}")
+        session.announce(f"Wrote {', '.join(row['file'] for row in tables[0].rows)}", tables)
     else:
-        session.tell(" ".join([f"Done: {command}.", *(tables[0].notes[:2] if tables else []), "J shows the result."]))
+        session.announce(f"Done: {command}. J shows the result.", tables)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 
 from engine.core.tables import Table
 from engine.store.items import RunItem
+from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.page import Page
 from sparsekb_tui.panes.pane import Asking, Place, Visit
 
@@ -22,7 +23,7 @@ class DiffPage(Page):
     def show(self, tables: list[Table]) -> None:
         # Nobody would find the counts and caveats below thousands of bases.
         bases, summary = tables
-        super().show([replace(summary, notes=bases.notes[1:]), replace(bases, notes=[])])
+        super().show([replace(summary, notes=notes_of(tables)), replace(bases, notes=[])])
 
     def action_match(self) -> None:
         row = self.result.sheet.view.row or {}

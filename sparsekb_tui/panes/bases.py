@@ -1,6 +1,5 @@
 """Every base of the current run, strongest first, with the one under the cursor in detail."""
 
-from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -13,7 +12,7 @@ from engine.operations.explore.stored_detail import stored_tables
 from engine.operations.labels.settings import RelabelSettings
 from engine.operations.runs.base_list import BaseList
 from engine.store.items import RunItem
-from sparsekb_tui.dialogs.operation import ask
+from sparsekb_tui.dialogs.operation import announce, ask
 from sparsekb_tui.panes.base_actions import BasePane, all_words
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.drawn import Box
@@ -108,7 +107,7 @@ class Bases(BasePane):
         ):
             return
         if self._bases is not None and self._bases.scores["strong"] is None:
-            session.perform("relabel", RelabelSettings(run=run.name))
+            session.perform("relabel", RelabelSettings(run=run.name), partial(announce, session, "relabel", run.name))
         else:
             ask(session, "relabel", {"run": run.name})
 
@@ -132,9 +131,7 @@ class Bases(BasePane):
                 return tables
             from engine.operations.explore.sentences import base_sentences  # Loads NumPy.
 
-            # The first table's notes would take a line from its few rows.
-            top, weaker = base_sentences(self.session.workspace, run, row["base"])
-            return [replace(top, notes=[]), weaker, *tables]
+            return [*base_sentences(self.session.workspace, run, row["base"]), *tables]
 
         def show(tables: list[Table]) -> None:
             self.words.show(tables[:-1], tables[-2].title)

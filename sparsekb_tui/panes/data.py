@@ -121,7 +121,8 @@ class Data(ItemPane):
         ask(self.session, "paper-data")
 
     def action_quickstart(self, context: bool = False) -> None:
-        def open_bases(_: list[Table]) -> None:
+        def open_bases(tables: list[Table]) -> None:
+            self.session.announce("The quick start is done.", tables)
             if run := self.session.named(RunItem, CONTEXT_RUN if context else QUICKSTART_RUN):
                 self.session.choose("run", run)
                 if self.display and self.screen.is_active:

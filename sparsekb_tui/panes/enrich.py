@@ -118,10 +118,10 @@ class Enrich(Pane):
             self.action_swap()
 
     def action_enrich(self) -> None:
-        def made(_: list[Table]) -> None:
+        def made(tables: list[Table]) -> None:
             self._viewed = None
             self.session.choose("enriched", self.candidates[-1])
-            self.session.tell(f"{self.candidates[-1].name} is ready, as ordinary vectors.")
+            self.session.announce(f"{self.candidates[-1].name} is ready, as ordinary vectors.", tables)
 
         session = self.session
         plain_sets = [item for item in session.of_kind(VectorItem) if item.operation != "enrich"]

@@ -11,6 +11,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Row, Table
 from engine.operations.paths.settings import GroupSettings, PathSettings
 from engine.store.items import Item
+from sparsekb_tui.notes import notes_of
 
 if TYPE_CHECKING:
     from engine.paths.graph import Graph
@@ -81,7 +82,8 @@ class Finding(NamedTuple):
 def _group_finding(tables: list[Table]) -> Finding:
     length, chance = (tables[-1].rows[0][key] for key in ("apl", "apl_random"))
     outcome = "no paths" if length is None else f"average path length {length:.2f}"
-    return Finding(outcome + (f", random words {chance:.2f}" if length and chance else ""), length, tables[:1])
+    outcome += f", random words {chance:.2f}" if length and chance else ""
+    return Finding(outcome, length, [replace(tables[0], notes=notes_of(tables))])
 
 
 def with_short_headings(matrix: Table, width: int) -> Table:
@@ -96,7 +98,7 @@ def _path_finding(tables: list[Table]) -> Finding:
     path, steps, rounds, alternatives = tables
     best = path.rows[0]
     outcome = f"length {best['length']}, weight {best['weight']:.6g}" if best["path"] else best["outcome"]
-    steps = replace(steps, title="Best path" if best["path"] else "No path", notes=path.notes)
+    steps = replace(steps, title="Best path" if best["path"] else "No path", notes=notes_of([path, steps]))
     sentences = [replace(column, hidden=column.key != "sentence") for column in alternatives.columns]
     alternatives = replace(alternatives, columns=sentences)
     shown = [table for table in (steps, alternatives, rounds) if table.rows or table.notes]

@@ -15,6 +15,7 @@ from engine.core.tables import Row, Table
 from engine.operations.explore.settings import ReadSettings
 from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.cells import plain, strength_style
+from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.base_actions import BasePane
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.field import Field
@@ -43,6 +44,7 @@ class Read(BasePane):
         self._run: RunItem | None = None
         # Every word's bases, and the words.
         self._answer: tuple[Table, Table] | None = None
+        self._notes: list[str] = []
 
     def compose(self) -> ComposeResult:
         frame = Vertical(self.field, self.line, id="sentence", classes="framed")
@@ -84,8 +86,9 @@ class Read(BasePane):
     def _show(self, run: RunItem, tables: list[Table]) -> None:
         is_same = self._answer is not None
         self._run, self._answer = run, (tables[0], tables[1])
+        self._notes = notes_of(tables)
         self.add_class("answered")
-        self.glance.show(tables[1:])
+        self.glance.show([replace(tables[1], notes=[])])  # They go with the bases, which every screen has room for.
         self._show_word(keep_place=is_same)
         self.refresh_bindings()
 
@@ -95,7 +98,7 @@ class Read(BasePane):
         self.position %= len(words.rows)
         columns = [replace(each, hidden=True) if each.key in ("position", "word") else each for each in bases.columns]
         rows = [row for row in bases.rows if row["position"] == self.position]
-        notes = [] if rows else ["No base is active on it.", *words.notes]
+        notes = [*([] if rows else ["No base is active on it."]), *self._notes]
         title = f"Bases of “{words.rows[self.position]['word']}”"
         self.bases.show([Table("bases", title, columns, rows, notes)], keep_place=keep_place)
         self.glance.view.go_to("position", self.position)

@@ -79,7 +79,8 @@ class Runs(ItemPane):
 
     def _built(self, tables: list[Table]) -> None:
         row = tables[0].rows[0]
-        self.session.tell(f"{row['run']} is ready: {row['strong']:,} of {row['bases']:,} bases have a strong label.")
+        news = f"{row['run']} is ready: {row['strong']:,} of {row['bases']:,} bases have a strong label."
+        self.session.announce(news, tables)
         # Someone reading another run is left with it.
         if self.display and (run := self.item_of(row)):
             self.session.choose("run", run)
@@ -92,8 +93,9 @@ class Runs(ItemPane):
             if run and self.display and self.screen.is_active:
                 self.session.choose("run", run)
                 self.post_message(Visit("Evaluation", tables[0].key if tables[0].key in TABLES else None))
-            else:
-                self.session.tell("The study is done. J shows its result, and 6 compares any run with its siblings.")
+            self.session.announce(
+                "The study is done. J shows its result, and 6 compares any run with its siblings.", tables
+            )
 
         ask(self.session, "study", done=done)
 

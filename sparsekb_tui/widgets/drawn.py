@@ -4,7 +4,7 @@ Textual restyles and repaints a whole widget for any change, which takes longer 
 lines that differ, and share one set of styles.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property, lru_cache
 from typing import ClassVar
@@ -18,6 +18,7 @@ from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
+from engine.core.tables import Table
 from engine.core.text import printable
 
 
@@ -92,6 +93,11 @@ class Drawn(Widget):
     def draw(self, width: int, height: int) -> list[Strip]:
         """Every line, at its full width."""
         raise NotImplementedError
+
+    @property
+    def results(self) -> Sequence[Table]:
+        """The tables that it shows, whose notes `!` lists."""
+        return ()
 
     def forget_drawing(self) -> None:
         """The size or the theme has changed."""

@@ -9,7 +9,6 @@ from textual.binding import Binding, BindingType
 
 from engine.core.settings import Settings, setting
 from engine.core.tables import Column, Row, Table
-from engine.core.text import listed
 from engine.operations.enrich.settings import PAPER_SENTENCES, PAPER_WORDS, SPACES
 from engine.operations.runs.listing import bases_table
 from engine.store.items import RunItem, VectorItem
@@ -104,9 +103,8 @@ class ScenePanel(SceneView):
     def _copy(self) -> Frame | None:
         if (scene := self._scene) is None:
             return None
-        missing = f"No vector for {listed(list(scene.unknown))}. " if scene.unknown else ""
         tables = {space: scene.table(space) for space in scene.spaces}
-        return Frame(scene.subject, scene.run, tables, missing + " ".join(scene.sentences))
+        return Frame(scene.subject, scene.run, tables, " ".join(scene.sentences))
 
     def _draw(self, frame: Frame | None) -> None:
         if frame is None:
@@ -116,7 +114,7 @@ class ScenePanel(SceneView):
         title = "  ".join([frame.subject, *titles]) if len(frame.tables) > 1 else frame.subject
         hint = "a adds the next sentence. " if self._offered else ""
         origins = frame.tables["original"].rows if space == "enriched" else []
-        self.show(title, hint + frame.caption, frame.tables[space].rows, origins)
+        self.show(title, hint + frame.caption, frame.tables[space], origins)
         self.refresh_bindings()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

@@ -4,14 +4,16 @@ import math
 from collections import Counter
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual.binding import Binding, BindingType
 from textual.strip import Strip
 
-from engine.core.tables import Row
+from engine.core.tables import Row, Table
 from engine.core.text import printable
 from engine.enrich.turning import turn
+from sparsekb_tui.notes import notes_of, pointer_to_notes
 from sparsekb_tui.widgets.drawn import Drawn, clipped
 from sparsekb_tui.widgets.scene_canvas import Canvas, Cell
 
@@ -37,13 +39,19 @@ class SceneView(Drawn, can_focus=True):
         super().__init__()
         self.yaw, self.pitch = 0.0, 0.0
         self.rows: list[Row] = []
+        self._tables: list[Table] = []
         self._origins: list[Row] = []
         self._title, self._caption = "", "Loading the vectors…"
 
-    def show(self, title: str, caption: str, rows: list[Row], origins: list[Row]) -> None:
+    def show(self, title: str, caption: str, table: Table, origins: list[Row]) -> None:
         """`origins` holds the same words before enriching, if their moves are to be shown."""
-        self._title, self._caption, self.rows, self._origins = title, caption, rows, origins
+        self._title, self._caption, self.rows, self._origins = title, caption, table.rows, origins
+        self._tables = [table]
         self.repaint()
+
+    @property
+    def results(self) -> list[Table]:
+        return self._tables
 
     def action_turn(self, across: int, down: int) -> None:
         self.yaw, self.pitch = self.yaw + across * STEP, self.pitch + down * STEP
@@ -67,8 +75,10 @@ class SceneView(Drawn, can_focus=True):
             cells += [(" ", ""), *legend[number]] if number < len(legend) else []
             segments = [Segment(text, ground + Style.parse(style) if style else ground) for text, style in cells]
             lines.append(self.between_sides(segments, width, is_lit))
-        held = f"Holds {self.rows[0]['variance']:.0%} of the variance." if self.rows else ""
-        caption = " ".join(filter(None, (held, self._caption, f"{unnamed} unlabelled." * bool(unnamed))))
+        notes = notes_of(self.results)
+        caption = " ".join(filter(None, (self._caption, *notes, f"{unnamed} unlabelled." * bool(unnamed))))
+        if notes and cell_len(caption) > width - 6:
+            caption = f"{pointer_to_notes(self.results)} · {caption}"
         return [*lines, self.edge(caption, width, is_lit, is_top=False)][:height]
 
     def _plot(self, canvas: Canvas, colours: dict[int, str], furthest: list[int]) -> int:

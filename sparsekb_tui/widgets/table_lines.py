@@ -25,11 +25,22 @@ class TableLines:
         self._entries: list[Line] = []
         self._starts: list[int] = []
         self.first_row_line: dict[Section, int] = {}
+        self.lines_of_note: dict[str, range] = {}
 
     def add_text(self, kind: Literal["body", "title", "faint"], section: Section, texts: Iterable[str]) -> None:
         for text in texts:
             for line in _wrapped(text, self.width):
                 self._add(Line(kind, section, line), 1)
+
+    def add_notes(self, section: Section) -> None:
+        for note in section.table.notes:
+            first = self.count
+            self.add_text("faint" if section.table.rows else "body", section, [note])
+            self.lines_of_note[note] = range(first, self.count)
+
+    def is_within(self, note: str, shown: range) -> bool:
+        lines = self.lines_of_note.get(note)
+        return lines is not None and lines[0] in shown and lines[-1] in shown
 
     def add_rows(self, section: Section) -> None:
         if section.order:

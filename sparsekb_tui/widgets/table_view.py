@@ -15,6 +15,7 @@ from textual.strip import Strip
 
 from engine.core.tables import Column, Row, Table
 from sparsekb_tui.cells import cell, keeping_mark_in_view, plain
+from sparsekb_tui.notes import notes_of, pointer_to_notes
 from sparsekb_tui.widgets.drawn import Drawn, clipped
 from sparsekb_tui.widgets.section import GAP, Section
 from sparsekb_tui.widgets.table_lines import Line, TableLines
@@ -76,6 +77,12 @@ class TableView(Drawn, can_focus=True):
     def column(self) -> Column | None:
         section = self.section
         return section.columns[section.column] if section and section.columns else None
+
+    @property
+    def results(self) -> list[Table]:
+        """A view without any rows is only a message."""
+        tables = [section.table for section in self.sections]
+        return tables if any(table.rows for table in tables) else []
 
     def first_row_of(self, section: Section) -> int:
         return sum(len(each.order) for each in self.sections[: self.sections.index(section)])
@@ -184,12 +191,14 @@ class TableView(Drawn, can_focus=True):
             table, is_short = section.table, len(section.order) <= _SHORT_TABLE
             if self.filter_text and not section.order:
                 continue
-            notes = table.notes if self.shows_notes or not table.rows else []
+            shows_notes = self.shows_notes or not table.rows
             if (len(self.sections) > 1 or self.shows_titles) and (lines.count or table.title not in self.heading):
                 lines.add_text("title", section, ["", table.title] if lines.count else [table.title])
-            lines.add_text("faint" if table.rows else "body", section, [] if is_short else notes)
+            if shows_notes and not is_short:
+                lines.add_notes(section)
             lines.add_rows(section)
-            lines.add_text("faint" if table.rows else "body", section, notes if is_short else [])
+            if shows_notes and is_short:
+                lines.add_notes(section)
             explained = [f"{each.title}: {each.help}" for each in section.columns if each.help]
             if self.shows_legend and section.order and is_short and explained and len(self.sections) == 1:
                 lines.add_text("faint", section, ["", *explained])
@@ -210,7 +219,8 @@ class TableView(Drawn, can_focus=True):
         lines, is_lit = self._layout, self.has_focus
         current = lines.line_of(self.cursor) if self.row_count else -1
         strips = [self.edge(self.heading, width, is_lit, is_top=True)]
-        for number in range(self._top, self._top + height - 2):
+        shown = range(self._top, self._top + height - 2)
+        for number in shown:
             line = lines.at(number)
             if line and line.kind == "row" and 0 < number == self._top != current and line.section.has_header:
                 line = Line("header", line.section)
@@ -220,15 +230,16 @@ class TableView(Drawn, can_focus=True):
                 if (line, is_lit) not in self._strips:
                     self._strips[line, is_lit] = self._strip(line, width, is_current=False)
                 strips.append(self._strips[line, is_lit])
-        has_more = self._top + height - 2 < lines.count
-        return [*strips, self.edge(self._footnote(width, has_more), width, is_lit, is_top=False)]
+        return [*strips, self.edge(self._footnote(width, shown), width, is_lit, is_top=False)]
 
-    def _footnote(self, width: int, has_more: bool) -> str:
-        """The current cell if it is cut short, or else what its column means; then the cursor's place."""
-        section, row, column = self.section, self.row, self.column
+    def _footnote(self, width: int, shown: range) -> str:
+        """The current cell if it is cut short, or else what its column means; any notes out of sight; the place."""
+        section, row, column, has_more = self.section, self.row, self.column, shown.stop < self._layout.count
         if not (section and row and column):
             return "↓ more" * has_more
         place = f"{self.cursor + 1:,}/{self.row_count:,}" + " ↓" * (has_more and self.cursor + 1 == self.row_count)
+        if not all(self._layout.is_within(note, shown) for note in notes_of(self.results)):
+            place = f"{pointer_to_notes(self.results)} · {place}"
         whole, room = column.show(row.get(column.key)), section.fit(width - 4).get(section.column, 0)
         hint = column.help or (column.title if cell_len(column.title) > room else "")
         hint = whole if not column.is_numeric and cell_len(whole) > room else hint

@@ -156,7 +156,7 @@ async def test_enrich_compare_and_turn(opened, filled):
 async def test_a_bases_words_are_seen_in_three_dimensions(opened, filled):
     async with opened(filled) as user:
         await user.press("3", "v")
-        await user.sees("words, base", "of the variance", "Bases of")
+        await user.sees("words, base", "axes hold", "Bases of")
         await user.press("w", *"boat1, game2", "enter", "plus", "b")
         await user.sees("Top words")
         await user.press("down", "enter")
