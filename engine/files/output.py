@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from engine.core.errors import ConflictError
+from engine.core.errors import ConflictError, UserError
 from engine.core.settings import user_path
 from engine.core.tables import Column, Table
 
@@ -22,6 +22,20 @@ def check_free(path: Path, overwrite: bool) -> None:
         raise ConflictError("That is a folder", f"{path} is a folder. Give the name of a file.")
     if path.exists() and not overwrite:
         raise ConflictError("File exists", f"{path} is already there. Choose another name, or set “overwrite”.")
+
+
+def check_folder(path: Path) -> None:
+    """That a file can be made at or under `path`. Missing folders are made later, in the nearest that is there."""
+    if _is_stream(path) and not path.is_dir():
+        return
+    place = path.resolve()
+    nearest = next(each for each in (place, *place.parents) if each.is_dir() or (each != place and each.exists()))
+    try:
+        tempfile.TemporaryFile(dir=nearest).close()
+    except OSError as error:
+        raise UserError(
+            "Cannot write there", f"{nearest}: {error.strerror}. Choose another place for {path.name}."
+        ) from error
 
 
 @contextmanager

@@ -115,6 +115,11 @@ class Jobs:
             for job in self.recorded()
         ]
 
+    def clear_leftovers(self) -> None:
+        """Fail the jobs whose process has died, and remove all that killed work left behind."""
+        self.all()
+        self.workspace.clear_leftovers()
+
     def _recover(self, job: Job) -> None:
         """Fail the job whose process died. The rest of its queue goes on only if whoever asked for it is still here."""
         self.workspace.clear_leftovers()

@@ -20,10 +20,15 @@ class Step:
     settings: Settings
 
     @property
-    def title(self) -> str:
+    def subject(self) -> str:
+        """The names of what it makes, or else of what it works on."""
         values = self.settings.record()
-        subject = next((values[key] for key in ("name", "run", "runs", "vectors") if values.get(key)), "")
-        return f"{self.command} {subject if isinstance(subject, str) else ' '.join(subject)}".strip()
+        names = next((values[key] for key in ("name", "run", "runs", "vectors") if values.get(key)), "")
+        return names if isinstance(names, str) else " ".join(names)
+
+    @property
+    def title(self) -> str:
+        return f"{self.command} {self.subject}".strip()
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from engine.core.progress import Progress
 from engine.core.settings import Settings, Writing
 from engine.core.tables import Table
 from engine.jobs.records import Step
+from engine.operations.evaluate.settings import TABLES, EvaluateSettings
 
 if TYPE_CHECKING:
     from engine.store.workspace import Workspace
@@ -25,6 +26,8 @@ class Operation:
     # Within `engine.operations`. The settings are in the `settings` module of the function's package.
     function_name: str
     settings_name: str
+    # The keys of the tables that it can give, the main one first, with * after those that may have a plot.
+    tables: str = ""
     # What it changes of the run that it names. Jobs take turns by this.
     changes: Literal["", "labels", "coherence"] = ""
 
@@ -37,6 +40,16 @@ class Operation:
         area = self.function_name.partition(".")[0]
         settings: type[Settings] = resolve_name(f"engine.operations.{area}.settings:{self.settings_name}")
         return settings
+
+    def declared_tables(self, settings: Settings) -> dict[str, bool]:
+        """The keys of the tables that these settings can give, and whether each may have a plot."""
+        declared = {key.removesuffix("*"): key.endswith("*") for key in self.tables.split()}
+        if not isinstance(settings, EvaluateSettings) or settings.table == "all":
+            return declared
+        is_paper = settings.table == "paper"
+        return {
+            key: declared[key] for key, kind in TABLES.items() if (kind.number if is_paper else key == settings.table)
+        }
 
     def runs_in_place(self, workspace: "Workspace") -> bool:
         # A workspace that is read-only, or on a full disk, cannot record a job, but can still be scored and exported.
@@ -80,101 +93,104 @@ _SECTIONS = {
     ],
     "Data": [
         Operation("kb import", "Import ConceptNet or your own graph.", "conceptnet-5.7 --name conceptnet", "job",
-                  "knowledge.importing:import_knowledge", "KnowledgeImportSettings"),
+                  "knowledge.importing:import_knowledge", "KnowledgeImportSettings", "knowledge"),
         Operation("vectors import", "Import word vectors or a model's token table.", "glove-6b-300d --name glove",
-                  "job", "vectors.importing:import_vectors", "VectorImportSettings"),
+                  "job", "vectors.importing:import_vectors", "VectorImportSettings", "vectors"),
         Operation("vectors extract", "Run a model over your text, keeping a row for each word in context.",
                   "text.txt --model hf:google-bert/bert-base-cased --layers 9-12 --name bert", "job",
-                  "vectors.extracting:extract_vectors", "ExtractSettings"),
+                  "vectors.extracting:extract_vectors", "ExtractSettings", "vectors"),
         Operation("vectors train", "Train Word2Vec on your text.", "corpus.txt --name mine", "job",
-                  "vectors.training:train_vectors", "TrainSettings"),
+                  "vectors.training:train_vectors", "TrainSettings", "vectors"),
         Operation("vectors export", "Write vectors as text, CSV, .npy or Parquet.", "glove glove.txt", "job",
-                  "vectors.exporting:export_vectors", "VectorExportSettings"),
+                  "vectors.exporting:export_vectors", "VectorExportSettings", "export"),
         Operation("codes import", "Label sparse codes that you already have.", "spine.txt --kb conceptnet --name spine",
-                  "job", "runs.building:import_codes", "CodesImportSettings"),
+                  "job", "runs.building:import_codes", "CodesImportSettings", "runs"),
     ],
     "Dictionaries": [
         Operation("build", "Make a dictionary, sparse codes and labels.", "--vectors glove --kb conceptnet --name dlsc",
-                  "job", "runs.building:build", "BuildSettings"),
+                  "job", "runs.building:build", "BuildSettings", "runs"),
         Operation("study", "Build and compare several methods, or a sweep, as a queue.",
                   "--vectors glove --kb conceptnet --name paper --preset paper", "queue",
                   "runs.plans:study", "StudySettings"),
         Operation("relabel", "Label and grade a run afresh, keeping your stars and notes.", "dlsc --kb mine",
-                  "job", "labels.relabelling:relabel", "RelabelSettings", changes="labels"),
+                  "job", "labels.relabelling:relabel", "RelabelSettings", "runs", changes="labels"),
         Operation("export", "Write a run's codes, dictionary, words and labels.", "dlsc out", "job",
-                  "runs.exporting:export_run", "ExportSettings"),
+                  "runs.exporting:export_run", "ExportSettings", "files"),
         Operation("projector", "Write a run's words for the TensorFlow Embedding Projector.", "dlsc plot", "job",
-                  "runs.exporting:export_projector", "ProjectorSettings"),
+                  "runs.exporting:export_projector", "ProjectorSettings", "files"),
     ],
     "Explore": [
         Operation("bases", "List every base with its label and top words.", "dlsc", "query",
-                  "runs.listing:list_bases", "RunSettings"),
+                  "runs.listing:list_bases", "RunSettings", "bases"),
         Operation("base", "Show everything about one base.", "dlsc 12", "query",
-                  "explore.base:explore_base", "BaseSettings"),
+                  "explore.base:explore_base", "BaseSettings",
+                  "words* sentences bands concepts histogram* weaker* nearest* opposite* similar matches"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
-                  "explore.word:explore_word", "WordSettings"),
+                  "explore.word:explore_word", "WordSettings", "bases* senses uses dense* sparse* edges"),
         Operation("read", "Show the bases that fire on each word of a sentence.", "dlsc 'The bank approved the loan'",
-                  "query", "explore.reading:read_sentence", "ReadSettings"),
+                  "query", "explore.reading:read_sentence", "ReadSettings", "bases* words"),
         Operation("concept", "Show the bases that carry a concept, and what they miss.", "dlsc boat", "query",
-                  "explore.concept:explore_concept", "ConceptSettings"),
+                  "explore.concept:explore_concept", "ConceptSettings", "bases others missed found* edges"),
         Operation("search", "Find words, concepts and bases.", "dlsc cricket", "query",
-                  "explore.search:search", "SearchSettings"),
+                  "explore.search:search", "SearchSettings", "matches"),
         Operation("note", "Star a base, or give it a note or your own label.", "dlsc 12 --star --label wrestling",
-                  "query", "runs.listing:annotate", "NoteSettings"),
+                  "query", "runs.listing:annotate", "NoteSettings", "note"),
     ],
     "Paths": [
         Operation("path", "Join two words by spreading activation.", "violin storm --kb conceptnet", "query",
-                  "paths.query:find_path", "PathSettings"),
+                  "paths.query:find_path", "PathSettings", "path steps rounds alternatives"),
         Operation("group", "Give the path lengths among some words.", "maize wheat grain --kb conceptnet", "query",
-                  "paths.groups:word_group", "GroupSettings"),
+                  "paths.groups:word_group", "GroupSettings", "lengths* summary"),
         Operation("coherence", "Compare each base's top words with random ones by path length.", "dlsc", "job",
-                  "paths.coherence:coherence", "CoherenceSettings", changes="coherence"),
+                  "paths.coherence:coherence", "CoherenceSettings", "coherence coherence-summary", changes="coherence"),
     ],
     "Evaluate": [
         Operation("evaluate", "Score runs side by side.", "dlsc kmeans --table sparsity", "job",
-                  "evaluate.comparison:evaluate", "EvaluateSettings"),
+                  "evaluate.comparison:evaluate", "EvaluateSettings",
+                  "scores* sparsity* coherence coherent correlation shared atoms* overlap* cumulative* "
+                  "seeds* layers* baselines splits* stability intrusion* identification* qvec* semcat*"),
         Operation("report", "Write one HTML page in which anyone can browse runs.", "dlsc kmeans report.html", "job",
-                  "report.page:report", "ReportSettings"),
+                  "report.page:report", "ReportSettings", "files"),
         Operation("similarity", "Score vectors or sparse codes against rated word pairs.", "glove SimLex-999.txt",
-                  "job", "evaluate.similarity:similarity", "SimilaritySettings"),
+                  "job", "evaluate.similarity:similarity", "SimilaritySettings", "similarity"),
         Operation("senses", "Score a run on telling the senses of words apart.",
                   "bert --train semcor.data.xml --test ALL.data.xml --wordnet dict", "job",
-                  "senses.scoring:senses", "SensesSettings"),
+                  "senses.scoring:senses", "SensesSettings", "senses*"),
     ],
     "Ask": [
         Operation("diff", "Find the bases that one model has and another lacks.", "dlsc quickstart", "job",
-                  "analyse.diff:diff", "DiffSettings"),
+                  "analyse.diff:diff", "DiffSettings", "diff summary"),
         Operation("contrast", "Rank the bases that part two sets of words.",
                   "dlsc --words she,her,woman,girl --against he,him,man,boy", "query",
-                  "analyse.contrast:contrast", "ContrastSettings"),
+                  "analyse.contrast:contrast", "ContrastSettings", "contrast* profile*"),
         Operation("profile", "Show a list of words across chosen bases.", "dlsc --words nurse,pilot --bases 12,40",
-                  "query", "analyse.contrast:profile", "ProfileSettings"),
+                  "query", "analyse.contrast:profile", "ProfileSettings", "profile*"),
         Operation("edit", "Save vectors with some bases removed or scaled.", "dlsc --remove 12,40 --name edited",
-                  "job", "analyse.edit:edit", "EditSettings"),
+                  "job", "analyse.edit:edit", "EditSettings", "edit edited"),
         Operation("why", "Split the cosine of two words or sentences among bases.", "dlsc violin cello", "query",
-                  "analyse.why:why", "WhySettings"),
+                  "analyse.why:why", "WhySettings", "why*"),
     ],
     "Enrich": [
         Operation("enrich", "Make vectors that follow a knowledge base.", "--vectors glove --kb conceptnet --name e",
-                  "job", "enrich.enriching:enrich", "EnrichSettings"),
+                  "job", "enrich.enriching:enrich", "EnrichSettings", "steps*"),
         Operation("neighbours", "Compare a word's neighbours before and after enriching.", "e cheap", "query",
-                  "enrich.neighbours:compare_neighbours", "NeighbourSettings"),
+                  "enrich.neighbours:compare_neighbours", "NeighbourSettings", "neighbours"),
         Operation("scene", "Place words in three dimensions.", "e", "query",
-                  "enrich.scene:scene_table", "SceneSettings"),
+                  "enrich.scene:scene_table", "SceneSettings", "scene*"),
     ],
     "Workspace": [
         Operation("list", "List knowledge bases, vectors and runs.", "", "query",
-                  "workspace.inventory:list_items", "Settings"),
+                  "workspace.inventory:list_items", "Settings", "items"),
         Operation("show", "Show an item's facts and settings.", "run dlsc", "query",
-                  "workspace.inventory:show_item", "ItemSettings"),
+                  "workspace.inventory:show_item", "ItemSettings", "facts settings"),
         Operation("rename", "Rename an item.", "run dlsc first-try", "query",
-                  "workspace.upkeep:rename", "RenameSettings"),
+                  "workspace.upkeep:rename", "RenameSettings", "items"),
         Operation("delete", "Delete an item.", "vectors glove --cascade", "query",
-                  "workspace.upkeep:delete", "DeleteSettings"),
+                  "workspace.upkeep:delete", "DeleteSettings", "items"),
         Operation("jobs", "List jobs, with the cause of any failure.", "", "query",
-                  "workspace.inventory:list_jobs", "Settings"),
+                  "workspace.inventory:list_jobs", "Settings", "jobs"),
         Operation("cancel", "Stop a job and the rest of its queue.", "7", "query",
-                  "workspace.upkeep:cancel", "JobSettings"),
+                  "workspace.upkeep:cancel", "JobSettings", "jobs"),
     ],
 }
 # fmt: on

@@ -9,7 +9,8 @@ from typing import Any
 from engine.core.tables import Row, Table
 from engine.core.text import counted, printable
 from engine.files.table_formats import styled_cell, write_tables
-from sparsekb_tui.commands.printing import choose, lay_out
+from engine.operations.performing import Outcome
+from sparsekb_tui.commands.printing import lay_out, notes_apart_from, or_empty
 
 SHOWN_ROWS = 25
 
@@ -17,8 +18,8 @@ SHOWN_ROWS = 25
 class Result:
     """An operation's main table. `result["key"]` gives another of its tables, and `result.tables` their keys."""
 
-    def __init__(self, tables: list[Table]) -> None:
-        self._tables = choose(tables, "all")
+    def __init__(self, outcome: Outcome, table: Table | None = None) -> None:
+        self._outcome, self._tables = outcome, [table] if table else or_empty(outcome.tables)
         self._table = self._tables[0]
 
     @property
@@ -32,8 +33,8 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
-        """What a reader must know before quoting the figures."""
-        return list(self._table.notes)
+        """What a reader must know before quoting the figures: this table's notes, and then the rest of the result's."""
+        return list(dict.fromkeys([*self._table.notes, *self._outcome.notes]))
 
     @property
     def tables(self) -> list[str]:
@@ -45,7 +46,7 @@ class Result:
     def __getitem__(self, key: str) -> "Result":
         if key not in self.tables:
             raise KeyError(f"This result has no table {key!r}, but {', '.join(self.tables)}. Its rows are in .rows.")
-        return Result([self._tables[self.tables.index(key)]])
+        return Result(self._outcome, self._tables[self.tables.index(key)])
 
     def to_pandas(self) -> Any:
         """The rows as a pandas DataFrame. pandas must be installed."""
@@ -59,7 +60,8 @@ class Result:
 
     def _preview(self) -> Table:
         rows, others = self._table.rows, self.tables[1:]
-        notes = [f"The first {SHOWN_ROWS} of {counted(len(rows), 'row')}."] if len(rows) > SHOWN_ROWS else []
+        notes = notes_apart_from([self._table], self._outcome)
+        notes += [f"The first {SHOWN_ROWS} of {counted(len(rows), 'row')}."] if len(rows) > SHOWN_ROWS else []
         notes += [f"Other tables: {', '.join(f'[{key!r}]' for key in others)}."] if others else []
         return replace(self._table, rows=rows[:SHOWN_ROWS], notes=[*self._table.notes, *notes])
 
@@ -68,7 +70,7 @@ class Result:
 
         console = Console(color_system=None, force_jupyter=False)
         with console.capture() as text:
-            lay_out([self._preview()], console)
+            lay_out([self._preview()], [], console)
         return text.get().rstrip()
 
     def _repr_html_(self) -> str:

@@ -13,6 +13,7 @@ from engine.core.arrays import Floats, Sparse
 from engine.core.errors import UserError
 from engine.core.failures import explain
 from engine.core.threads import limit_threads
+from engine.jobs.queue import Jobs
 from engine.operations.arguments import settings_from
 from engine.operations.performing import perform
 from engine.operations.registry import OPERATIONS
@@ -47,7 +48,7 @@ class BaseWorkspace:
         self._shows_progress = progress
         with _explained():
             self._workspace = Workspace(Path(folder or default_folder()))
-            self._workspace.clear_leftovers()
+            Jobs(self._workspace).clear_leftovers()
 
     @property
     def folder(self) -> Path:
@@ -92,4 +93,4 @@ class BaseWorkspace:
                 outcome = perform(workspace, operation, settings, watch)
         if outcome.failure:
             raise outcome.failure
-        return Result(outcome.tables)
+        return Result(outcome)

@@ -1,42 +1,25 @@
-"""Results on standard output: laid out for a terminal, bare for a pipe."""
+"""Results laid out for people to read."""
 
-import sys
-from itertools import chain
+from collections.abc import Sequence
 from typing import Any
 
-from engine.core.errors import SettingError
 from engine.core.tables import Table
-from engine.core.text import printable
-from engine.files.table_formats import DOCUMENT_FORMATS, FORMATS, IMAGE_FORMATS, drawable, write_tables
+from engine.operations.performing import Outcome
 
 
-def emit(tables: list[Table], values: dict[str, Any]) -> None:
-    chosen = choose(tables, str(values.get("table", "all")).lower())
-    format_name, output = values.get("format"), values.get("output")
-    if sys.stdout.isatty() and not (format_name or values.get("json")):
-        return lay_out(chosen)
-    # Without --table, a script gets the main table alone.
-    shown = chosen if "table" in values else ((format_name in IMAGE_FORMATS and drawable(chosen)) or chosen)[:1]
-    if output:
-        write_tables(shown, output, bool(values.get("overwrite")), format_name)
-    if values.get("json") or (format_name == "json" and not output):
-        sys.stdout.buffer.write(FORMATS["json"](chosen[0]).encode())
-    elif not output:
-        sys.stdout.buffer.write("\n".join(map(FORMATS[format_name or "tsv"], shown)).encode())
-    if format_name not in DOCUMENT_FORMATS:
-        sys.stderr.writelines(f"{printable(note)}\n" for note in dict.fromkeys(chain(*(each.notes for each in shown))))
-    return None
+def or_empty(tables: list[Table]) -> list[Table]:
+    return tables or [Table("empty", "Nothing was left to do", [], [])]
 
 
-def choose(tables: list[Table], key: str) -> list[Table]:
-    if len(tables) < 2:
-        return tables or [Table("empty", "Nothing was left to do", [], [])]
-    if chosen := [table for table in tables if key in ("all", table.key)]:
-        return chosen
-    raise SettingError("No such table", f"This result has: {', '.join(table.key for table in tables)}.")
+def notes_apart_from(shown: Sequence[Table], outcome: Outcome) -> list[str]:
+    """The outcome's other notes. Those of a table that is not shown say which one they are about."""
+    seen = {note for table in shown for note in table.notes}
+    # Backwards, so that a note which several tables share goes by the first.
+    titles = {note: table.title for table in reversed(outcome.tables) for note in table.notes}
+    return [f"{titles[note]}: {note}" if note in titles else note for note in outcome.notes if note not in seen]
 
 
-def lay_out(tables: list[Table], console: Any = None) -> None:
+def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table as Grid
@@ -56,6 +39,6 @@ def lay_out(tables: list[Table], console: Any = None) -> None:
         console.print(plain("") + plain(table.title, "bold cyan") + key)
         if table.rows:
             console.print(grid)
-        for note in table.notes:
+        for note in [*table.notes, *(other_notes if table is tables[-1] else ())]:
             console.print(plain(note, "italic"))
         console.print()

@@ -9,16 +9,14 @@ from typing import Any
 
 from engine.core.errors import CancelledError, SettingError
 from engine.core.failures import explain
-from engine.core.settings import user_path
 from engine.core.text import printable
 from engine.core.threads import limit_threads
-from engine.files.output import check_free
-from engine.files.table_formats import format_for
+from engine.jobs.queue import Jobs
 from engine.operations.performing import perform
 from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace, default_folder
+from sparsekb_tui.commands.output import ALL, Output
 from sparsekb_tui.commands.parameters import settings_from_flags
-from sparsekb_tui.commands.printing import emit
 from sparsekb_tui.progress_line import progress_line
 
 
@@ -42,27 +40,30 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal in an ASCII locale still gets every word.
     limit_threads(values.get("threads"))
-    if output := values.get("output"):
-        values["format"] = values.get("format") or format_for(output)
-        check_free(Path(user_path(output)), bool(values.get("overwrite")))
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
-    if command is None and not has_terminal:
-        raise SettingError("No terminal", "The app needs one. For scripts, see sparsekb-tui --help.")
-    workspace = Workspace(Path(values.get("workspace") or default_folder()))
-    workspace.clear_leftovers()
     if command is None:
-        return _open_app(workspace)
+        if not has_terminal:
+            raise SettingError("No terminal", "The app needs one. For scripts, see sparsekb-tui --help.")
+        return _open_app(_workspace(values))
     operation = OPERATIONS[command]
     settings = settings_from_flags(operation.settings, values)
-    with progress_line(sys.stderr.isatty()) as watch:
-        outcome = perform(workspace, operation, settings, watch)
-    if command == "quickstart" and has_terminal and not values.keys() & {"json", "format", "table"}:
-        return _open_app(workspace, outcome.last.settings.record()["run"])
     # An operation with its own “table” setting has already chosen.
-    emit(outcome.tables, {**values, "table": "all"} if hasattr(settings, "table") else values)
+    output = Output.from_flags({**values, "table": ALL} if hasattr(settings, "table") else values)
+    workspace = _workspace(values)
+    with progress_line(sys.stderr.isatty()) as watch:
+        outcome = perform(workspace, operation, settings, watch, output.check)
+    if command == "quickstart" and has_terminal and not (output.json or output.format or output.table):
+        return _open_app(workspace, outcome.last.settings.record()["run"])
+    output.emit(outcome)
     if outcome.failure:
         raise outcome.failure
     return None
+
+
+def _workspace(values: dict[str, Any]) -> Workspace:
+    workspace = Workspace(Path(values.get("workspace") or default_folder()))
+    Jobs(workspace).clear_leftovers()
+    return workspace
 
 
 def _open_app(workspace: Workspace, run: str | None = None) -> None:

@@ -13,14 +13,16 @@ import pytest
 from scipy import sparse
 
 import sparsekb_tui
+from db import jobs as job_records
 from engine.files.table_formats import FORMATS
+from engine.jobs.queue import Jobs
 from engine.operations.arguments import settings_from
 from engine.operations.registry import OPERATIONS
 from engine.store.items import KnowledgeItem
 from scripts import make_api_stub
 from sparsekb_tui import NotFoundError, SettingError, Workspace
 from tests.knowledge.helpers import stored_edges
-from tests.samples import AWKWARD_WORDS, perform
+from tests.samples import AWKWARD_WORDS, perform, wait_until
 
 ROOT = Path(__file__).parents[2]
 NAMES = {"vectors": "words", "kb": "graph", "name": "new"}
@@ -29,6 +31,14 @@ NAMES = {"vectors": "words", "kb": "graph", "name": "new"}
 @pytest.fixture
 def ws(filled):
     return Workspace(filled.folder)
+
+
+@pytest.fixture
+def settings(tmp_path):
+    def made(command, *arguments, **keywords):
+        return settings_from(OPERATIONS[command].settings, arguments, keywords, lambda: tmp_path)
+
+    return made
 
 
 def test_the_manuals_page_runs(tmp_path, monkeypatch, capsys, without_processes):
@@ -68,11 +78,12 @@ def test_any_words_and_codes_survive_being_passed_to_a_job(ws):
 
 def test_vectors_may_bring_their_own_words(ws, without_processes):
     pandas = pytest.importorskip("pandas")
-    words, matrix = ["1990", "7", "dog"], np.random.default_rng(0).normal(size=(3, 1200)).astype(np.float32)
+    words, matrix = ["1990", "# 7", " two\nlines"], np.random.default_rng(0).normal(size=(3, 1200)).astype(np.float32)
     sources = {
         "dictionary": dict(zip(words, matrix, strict=True)),
         "pairs": list(zip(words, matrix, strict=True)),
         "index": pandas.DataFrame(matrix, index=words),
+        "columns": pandas.concat([pandas.Series(words, name="word"), pandas.DataFrame(matrix)], axis=1),
         "cells": pandas.DataFrame({"word": words, "vector": list(matrix)}),
     }
     for name, source in sources.items():
@@ -80,6 +91,56 @@ def test_vectors_may_bring_their_own_words(ws, without_processes):
         assert ws.vectors(name)[0] == words
         assert np.array_equal(ws.vectors(name)[1], matrix)
     assert next(iter(ws.kb_import(pandas.DataFrame({"left": ["a"], "right": ["b"]}), name="frame")))["edges"] == 1
+
+
+def test_no_list_is_too_long_for_a_line(ws, without_processes, tmp_path):
+    words = [f"{'слово' * 40}{number}" for number in range(4_000)]  # Over 4 MB as JSON.
+    matrix = np.ones((len(words), 2), np.float32)
+    (tmp_path / "vocab.json").write_text(json.dumps({word: row for row, word in enumerate(words)}))
+    for name, given in {"list": words, "file": tmp_path / "vocab.json"}.items():
+        ws.vectors_import(matrix, words=given, name=name)
+        assert ws.vectors(name)[0] == words
+    assert ws.vectors_import(matrix, contexts=[words], name="tokens").rows[0]["rows"] == len(words)
+
+
+def test_a_data_frames_text_stays_whole_and_its_heading_is_no_word(ws, settings, without_processes):
+    pandas = pytest.importorskip("pandas")
+    frame = pandas.DataFrame({"sentence": ["a, b " * 40_000, "# x y"], "word": ["a", "y"]})
+    ws.vectors_import(np.eye(2), contexts=frame, name="uses")
+    assert ws.vectors("uses")[0] == ["a", "y"]
+    assert [row["word"] for row in ws.profile("greedy", words=pandas.DataFrame({"boat3": ["boat1"]}))] == ["boat1"]
+    assert (
+        Path(settings("vectors train", pandas.DataFrame({"text": ["a, b"]}), name="x").corpus).read_text() == "a, b\n"
+    )
+    with pytest.raises(SettingError, match="one column"):
+        settings("vectors train", frame, name="x")
+
+
+def test_sentences_may_be_lists_of_words(settings):
+    assert Path(settings("vectors train", [["a", "b"], ["c"]], name="x").corpus).read_text() == "a b\nc\n"
+
+
+def test_arguments_outlive_a_killed_call_only_while_its_job_needs_them(filled):
+    script = f"""
+import os, numpy, sparsekb_tui
+from engine.operations import performing
+performing._wait_for = lambda jobs, steps, watch: (jobs.submit(steps), os._exit(9))
+sparsekb_tui.Workspace({str(filled.folder)!r}).vectors_import(numpy.eye(2), words=["a", "b"], name="new")
+"""
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    filled.clear_leftovers()
+    wait_until(lambda: not Jobs(filled).get(1).is_active)
+    assert Jobs(filled).get(1).state == "done"
+    wait_until(lambda: not [*filled.folder.rglob("arguments-*")])
+
+
+def test_arguments_go_when_their_call_and_its_job_have_both_died(filled):
+    with filled.folder_for_arguments() as folder:
+        job_records.add_job(filled.connection, "vectors import", "", {"source": str(folder / "source.npy")}, [], "q")
+    assert folder.exists()
+    job_records.set_process(filled.connection, "q", {"host": "another", "pid": 1, "since": 0})
+    Workspace(filled.folder)
+    assert not folder.exists()
 
 
 def test_words_must_have_an_order(ws, without_processes):
@@ -107,6 +168,14 @@ def test_edges_keep_their_ends_and_weights(ws, filled, without_processes, edges,
     assert stored_edges(filled.item(KnowledgeItem, "mine")) == {("RelatedTo", "/c/en/1", "/c/en/2"): weight}
 
 
+def test_a_tensors_edges_and_vectors_are_read_as_numbers(ws, filled, without_processes):
+    torch = pytest.importorskip("torch")
+    ws.kb_import(torch.tensor([[1, 2]]), name="mine")
+    assert stored_edges(filled.item(KnowledgeItem, "mine")) == {("RelatedTo", "/c/en/1", "/c/en/2"): 1}
+    ws.vectors_import(list(torch.eye(2, requires_grad=True)), words=["a", "b"], name="rows")
+    assert np.array_equal(ws.vectors("rows")[1], np.eye(2))
+
+
 def test_codes_come_back_as_they_went_in(ws, without_processes):
     codes = ws.codes("greedy")
     ws.codes_import(codes, words=ws.words("greedy"), kb="graph", name="again")
@@ -119,11 +188,7 @@ def test_a_job_raises_the_error_of_its_command(ws, tmp_path):
     assert raised.value.exit_code == 4
 
 
-def settings(command, *arguments, **keywords):
-    return settings_from(OPERATIONS[command].settings, arguments, keywords, Path)
-
-
-def test_values_mean_what_they_say():
+def test_values_mean_what_they_say(settings):
     assert settings("build", **NAMES, whiten="false").whiten is False
     assert settings("build", **NAMES, bases=np.int64(7), seed=None).bases == 7
     assert {settings("build", **NAMES, **{name: 0.25}).penalty for name in ("lambda", "lambda_", "penalty")} == {0.25}
@@ -136,7 +201,7 @@ def test_values_mean_what_they_say():
     [{"whiten": "maybe"}, {"bases": 2.5}, {"bases": True}, {"lamda": 1}, {"method": ["dlsc"]}, {"dictionary": 3.5}],
     ids=str,
 )
-def test_a_wrong_name_or_type_is_refused(keywords):
+def test_a_wrong_name_or_type_is_refused(settings, keywords):
     with pytest.raises(SettingError, match=next(iter(keywords))):
         settings("build", **NAMES, **keywords)
 
