@@ -12,6 +12,9 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.threads import blocks
 
 _BLOCK_CELLS = 2_000_000
+# This share of the largest spread is added to every base's. Without it, a trace of activity that happens to be steady
+# beats any real difference. With the spread left out altogether, bases that all the words use drown out the rest.
+ADDED_SPREAD = 0.5
 
 
 @dataclass(frozen=True)
@@ -29,17 +32,22 @@ class Contrast:
     least_p: float
 
 
-def contrast(first: Sparse, second: Sparse, permutations: int, seed: int) -> Contrast:
-    """A two-sided permutation test on the largest t of all bases (Westfall and Young). Codes are words × bases."""
+def contrast(first: Sparse, second: Sparse, lengths: Floats, permutations: int, seed: int) -> Contrast:
+    """A two-sided permutation test on the largest moderated t of all bases (Westfall and Young).
+
+    Codes are words × bases. The `lengths` of their atoms put them on one scale.
+    """
     codes = sparse.vstack([first, second], format="csr", dtype=np.float64)
     bases = np.unique(codes.indices)
     codes, count, size = codes[:, bases], codes.shape[0], first.shape[0]
     # Coefficients are skewed. On their roots, one strong word does not drown out the rest of its set.
-    roots = codes.sqrt()
+    sizes = codes @ sparse.diags_array(lengths[bases])
+    roots = sizes.sqrt()
     mean = roots.sum(axis=0) / count
-    spread = np.sqrt((codes.sum(axis=0) / count - mean**2).clip(min=0))
-    # No deal changes the spread over both sets, and dividing by it orders the deals as Student's t does.
-    scale = np.divide(1, spread, out=np.zeros_like(spread), where=spread > 1e-6 * mean)
+    # Over both sets, so that no deal changes it.
+    spread = np.sqrt((sizes.sum(axis=0) / count - mean**2).clip(min=0))
+    divisor = spread + ADDED_SPREAD * spread.max(initial=0)
+    scale = np.divide(1, divisor, out=np.zeros_like(spread), where=spread > 1e-6 * mean)
 
     def statistics(members: Floats) -> Floats:
         return np.asarray(np.abs(members @ roots / size - mean) * scale)

@@ -29,7 +29,7 @@ _COLUMNS = base_columns(
         "p",
         "p",
         "float",
-        "Chance that any base at all parts the sets so cleanly, were the words dealt into them at random.",
+        "Chance that any base at all parts the sets so far and so cleanly, were the words dealt at random.",
         ".2g",
         lower_is_better=True,
     ),
@@ -51,12 +51,15 @@ def two_sets(
 def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     first, second = two_sets(run, settings.words, settings.against, 1, progress)
-    found = permutation_test.contrast(first.parts.codes, second.parts.codes, settings.permutations, settings.seed)
-    difference, significant = found.first_mean - found.second_mean, found.p <= LEVEL
-    users = [np.bincount(each.parts.codes.indices, minlength=run.item.facts.bases) for each in (first, second)]
+    parts = first.parts.codes, second.parts.codes
     # An autoencoder's atoms may have any length.
-    lengths = 1 if run.dictionary is None else row_lengths(run.dictionary[found.bases])
-    order, bases = np.lexsort((-np.abs(difference) * lengths, ~significant)), run.bases()
+    lengths, used = np.ones(run.item.facts.bases), np.union1d(*(each.indices for each in parts))
+    if run.dictionary is not None:
+        lengths[used] = row_lengths(run.dictionary[used])
+    found = permutation_test.contrast(*parts, lengths, settings.permutations, settings.seed)
+    difference, significant = found.first_mean - found.second_mean, found.p <= LEVEL
+    users = [np.bincount(each.indices, minlength=len(lengths)) for each in parts]
+    order, bases = np.lexsort((-np.abs(difference) * lengths[found.bases], ~significant)), run.bases()
     rows = [
         {
             **briefly(bases[(base := found.bases[place])]),

@@ -34,7 +34,7 @@ def _columns(score: str) -> list[Column]:
         NONZEROS,
         EXPLAINED,
         Column("gap", "Gap", "float", "Its score less the best setting's, seed by seed.", "+.3f"),
-        Column("gap_low", "from", "float", "Lower end of the gap's 95% interval, widened for all the gaps.", "+.3f"),
+        Column("gap_low", "from", "float", "Lower end of its 95% interval, widened for picking the best.", "+.3f"),
         Column("gap_high", "to", "float", "Upper end. Below 0, the setting is significantly behind.", "+.3f"),
         *(Column(key, key, "float", hidden=True) for key in ("low", "high")),
         Column("seeds", "seeds", "int", hidden=True),
@@ -51,7 +51,7 @@ def seeds(comparison: Comparison) -> Content:
         setting.fits[seed] = fit_of(comparison, item)
     settings = sorted(by_recipe.values(), key=lambda setting: -mean(setting.scores.values()))
     series = series_names(comparison.items)
-    rows: list[Row] = [_row(each, settings[0], len(settings) - 1) | {"series": series[each.first]} for each in settings]
+    rows: list[Row] = [_row(each, settings[0], len(settings)) | {"series": series[each.first]} for each in settings]
     notes = [_judge(rows, SCORES[key])]
     if any(row["seeds"] > 1 for row in rows):
         notes.append("A seed picks the dictionary and the test words. The intervals hold for these vectors and graph.")
@@ -64,9 +64,9 @@ def seeds(comparison: Comparison) -> Content:
     return _columns(key), rows, notes
 
 
-def _row(setting: _Setting, best: _Setting, comparisons: int) -> Row:
+def _row(setting: _Setting, best: _Setting, settings: int) -> Row:
     score, name = estimate(list(setting.scores.values())), setting.first.name
-    gap = (None,) * 3 if setting is best else paired_gap(setting.scores, best.scores, comparisons)
+    gap = (None,) * 3 if setting is best else paired_gap(setting.scores, best.scores, settings)
     fits = {key: [fit[key] for fit in setting.fits.values()] for key in (NONZEROS.key, EXPLAINED.key)}
     return {
         "setting": re.sub(r"-s\d+$", "", name) if len(setting.scores) > 1 else name,
