@@ -10,10 +10,11 @@ from pathlib import Path
 
 from benchmarks.occurrences import measured
 from engine.core.progress import Progress
+from engine.labels.random_bases import COVARIANCE, GAUSSIAN, WORDS
 from engine.labels.records import Scores
-from engine.labels.scorer import Calibration
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
+from engine.operations.labels.controls import controls
 from engine.operations.labels.labelling import label_run, random_bases, scorer_for
 from engine.store.items import RunItem
 from engine.store.run import Run
@@ -29,13 +30,13 @@ def show(name: str, scores: Scores) -> None:
 
 
 def compare(run: Run, settings: LabelSettings) -> None:
-    scorer = scorer_for(run, settings)
-    calibration: Calibration = scorer.calibrate(random_bases(run, settings.seed))
+    scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
+    calibration = scorer.calibrate(controls(run, settings.seed), top)
     for draw in range(1, 1 + DRAWS):
-        for kind, codes in random_bases(run, settings.seed, draw).items():
-            show(kind, scorer.assess(codes, calibration).scores)
+        for kind, codes in random_bases(run, settings.seed, draw, (WORDS, COVARIANCE, GAUSSIAN)).items():
+            show(kind, scorer.assess(TopWords(codes), calibration).scores)
     # The peer's support is picked on the test words, which can only flatter it.
-    top, peer = TopWords(run.codes[run.shown_rows]), scorer_for(run, replace(settings, labeller="nppmi"))
+    peer = scorer_for(run, replace(settings, labeller="nppmi"))
     for support in SUPPORTS:
         peer.settings = replace(peer.settings, support=support)
         print(f"nppmi, support {support}: held out {peer.refit(top).retrieval.heldout_map.mean():.3f}")

@@ -12,7 +12,7 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.coding.fitting import make_coder
+from engine.coding.fitting import Rows, make_coder
 from engine.coding.settings import CodingSettings
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, row_lengths
@@ -40,10 +40,10 @@ def main() -> None:
     transform = Transform(training[::10].mean(axis=0, dtype=np.float32), unit_length=True)
     training, test = transform.apply(training), transform.apply(np.load(arguments.test)[:TEST_ROWS])
 
-    make_coder(training[:100], np.arange(100), CodingSettings(method="pursuit"), Progress())  # Compiles the kernels.
+    make_coder(Rows.all_of(training[:100]), CodingSettings(method="pursuit"), Progress())  # Compiles the kernels.
     settings = CodingSettings(method="pursuit", bases=arguments.bases, nonzeros=arguments.nonzeros)
     start = time.process_time()
-    coder = make_coder(training, np.arange(len(training)), settings, Progress()).coder
+    coder = make_coder(Rows.all_of(training), settings, Progress()).coder
     learned = time.process_time()
     codes = coder.encode(test)
     each = (time.process_time() - learned) / len(test)

@@ -21,7 +21,7 @@ import psutil
 
 from benchmarks.peers import best_objective
 from benchmarks.scale import write_stand_in
-from engine.coding.coder import sample_rows
+from engine.coding.coder import SAMPLE_ROWS, drawn
 from engine.core.arrays import Floats
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
@@ -66,7 +66,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = Path(scratch)
         write_stand_in(real, arguments.words, real.matrix.shape[1], data)
-        sample = sample_rows(np.load(data / "matrix.npy", mmap_mode="r"), seed=1)
+        sample = np.load(data / "matrix.npy", mmap_mode="r")[drawn(np.arange(arguments.words), SAMPLE_ROWS, seed=1)]
         results = {
             name: build(program, data, arguments.bases, arguments.vocabulary)
             for name, program in programs.items()

@@ -29,6 +29,8 @@ class Coder(ABC):
     """`transform.apply(rows)` ≈ `encode(rows) @ dictionary`, where the dictionary is bases × dimensions."""
 
     kind: ClassVar[str]
+    # Whether a base's activation depends on which others are active beside it.
+    bases_compete: ClassVar[bool] = True
 
     dictionary: Floats
     transform: Transform
@@ -57,12 +59,11 @@ class Coder(ABC):
         """The rows as their codes rebuild them, in the rows' own space."""
         return self.transform.undo(self.decode(self.encode(rows)), rows)
 
-    def with_atoms(self, atoms: Floats, sample: Floats) -> "Coder":
-        """A coder of this kind for other atoms, each active as often as this coder's are on a sample of rows.
+    def with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> "Coder":
+        """A coder of this kind for other atoms, of which so many are active in an average row of the sample.
 
-        The atoms lie in the transformed space, and may be fewer than this coder's. The sample is not transformed.
+        The atoms lie in the transformed space. The sample is not transformed.
         """
-        nonzeros = self.encode(sample).nnz / len(sample) * len(atoms) / self.bases
         return self._with_atoms(np.asarray(atoms, np.float32), self.transform.apply(sample), nonzeros)
 
     def save(self, folder: Path) -> None:  # noqa: B027
@@ -94,10 +95,8 @@ class Fitted:
     notes: list[str]
     # The row of the matrix that each atom is, where atoms are words.
     atom_rows: Ints | None = None
-
-
-def sample_rows(matrix: Floats, seed: int) -> Floats:
-    return matrix[np.random.default_rng(seed).choice(len(matrix), min(len(matrix), SAMPLE_ROWS), replace=False)]
+    # The rows that the atoms were learned from, unless they came from a file.
+    learned_rows: Ints | None = None
 
 
 def drawn(rows: Ints, count: int, seed: int) -> Ints:

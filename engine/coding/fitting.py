@@ -1,11 +1,12 @@
 """From dense vectors and settings to a coder."""
 
 from pkgutil import resolve_name
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.coding.coder import SAMPLE_ROWS, Fitted, sample_rows
-from engine.coding.dictionary_file import load_dictionary
+from engine.coding.coder import SAMPLE_ROWS, Fitted, drawn
+from engine.coding.dictionary_file import Loaded
 from engine.coding.lasso import Lasso
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
@@ -27,10 +28,26 @@ from engine.core.text import counted
 from engine.core.threads import blocks, one_blas_thread
 
 
-def make_coder(matrix: Floats, training_rows: Ints, settings: CodingSettings, progress: Progress) -> Fitted:
-    """Learn a dictionary from the training rows, or load one. The matrix may be mapped, and far larger than memory."""
-    loaded = load_dictionary(settings.dictionary, matrix.shape[1], progress) if settings.dictionary else None
-    bases = _count_bases(settings.bases, len(training_rows), len(loaded.dictionary) if loaded else None)
+class Rows(NamedTuple):
+    """A matrix, which may be mapped and far larger than memory, and places in it."""
+
+    matrix: Floats
+    # λ is found on a sample of these.
+    usable: Ints
+    # These set the transform and the automatic size, and the atoms are learned from those that are not held out.
+    training: Ints
+    held_out: Ints
+
+    @classmethod
+    def all_of(cls, matrix: Floats) -> Self:
+        every = np.arange(len(matrix))
+        return cls(matrix, every, every, every[:0])
+
+
+def make_coder(rows: Rows, settings: CodingSettings, progress: Progress, loaded: Loaded | None = None) -> Fitted:
+    """Learn a dictionary from the training rows, unless one was loaded."""
+    matrix = rows.matrix
+    bases = _count_bases(settings.bases, len(rows.training), len(loaded.dictionary) if loaded else None)
     if bases > MAX_LASSO_BASES and settings.method != "pursuit":
         message = f"“bases” can be at most {MAX_LASSO_BASES:,} for the lasso, not {bases:,}. Set “method” to pursuit"
         raise SettingError("Too many bases", f"{message}, or give an autoencoder's checkpoint as “autoencoder”.")
@@ -38,25 +55,27 @@ def make_coder(matrix: Floats, training_rows: Ints, settings: CodingSettings, pr
     # How BLAS shares a product among threads changes its rounding, so only our own fixed blocks run in parallel.
     with one_blas_thread():
         progress.stage("Preparing the vectors")
-        transform = _fit_transform(matrix, training_rows, settings, loaded.bias if loaded else None)
-        sample = _sample(matrix, transform, settings.seed)
+        transform = _fit_transform(matrix, rows.training, settings, loaded.bias if loaded else None)
+        sample = _sample(rows, transform, settings.seed)
         if loaded:
-            atoms = Atoms(loaded.dictionary)
+            atoms, learned = Atoms(loaded.dictionary), None
         else:
-            atoms = _make(Problem(matrix, training_rows, transform, bases, sparsity, settings.seed), settings, progress)
+            rest = rows.training[~np.isin(rows.training, rows.held_out)]
+            learned = rest if len(rest) >= bases else rows.training
+            atoms = _make(Problem(matrix, learned, transform, bases, sparsity, settings.seed), settings, progress)
 
         if not any((sample[block] @ atoms.dictionary.T > 0).any() for block in blocks(len(sample), 64)):
             raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
         method, notes = ("file", loaded.notes) if loaded else (settings.method or DEFAULT_METHOD, [])
         if settings.method == "pursuit":
-            return Fitted(Pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes)
+            return Fitted(Pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes, None, learned)
 
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
         coder = Lasso.at_sparsity(atoms.dictionary, transform, sparsity, sample)
         codes = coder.solver.encode(sample, coder.penalty)
         if not codes.nnz:
             raise sparsity.too_large(coder.solver, sample)
-    return Fitted(coder, method, [*notes, *_caveats(codes, sparsity, coder.penalty)], atoms.rows)
+    return Fitted(coder, method, [*notes, *_caveats(codes, sparsity, coder.penalty)], atoms.rows, learned)
 
 
 def _count_bases(asked: int | None, words: int, in_file: int | None) -> int:
@@ -83,9 +102,9 @@ def _fit_transform(matrix: Floats, rows: Ints, settings: CodingSettings, bias: F
     return Transform(mean, zca_matrix(matrix, rows, mean) if settings.whiten else None, settings.unit_length)
 
 
-def _sample(matrix: Floats, transform: Transform, seed: int) -> Floats:
+def _sample(rows: Rows, transform: Transform, seed: int) -> Floats:
     """Words to find λ on. They depend on nothing that was learned, so an exported dictionary gets the same λ again."""
-    sample = transform.apply(sample_rows(matrix, seed))
+    sample = transform.apply(rows.matrix[drawn(rows.usable, SAMPLE_ROWS, seed)])
     if not sample.any():
         state = "zero" if transform.mean is None else "the same"
         raise InputError("Nothing to encode", f"The vectors are all {state}, or very nearly all. Check their file.")

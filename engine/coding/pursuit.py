@@ -54,4 +54,5 @@ class Pursuit(Coder):
         return sparse.csr_array(parts, shape=(len(rows), self.bases))
 
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> Self:
-        return replace(self, dictionary=atoms, nonzeros=max(1, round(self.nonzeros * len(atoms) / self.bases)))
+        # No more than its own: each further atom in a code blurs the others, which would make them easy to beat.
+        return replace(self, dictionary=atoms, nonzeros=min(max(1, round(nonzeros)), self.nonzeros))

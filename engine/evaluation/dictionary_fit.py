@@ -16,14 +16,16 @@ DENSE_SHARE = 0.1
 ATOM_SAMPLE = 4_096
 # Incoherence needs every pair of atoms, which would take many minutes for more than this.
 MOST_PAIRED = 32_768
-_BLOCK_ROWS = 1_024
+_BLOCK_ROWS, _COUNTED_ROWS = 1_024, 32_768
 
 # The vectors of some rows, as they were encoded.
-Reader = Callable[[Ints | slice], Floats]
+Reader = Callable[[Ints], Floats]
 
 
 @dataclass(frozen=True)
 class Usage:
+    # Active bases a row, on average.
+    nonzeros: float
     dead: int
     dense: int
 
@@ -45,30 +47,37 @@ class Geometry:
     inactive: list[float]
 
 
-def usage(codes: Sparse) -> Usage:
+def firing_rates(codes: Sparse, rows: Ints) -> Floats:
+    """The share of these rows that each base is active in."""
     counts = np.zeros(codes.shape[1], np.int64)
-    for block in blocks(codes.nnz, 1 << 22):
-        counts += np.bincount(codes.indices[block], minlength=len(counts))
-    return Usage(int(np.count_nonzero(counts == 0)), int(np.count_nonzero(counts > DENSE_SHARE * codes.shape[0])))
+    for block in blocks(len(rows), _COUNTED_ROWS):
+        counts += np.bincount(codes[rows[block]].indices, minlength=len(counts))
+    return counts / max(1, len(rows))
 
 
-def reconstruction(read: Reader, codes: Sparse, dictionary: Floats) -> Reconstruction:
+def usage(codes: Sparse, rows: Ints) -> Usage:
+    rates = firing_rates(codes, rows)
+    return Usage(float(rates.sum()), int((rates == 0).sum()), int((rates > DENSE_SHARE).sum()))
+
+
+def reconstruction(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> Reconstruction:
     def sums(block: slice) -> Floats:
-        dense = read(block).astype(np.float64)
-        residual = dense - codes[block] @ dictionary
+        dense = read(rows[block]).astype(np.float64)
+        residual = dense - codes[rows[block]] @ dictionary
         return np.concatenate([[np.vdot(residual, residual), np.vdot(dense, dense)], dense.sum(axis=0)])
 
-    rows = codes.shape[0]
-    totals = np.sum(list(parallel_map(sums, blocks(rows, _BLOCK_ROWS))), axis=0)
-    variation = totals[1] - totals[2:] @ totals[2:] / rows
-    return Reconstruction(float(totals[0] ** 0.5), float(1 - totals[0] / variation) if variation > 0 else None)
+    totals = sum(parallel_map(sums, blocks(len(rows), _BLOCK_ROWS)), np.zeros(2 + dictionary.shape[1]))
+    variation = totals[1] - totals[2:] @ totals[2:] / max(1, len(rows))
+    # What is left of a single row's variation is rounding.
+    varies = variation > 1e-12 * totals[1]
+    return Reconstruction(float(totals[0] ** 0.5), float(1 - totals[0] / variation) if varies else None)
 
 
-def geometry(read: Reader, codes: Sparse, dictionary: Floats) -> Geometry:
+def geometry(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> Geometry:
     """Atoms of length 0 have no direction, and are left out."""
     directed = np.flatnonzero(dictionary.any(axis=1))
     atoms, random = unit_rows(dictionary[directed]), np.random.default_rng(0)
-    rows = np.sort(random.permutation(codes.shape[0])[:OVERLAP_SAMPLE])
+    rows = np.sort(random.permutation(rows)[:OVERLAP_SAMPLE])
     drawn = np.sort(random.permutation(len(atoms))[:ATOM_SAMPLE])
     few = atoms[drawn]
     pairs = sum(_histogram(_later_cosines(few, block)) for block in blocks(len(few), _BLOCK_ROWS))

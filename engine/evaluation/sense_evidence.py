@@ -28,12 +28,13 @@ ORDER_WEIGHT = 0.15
 USUAL_WEIGHTS = (5.0, 5.0)
 
 
-def default_scores(train: Tagged, candidates: Candidates, trusts_order: bool = True) -> Floats:
+def default_scores(train: Tagged, candidates: Candidates) -> tuple[Floats, Floats]:
+    """With WordNet's order of senses as further evidence, and without it."""
     learned = _Evidence(train)
     evidence = learned.about(candidates)
     order = (ORDER_WEIGHT + 1 / (1 + learned.lemma_counts(candidates))) * np.log1p(candidates.ranks)
-    scores: Floats = evidence @ _fit_weights(train, evidence.shape[1]) - trusts_order * order
-    return scores
+    scores: Floats = evidence @ _fit_weights(train, evidence.shape[1])
+    return scores - order, scores
 
 
 class _Evidence:

@@ -132,9 +132,7 @@ class _Describer:
 
     def _concept_records(self, verdict: Verdict, listed: list[WordRecord]) -> dict[int, ConceptRecord]:
         label, settings, records = verdict.measured.label, self._scorer.settings, {}
-        scores = {**label.concepts, **label.runners_up}
-        p_values = self._assessment.calibration.strengths.p([verdict.measured.strengths[each] for each in scores])
-        for (concept, score), p in zip(scores.items(), p_values.tolist(), strict=True):
+        for concept, score in {**label.concepts, **label.runners_up}.items():
             pairs, name = self._links.pairs_of(concept), self._names[concept]
             ranks = self._ranks[self._links.pair_words[pairs]]
             overlap = int(np.count_nonzero(ranks < len(self._ranks)))
@@ -145,6 +143,7 @@ class _Describer:
                 relations = [word["relation"] for word in listed if word["concept"] == name]
                 is_phrased = relations and ITSELF not in relations and settings.label_language == "en"
                 text = plain_name(name, clear_relation(relations) if is_phrased else "")
+            p = verdict.p if concept in verdict.concepts else None
             records[concept] = ConceptRecord(
                 concept=name, label=text, score=score, overlap=overlap, size=len(ranks), p=p
             )

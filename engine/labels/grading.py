@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats
 from engine.labels.evidence import Evidence
 from engine.labels.fit import BaseBlock, map_bases
 from engine.labels.label import Label
@@ -23,10 +22,9 @@ CLOSE = 0.85
 
 @dataclass(frozen=True, slots=True)
 class Measured:
-    """A label, with the strength of each concept and runner-up, and how many of the listed words are linked to it."""
+    """A label, and how many of the listed words are linked to it."""
 
     label: Label
-    strengths: dict[int, float]
     linked: int
     # That of its best concept that the words bear out. It is 0 for a label that cannot be strong.
     strength: float
@@ -39,38 +37,23 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
 
     def measure_block(block: BaseBlock) -> list[Measured]:
         own = labels[block.bases]
-        tested = [[*label.concepts, *label.runners_up] for label in own]
+        tested = [list(label.concepts) for label in own]
         bases = np.repeat(np.arange(len(own)), list(map(len, tested)))
         concepts = np.array([concept for each in tested for concept in each], np.int32)
         fits = block.fits(bases, concepts)
-        is_linked = block.links_to([list(label.concepts) for label in own], block.listed) >= 0
+        is_linked = block.links_to(tested, block.listed) >= 0
         counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
         is_enough = ((stems > LEAST_STEMS) | (counts >= MOST_WORDS)).tolist()
         is_loose = (fits.nearness < CLOSE) & evidence.lexicon.has_name_direction[concepts]
-        strengths, borne_out = fits.strength.tolist(), (fits.strength * fits.is_borne_out).tolist()
+        borne_out = (fits.strength * fits.is_borne_out).tolist()
         measured, start = [], 0
         for label, each, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):
-            best = max(borne_out[start : start + len(label.concepts)], default=0.0) * may_be_strong
-            by_concept = dict(zip(each, strengths[start : start + len(each)], strict=True))
-            measured.append(Measured(label, by_concept, linked, best, bool(each and is_loose[start])))
+            best = max(borne_out[start : start + len(each)], default=0.0) * may_be_strong
+            measured.append(Measured(label, linked, best, bool(each and is_loose[start])))
             start += len(each)
         return measured
 
     return map_bases(measure_block, top, evidence)
-
-
-class Null:
-    """The values that random bases of each kind reached."""
-
-    def __init__(self, kinds: Sequence[Sequence[float] | Floats]) -> None:
-        self._kinds = [np.sort(values) for values in kinds]
-
-    def p(self, values: Sequence[float] | Floats) -> Floats:
-        """The share that did as well as each value, in the kind where it is highest. Ties count against a value."""
-        # Values that differ only by rounding are ties too.
-        lowered = np.asarray(values, np.float64) * (1 - 1e-5)
-        shares = [(1 + len(kind) - np.searchsorted(kind, lowered)) / (1 + len(kind)) for kind in self._kinds]
-        return np.asarray(np.max(shares, axis=0))
 
 
 @dataclass(frozen=True, slots=True)

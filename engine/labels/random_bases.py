@@ -9,63 +9,107 @@ from scipy import sparse
 from engine.coding.coder import Coder
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks
+from engine.labels.fit import DEPTH
+from engine.labels.top_words import TopWords
 
-# How many of each kind are drawn: as many as the run has bases, within these limits.
+# How many of each kind are drawn: as many as the run has working bases, within these limits.
 FEWEST, MOST = 400, 1000
+# With fewer than this, a share of 3% would be too rough.
+FEWEST_COMPARED = 200
 # A very small dictionary is imitated by a few larger ones that are as sparse, not by hundreds of its own size.
-SMALLEST_DICTIONARY, MOST_DICTIONARIES = 100, 6
+SMALLEST_DICTIONARY, MOST_DICTIONARIES = 40, 6
 SAMPLE_ROWS = 4096
 # So many rows of the sample set the sparsity, or more where rows have few active bases.
 SPARSITY_ROWS = 256
+# Directions that do not compete start out in so many rows, or in half of all, and are cut down from there.
+MOST_FIRINGS = 10_000
 WORDS_PER_STRATUM, MOST_STRATA = 30, 10
 
 # The kinds, hardest first. The last is for codes that came with no vectors.
 COVARIANCE, GAUSSIAN, SHUFFLED_ALIKE = "random directions", "Gaussian directions", "shuffled alike"
+# This one is a baseline only. It sets no bar, since a word's own vector does mean something.
+WORDS = "random words"
 
 
-def random_atoms(count: int, dimensions: int, random: np.random.Generator, like: Floats | None) -> Floats:
-    """Directions drawn evenly, or with the covariance of the rows `like`."""
-    if like is None:
-        return unit_rows(random.standard_normal((count, dimensions), np.float32))
-    centred, sizes = like - like.mean(axis=0), (block.stop - block.start for block in blocks(count, MOST))
-    return np.vstack([unit_rows(random.standard_normal((size, len(like)), np.float32) @ centred) for size in sizes])
+class RandomBases:
+    """Any of them can be made to fire on fewer words, by raising its threshold.
 
-
-def random_directions(
-    coder: Coder, sample: Floats, encode: Callable[[Coder], Sparse], random: np.random.Generator
-) -> dict[str, Sparse]:
-    """Codes of both kinds of direction: drawn with the covariance of a sample of raw rows, and drawn evenly.
-
-    `encode` gives the words' codes under a coder.
+    `highest` is words × bases. Where a word's code is not just its highest activation, `pool` gives the codes that
+    are left under a threshold for each base.
     """
-    rows = coder.transform.apply(sample)
-    dimensions = rows.shape[1]
-    size = min(MOST, max(coder.bases, min(SMALLEST_DICTIONARY, dimensions)))
-    sparsity_rows = sample[: SPARSITY_ROWS * ceil(coder.bases / MOST)]
 
-    def codes(like: Floats | None) -> Sparse:
-        return encode(coder.with_atoms(random_atoms(size, dimensions, random, like), sparsity_rows))
+    def __init__(self, highest: Sparse, pool: Callable[[Floats], Sparse] | None = None) -> None:
+        self._top, self._pool = TopWords(highest), pool or (lambda thresholds: above(highest, thresholds))
 
+    def on(self, words: int) -> Sparse:
+        """The codes of those that can fire on about so many words, when none fires on more."""
+        counts = self._top.counts
+        able = max(FEWEST_COMPARED, int((counts >= min(words / 2, DEPTH)).sum()))
+        return self._cut_to(np.full(len(counts), words))[:, np.sort(np.argsort(-counts, kind="stable")[:able])]
+
+    def like(self, counts: Ints) -> Sparse:
+        """Their codes when they fire on as many words as a run's bases do, dead ones included."""
+        ranks = np.argsort(np.argsort(self._top.counts, kind="stable"))
+        return self._cut_to(np.quantile(counts, (ranks + 0.5) / len(ranks), method="inverted_cdf").astype(int))
+
+    def _cut_to(self, counts: Ints) -> Sparse:
+        lowest = (self._top.coefficients(base)[:count].min(initial=np.inf) for base, count in enumerate(counts))
+        return self._pool(np.fromiter(lowest, np.float32))
+
+
+def above(codes: Sparse, thresholds: Floats) -> Sparse:
+    """CSR codes without the values that are under their base's threshold."""
+    kept = np.flatnonzero(codes.data >= thresholds[codes.indices])
+    return sparse.csr_array((codes.data[kept], codes.indices[kept], kept.searchsorted(codes.indptr)), codes.shape)
+
+
+def random_atoms(kind: str, count: int, rows: Floats, random: np.random.Generator) -> Floats:
+    """Directions drawn evenly, or with the covariance of the rows, or from among the rows themselves."""
+    if kind == GAUSSIAN:
+        return unit_rows(random.standard_normal((count, rows.shape[1]), np.float32))
+    if kind == WORDS:
+        return unit_rows(random.choice(rows, count, replace=count > len(rows)))
+    centred, sizes = rows - rows.mean(axis=0), (block.stop - block.start for block in blocks(count, MOST))
+    return np.vstack([unit_rows(random.standard_normal((size, len(rows)), np.float32) @ centred) for size in sizes])
+
+
+def random_coders(
+    kind: str, coder: Coder, rates: Floats, sample: Floats, rows: int, random: np.random.Generator
+) -> list[Coder]:
+    """Coders like this one, whose bases fire at these rates, but with random atoms. They will encode so many rows.
+
+    The sample is of raw rows.
+    """
+    # Each base counts as much as it fires, so that dead and nearly dead ones change nothing.
+    rate = float(rates @ rates / rates.sum()) if rates.any() else 1.0
+    working = round(rates.sum() / rate)
+    size = min(MOST, max(working, min(SMALLEST_DICTIONARY, sample.shape[1])))
+    transformed = coder.transform.apply(sample)
+    if coder.bases_compete:
+        sample = sample[: SPARSITY_ROWS * ceil(working / MOST)]
+    else:
+        rate = min(0.5, MOST_FIRINGS / rows)
     dictionaries = range(min(ceil(FEWEST / size), MOST_DICTIONARIES))
-    kinds = {COVARIANCE: rows, GAUSSIAN: None}
-    return {kind: sparse.hstack([codes(like) for _ in dictionaries]) for kind, like in kinds.items()}
+    return [coder.with_atoms(random_atoms(kind, size, transformed, random), sample, rate * size) for _ in dictionaries]
 
 
 def shuffled_alike(codes: Sparse, frequency_ranks: Ints, degrees: Ints, random: np.random.Generator) -> Sparse:
     """Deal each word the code of another that is about as frequent and as well connected."""
-    count, bases = codes.shape
+    count, firings = codes.shape[0], np.bincount(codes.indices, minlength=codes.shape[1])
     bins = int(np.clip((count / WORDS_PER_STRATUM) ** 0.5, 1, MOST_STRATA))
     bands = np.argsort(np.argsort(frequency_ranks, kind="stable")) * bins // count
     order = np.lexsort((random.random(count), degrees, bands))
     strata = np.arange(count) * bins**2 // count
-    chosen = sparse.csr_array(codes[:, np.sort(random.permutation(bases)[:MOST])])
+    # Those that fire most, since they can be cut down to match any other.
+    bases = np.sort(np.argsort(-firings, kind="stable")[: np.clip(np.count_nonzero(firings), 1, MOST)])
+    chosen = sparse.csr_array(codes[:, bases])
 
     def dealt() -> Sparse:
         donors = np.empty(count, np.int64)
         donors[order] = order[np.lexsort((random.random(count), strata))]
         return chosen[donors]
 
-    return sparse.hstack([dealt() for _ in range(ceil(FEWEST / bases))])
+    return sparse.hstack([dealt() for _ in range(ceil(FEWEST / len(bases)))], format="csr")
 
 
 def shuffled(codes: Sparse, seed: int) -> Sparse:

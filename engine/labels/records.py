@@ -3,7 +3,7 @@
 from typing import Any, Literal, NamedTuple, TypedDict
 
 # Stored with labels and with every score that depends on them.
-LABELS_VERSION = 2
+LABELS_VERSION = 3
 
 # The top words that stand beside a label, and that must bear it out.
 LISTED_WORDS = 10
@@ -30,7 +30,7 @@ class BaseRecord(TypedDict):
     # These two describe the label's first concept, or else the guess.
     score: float
     nppmi: float
-    # The share of random bases whose label is as strong.
+    # The share of random bases on about as many words whose label is as strong.
     p: float
     confident: bool
     words: list[str]
@@ -63,7 +63,8 @@ class ConceptRecord(TypedDict):
     # How many of the concept's `size` words are active in the base.
     overlap: int
     size: int
-    p: float
+    # The label's. It is the label that is tested, so other concepts have none.
+    p: float | None
 
 
 class BaseDetail(TypedDict):

@@ -4,21 +4,22 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pkgutil import resolve_name
 from typing import Self
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Sparse
+from engine.core.arrays import Bools
 from engine.core.text import counted
+from engine.labels.calibration import Calibration, Step, steps_for
 from engine.labels.evidence import Evidence
-from engine.labels.grading import LEVEL, Measured, Null, Verdict, measure, verdict
+from engine.labels.grading import LEVEL, Measured, Verdict, measure, verdict
 from engine.labels.graph import Graph
-from engine.labels.label import Label, Labeller
+from engine.labels.label import Labeller
 from engine.labels.lexicon import Lexicon, Words
 from engine.labels.links import Links
-from engine.labels.random_bases import SHUFFLED_ALIKE
+from engine.labels.random_bases import SHUFFLED_ALIKE, RandomBases
 from engine.labels.records import Scores
 from engine.labels.retrieval import Retrieval, harmonic_mean, score_labels
 from engine.labels.settings import LABELLERS, LabelSettings
@@ -35,27 +36,6 @@ WEAKER_TEST = (
 
 
 @dataclass(frozen=True)
-class Calibration:
-    """What random bases reach. Its fields are JSON values, so that a run can keep them."""
-
-    # A list for each kind.
-    random_strengths: list[list[float]]
-    random_spellings: list[list[float]]
-    # Of the hardest kind.
-    chance_map: float
-    chance_heldout_map: float
-    is_weaker: bool
-
-    @cached_property
-    def strengths(self) -> Null:
-        return Null(self.random_strengths)
-
-    @cached_property
-    def spellings(self) -> Null:
-        return Null(self.random_spellings)
-
-
-@dataclass(frozen=True)
 class Refit:
     """Each base's concepts when only the training pairs of C are known, and how they score on the rest."""
 
@@ -67,7 +47,6 @@ class Refit:
 @dataclass(frozen=True)
 class Assessment:
     top: TopWords
-    calibration: Calibration
     verdicts: list[Verdict]
     refit: Refit
     scores: Scores
@@ -85,14 +64,17 @@ class Scorer:
         self._labeller: Labeller = resolve_name(LABELLERS[settings.labeller])
         self._split = lru_cache(1)(self._make_split)
 
-    def calibrate(self, random_bases: Mapping[str, Sparse]) -> Calibration:
-        """Label random bases of each kind, the hardest first, as real ones are."""
-        tops = [TopWords(codes) for codes in random_bases.values()]
-        strengths = [[float(each.strength) for each in self._measure(top)] for top in tops]
-        spellings = [list(map(float, self._patterns.best(top)[1])) for top in tops]
-        chance = self.refit(tops[0]).retrieval
+    def calibrate(self, random_bases: Mapping[str, RandomBases], real: TopWords) -> Calibration:
+        """Label random bases of each kind, the hardest first, on as many words as the real ones have."""
+        steps, support = [], self._support(real)
+        for words in steps_for(real.counts):
+            tops = [TopWords(each.on(words)) for each in random_bases.values()]
+            strengths = [[float(each.strength) for each in self._measure(top, support)] for top in tops]
+            spellings = [list(map(float, self._patterns.best(top)[1])) for top in tops]
+            steps.append(Step(words=words, strengths=strengths, spellings=spellings))
+        chance = self.refit(TopWords(next(iter(random_bases.values())).like(real.counts))).retrieval
         means = float(chance.map.mean()), float(chance.heldout_map.mean())
-        return Calibration(strengths, spellings, *means, SHUFFLED_ALIKE in random_bases)
+        return Calibration(steps, *means, SHUFFLED_ALIKE in random_bases)
 
     def with_seed(self, seed: int) -> Self:
         """The same scorer for a run that splits its pairs by another seed."""
@@ -100,21 +82,20 @@ class Scorer:
         other.settings = replace(self.settings, seed=seed)
         return other
 
-    def assess(self, codes: Sparse | Floats, calibration: Calibration) -> Assessment:
-        top = TopWords(codes)
-        measured, (patterns, surprises) = self._measure(top), self._patterns.best(top)
-        p_values = calibration.strengths.p([each.strength for each in measured]).tolist()
+    def assess(self, top: TopWords, calibration: Calibration) -> Assessment:
+        measured, (patterns, surprises) = self._measure(top, self._support(top)), self._patterns.best(top)
+        p_values = calibration.p("strengths", [each.strength for each in measured], top.counts).tolist()
         # The paper's labels stand as its labeller gave them.
-        is_shown = (calibration.spellings.p(surprises) <= LEVEL) & (not self.settings.is_papers)
+        is_shown = (calibration.p("spellings", surprises, top.counts) <= LEVEL) & (not self.settings.is_papers)
         shown = [pattern if passes else "" for pattern, passes in zip(patterns, is_shown, strict=True)]
         verdicts = list(map(verdict, measured, p_values, shown))
         refit = self.refit(top, [each.is_spelling for each in verdicts])
-        return Assessment(top, calibration, verdicts, refit, self._summarise(top, verdicts, refit, calibration))
+        return Assessment(top, verdicts, refit, self._summarise(top, verdicts, refit, calibration))
 
     def refit(self, top: TopWords, is_spelling: Sequence[bool] = (), seed: int | None = None) -> Refit:
         """`seed` picks another split than the run's. A base that is described by its spelling gets no concept."""
         is_training, evidence = self._split(self.settings.seed if seed is None else seed)
-        labels = [list(label.concepts) for label in self._label(top, evidence)]
+        labels = [list(label.concepts) for label in self._labeller(top, evidence, self._support(top))]
         for base in np.flatnonzero(is_spelling):
             labels[base] = []
         known = top.among(self.lexicon.words.vocabulary)
@@ -124,14 +105,12 @@ class Scorer:
         is_training = self.links.training_pairs(seed)
         return is_training, Evidence(self.links, is_training, self.lexicon)
 
-    def _label(self, top: TopWords, evidence: Evidence) -> list[Label]:
-        return self._labeller(top, evidence, self._support(top))
-
-    def _measure(self, top: TopWords) -> list[Measured]:
-        return measure(top, self.evidence, self._label(top, self.evidence))
+    def _measure(self, top: TopWords, support: int) -> list[Measured]:
+        return measure(top, self.evidence, self._labeller(top, self.evidence, support))
 
     def _support(self, top: TopWords) -> int:
-        active = float(top.among(self.lexicon.words.vocabulary).counts.mean())
+        counts = top.among(self.lexicon.words.vocabulary).counts
+        active = int(counts.sum()) / max(1, int(np.count_nonzero(counts)))
         return self.settings.support or max(2, round(active / ACTIVE_WORDS_PER_SUPPORT))
 
     def _summarise(self, top: TopWords, verdicts: list[Verdict], refit: Refit, calibration: Calibration) -> Scores:

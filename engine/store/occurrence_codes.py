@@ -38,7 +38,7 @@ def save_occurrence_codes(run: Run, parts: Iterable[Sparse], progress: Progress)
             append_ends(entries + part.indptr[1:])
             entries, facts.bases = entries + part.nnz, int(part.shape[1])
             progress.advance(part.shape[0])
-    facts.words, facts.nonzeros, facts.per_word = len(occurrences.counts), entries / len(occurrences), POOLED_PER_WORD
+    facts.words, facts.per_word = len(occurrences.counts), POOLED_PER_WORD
     progress.stage("Choosing examples")
     choose_examples(run.row_codes, occurrences.belongs_to_a_word()).save(folder)
     progress.stage("Pooling each word's codes")

@@ -59,7 +59,10 @@ def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) 
     """Given the rows and contexts in the draft's folder, add its words, each word's mean vector and the facts."""
     occurrences = Occurrences(draft.folder)
     lengths = _lengths(occurrences, progress)
-    is_usable = (lengths > 0) & (lengths <= OUTLIER_LENGTH * (np.median(lengths) or np.inf))
+    # Padding may well be most of the rows, so it has no say in what is usual.
+    of_words = lengths[index.rows]
+    usual = np.median(of_words[of_words > 0]) if of_words.any() else 0
+    is_usable = (lengths > 0) & (lengths <= OUTLIER_LENGTH * usual)
     words = index.save(draft.folder, is_usable)
     if set_aside := index.row_count - int(occurrences.belongs_to_a_word().sum()):
         draft.facts.notes.append(

@@ -12,7 +12,6 @@ from engine.coding.pooling import pooled_codes
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
-from engine.evaluation.dictionary_fit import reconstruction
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import Vocabulary
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
@@ -23,7 +22,6 @@ from engine.vectors.vector_set import VectorSet, load_words
 DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
 OCCURRENCE_CODES = "occurrence-codes"
-FIT_SAMPLE = 10_000
 _CSR_PARTS = ("data", "indices", "indptr")
 
 
@@ -147,16 +145,6 @@ class Run:
         """Words' vectors after any centring, whitening or scaling. Of occurrences, each word's mean vector."""
         matrix = self._dense_vectors().matrix
         return self.transform.apply(matrix[rows])
-
-    def measure_fit(self) -> float | None:
-        """The share of the variance of `rows` that their codes rebuild, on a fixed sample."""
-        if self.dictionary is None:
-            return None
-        sample = np.sort(np.random.default_rng(0).permutation(len(self.rows))[:FIT_SAMPLE])
-        fit = reconstruction(
-            lambda at: self.transform.apply(self.rows[sample[at]]), self.row_codes[sample], self.dictionary
-        )
-        return fit.explained_variance
 
     def _dense_vectors(self) -> VectorSet:
         if self.vectors is None:

@@ -6,7 +6,8 @@ from types import SimpleNamespace
 import numpy as np
 from safetensors.numpy import save_file
 
-from engine.coding.fitting import make_coder
+from engine.coding.dictionary_file import load_dictionary
+from engine.coding.fitting import Rows, make_coder
 from engine.coding.settings import CodingSettings
 from engine.core.progress import Progress
 
@@ -30,8 +31,10 @@ def planted(words=1500, dimensions=24, bases=32, nonzeros=3):
 
 
 def code(matrix, rows=None, progress=None, **settings):
-    rows = np.arange(len(matrix)) if rows is None else rows
-    fitted = make_coder(matrix, rows, CodingSettings(**settings), progress or Progress())
+    every, progress = Rows.all_of(matrix), progress or Progress()
+    loaded = load_dictionary(settings["dictionary"], matrix.shape[1], progress) if "dictionary" in settings else None
+    chosen = every if rows is None else every._replace(training=rows)
+    fitted = make_coder(chosen, CodingSettings(**settings), progress, loaded)
     return SimpleNamespace(**vars(fitted), **vars(fitted.coder), codes=fitted.coder.encode(matrix))
 
 

@@ -18,7 +18,6 @@ def test_a_coder_repeats_the_codes_and_rebuilds_the_rows_in_their_own_space(sett
 
 
 @pytest.mark.parametrize("count", [60, 30])
-def test_other_atoms_are_active_as_often(count):
-    coding = code(WORDS, bases=60, nonzeros=6)
-    other = Lasso(coding.dictionary, coding.transform, coding.penalty).with_atoms(unit(gaussian(count, 24)), WORDS)
-    assert other.encode(WORDS).nnz / count == pytest.approx(coding.codes.nnz / 60, rel=0.05)
+def test_other_atoms_are_active_as_often_as_asked(count):
+    other = code(WORDS, bases=60, nonzeros=6).coder.with_atoms(unit(gaussian(count, 24)), WORDS, 4)
+    assert other.encode(WORDS).nnz / len(WORDS) == pytest.approx(4, rel=0.05)

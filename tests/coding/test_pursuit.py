@@ -74,5 +74,5 @@ def test_learning_recovers_planted_atoms_and_the_coder_is_saved_whole(tmp_path):
     assert (atoms @ coding.dictionary.T).max(axis=1).min() > 0.97
     coding.coder.save(tmp_path)
     assert same_codes(load_coder("pursuit", tmp_path, coding.dictionary, Transform(), None).encode(words), coding.codes)
-    other = coding.coder.with_atoms(unit(gaussian(27, 24)), words)
-    assert other.encode(words).nnz / 27 == pytest.approx(coding.codes.nnz / 40, rel=0.1)
+    other = coding.coder.with_atoms(unit(gaussian(27, 24)), words, 2)
+    assert other.encode(words).nnz / len(words) == pytest.approx(2, rel=0.1)

@@ -91,7 +91,7 @@ def test_the_graph_speaks_for_senses_that_were_never_seen(wordnet_folder):
     rows, codes = np.vstack([train.rows, rare.rows]), sparse.vstack([train.codes, rare.codes], format="csr")
     train = Tagged(wordnet, train.instances + rare.instances, rows, codes).part(order)
     candidates = Candidates(invent(wordnet, range(21, LEMMAS, 2), 300, 1))
-    methods = {"published": sparse_scores, "default": default_scores}
+    methods = {"published": sparse_scores, "default": lambda *given: default_scores(*given)[1]}
     answers = {name: candidates.best(method(train, candidates)) for name, method in methods.items()}
     scores = score_methods(candidates, answers, "published", 0)
     assert scores["published"].low < 100 / TOPICS < scores["published"].high
@@ -137,7 +137,7 @@ def test_a_run_is_scored_through_its_model_and_its_predictions_agree(
     answers = dict(map(str.split, (tmp_path / "answers.key").read_text().splitlines()))
     assert scores["default"] == pytest.approx(100 * np.mean([answers[name] == gold[name] for name in gold]))
     assert scores["first sense"] == pytest.approx(100 * np.mean([sense.endswith("00::") for sense in gold.values()]))
-    assert min(scores["default"], scores["dense"]) > 90
+    assert min(scores["default"], scores["default without order"], scores["dense"]) > 90
     assert "flatters" in table.notes[-1]
     monkeypatch.delattr(scoring, "source_model")
     assert perform(filled, "senses", **values) == [table]

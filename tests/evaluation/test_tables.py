@@ -37,17 +37,15 @@ def run(filled):
 
 def test_table_1_equals_plain_loops(filled, run):
     dense, codes, atoms = (each.astype(float) for each in (run.vectors.matrix, run.codes.toarray(), run.dictionary))
-    squared_error = variation = 0
+    squared_error = 0
     for word in range(len(dense)):
         for dimension in range(dense.shape[1]):
             rebuilt = sum(codes[word, base] * atoms[base, dimension] for base in range(len(atoms)))
             squared_error += (dense[word, dimension] - rebuilt) ** 2
-            variation += (dense[word, dimension] - dense[:, dimension].mean()) ** 2
     [row] = evaluate(filled, "1").rows
     assert row["error"] == pytest.approx(math.sqrt(squared_error), rel=1e-5)
-    assert row["explained_variance"] == pytest.approx(1 - squared_error / variation, rel=1e-5)
     assert row["incoherence"] == pytest.approx(max(a @ b for a, b in combinations(atoms, 2)) / math.sqrt(8), abs=1e-6)
-    assert row["nonzeros"] == mean(int(np.count_nonzero(code)) for code in codes)
+    assert row["nonzeros"] == pytest.approx(mean(int(np.count_nonzero(code)) for code in codes))
 
 
 def test_table_1_by_hand(filled, tmp_path):

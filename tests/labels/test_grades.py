@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from engine.labels.grading import Null
+from engine.core.arrays import unit_rows
 from engine.labels.random_bases import shuffled, shuffled_alike
+from engine.operations.explore.stored_detail import stored_tables
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
+from engine.store.run import Run
 from engine.store.workspace import Workspace
 from tests.samples import perform
 
@@ -61,6 +63,15 @@ def test_chance_and_the_baselines_are_what_random_directions_score(world):
     assert max(rows[kind]["confident_share"] for kind in ("random directions", "Gaussian directions")) <= 0.06
 
 
+def test_the_untrained_baseline_is_what_a_dictionary_of_random_words_gets(world, tmp_path):
+    vectors = Run(world, world.item(RunItem, "true")).rows
+    np.save(tmp_path / "words.npy", unit_rows(vectors[np.random.default_rng(1).permutation(len(vectors))[:TOPICS]]))
+    perform(world, "build", vectors="words", kb="own", name="untrained", dictionary=tmp_path / "words.npy", nonzeros=4)
+    rows = {row["codes"]: row for row in perform(world, "evaluate", runs="untrained", table="baselines")[0].rows}
+    assert rows["random words"]["confident_share"] == pytest.approx(rows["sparse"]["confident_share"], abs=0.12)
+    assert rows["random words"]["confident_share"] > 0.3
+
+
 def test_intruders_stand_out_in_real_bases(world):
     true, random = perform(world, "evaluate", runs="true,random", table="intrusion")[0].rows
     assert true["intrusion"] > 0.95
@@ -102,9 +113,15 @@ def test_relabelling_changes_the_graph_and_the_language_and_keeps_marks(world):
         perform(world, "delete", kind="kb", name="joined")
 
 
-def test_p_is_the_share_of_the_harder_kind_that_does_as_well():
-    null = Null([[0, 0, 1, 2, 3, 4, 5, 6, 7], [0] * 8 + [9]])
-    assert null.p([0, 5, 8, 10]) == pytest.approx([1, 0.4, 0.2, 0.1])
+def test_a_label_has_one_p_wherever_it_is_shown(world):
+    # The paper's labeller keeps labels that the top words do not bear out.
+    file = world.folder.parent / "random.npy"
+    perform(world, "build", vectors="words", kb="own", name="thin", dictionary=file, nonzeros=4, labeller="nppmi")
+    labelled = [row for row in perform(world, "bases", run="thin")[0].rows if row["concepts"]]
+    assert min(row["p"] for row in labelled) < max(row["p"] for row in labelled) == 1
+    for row in labelled:
+        concepts = stored_tables(world, world.item(RunItem, "thin"), row)[1].rows
+        assert {each["p"] for each in concepts} - {None} == {row["p"]}
 
 
 def test_the_null_for_imported_codes_keeps_frequency_and_degree():

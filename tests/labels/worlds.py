@@ -8,9 +8,10 @@ from engine.knowledge.edges import Edges
 from engine.labels.describing import describe
 from engine.labels.graph import Graph, translated
 from engine.labels.lexicon import Words, directions_of
-from engine.labels.random_bases import SHUFFLED_ALIKE, shuffled_alike
+from engine.labels.random_bases import SHUFFLED_ALIKE, RandomBases, shuffled_alike
 from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
+from engine.labels.top_words import TopWords
 
 RELATIONS = ["IsA", "RelatedTo", "Synonym", "Antonym", "PartOf", "FormOf", "UsedFor", "NotDesires"]
 
@@ -32,7 +33,8 @@ def make_scorer(edges, words, vectors, **settings):
 def assess(scorer, codes):
     alike = np.zeros(len(codes))
     null = shuffled_alike(sparse.csr_array(codes), alike, alike, np.random.default_rng(0))
-    return scorer.assess(codes, scorer.calibrate({SHUFFLED_ALIKE: null}))
+    top = TopWords(codes)
+    return scorer.assess(top, scorer.calibrate({SHUFFLED_ALIKE: RandomBases(null)}, top))
 
 
 def label(edges, words, codes, vectors=None, **settings):

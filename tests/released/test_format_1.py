@@ -1,16 +1,9 @@
 """A workspace that the first release wrote opens whole, and that release's manual still works on it."""
 
-import json
-import os
-import shlex
-import shutil
 import sqlite3
-import tarfile
-from pathlib import Path
 
 import pytest
 import sqlite_utils
-from click.testing import CliRunner
 
 from db import migrations
 from db.connection import CURRENT_FORMAT, format_version
@@ -18,10 +11,11 @@ from engine.core.errors import UserError
 from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
-from sparsekb_tui.commands.root import root
+from tests.released.conftest import assert_same_answers, command
 from tests.released.make_format_1 import NOTE, QUERIES
 from tests.samples import perform
 
+ARCHIVE = "format-1.tar.xz"
 # Figures whose method has been corrected since, and text for people to read.
 CHANGED = {
     "bases": {"shown_label", "map", "heldout_map", "tab", "confident"},
@@ -70,39 +64,9 @@ list
 """
 
 
-@pytest.fixture(scope="module")
-def unpacked(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    with tarfile.open(Path(__file__).with_name("format-1.tar.xz")) as archive:
-        archive.extractall(folder, filter="data")
-    return folder
-
-
-@pytest.fixture
-def folder(unpacked, tmp_path, monkeypatch, without_processes):
-    monkeypatch.chdir(shutil.copytree(unpacked, tmp_path / "copy"))
-    return Path("workspace")
-
-
-def command(line):
-    result = CliRunner().invoke(root, [*shlex.split(line), "--workspace", "workspace"])
-    assert result.exit_code == 0, (line, result.stderr)
-    return result.stdout
-
-
-@pytest.mark.parametrize("is_writable", [True, False], ids=["writable", "read-only"])
-def test_every_answer_is_what_the_release_gave(folder, monkeypatch, is_writable):
+def test_every_answer_is_what_the_release_gave(folder, is_writable):
     before = (folder / "workspace.sqlite").read_bytes()
-    if not is_writable:
-        access = os.access
-        monkeypatch.setattr(os, "access", lambda path, mode: "copy" not in str(path) and access(path, mode))
-    answers = json.loads(Path("answers.json").read_bytes())
-    for query in QUERIES:
-        rows, changed = json.loads(command(f"{shlex.join(query.split())} --json")), CHANGED.get(query.split()[0], set())
-        expected = [{key: row[key] for key in row.keys() - changed} for row in answers[query]]
-        assert len(rows) == len(expected) > 0, query
-        for row, old in zip(rows, expected, strict=True):
-            assert {key: row[key] for key in old} == {key: pytest.approx(old[key], abs=1e-5) for key in old}, query
+    assert_same_answers(QUERIES, CHANGED, split=str.split)
     assert ((folder / "workspace.sqlite").read_bytes() == before) != is_writable
 
 

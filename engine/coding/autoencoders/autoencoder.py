@@ -28,6 +28,7 @@ class Autoencoder(Coder):
     """With z = row · weights + bias, a feature is z where z passes its threshold and is in the `top_k`."""
 
     kind = "autoencoder"
+    bases_compete = False
 
     # Bases × dimensions.
     weights: Floats
@@ -90,11 +91,9 @@ class Autoencoder(Coder):
         return value, row, base
 
     def _with_atoms(self, atoms: Floats, sample: Floats, nonzeros: float) -> Self:
-        """Each atom reads its own direction, in standard deviations of the sample."""
+        """Each atom reads its own direction, in standard deviations of the sample, and all have one threshold."""
         spread = np.concatenate([(sample @ atoms[strip].T).std(axis=0) for strip in blocks(len(atoms), _STRIP)])
         weights = atoms / np.where(spread > 0, spread, 1)[:, None]
         bias, zeros = -weights @ sample.mean(axis=0), np.zeros(len(atoms), np.float32)
-        if self.top_k and len(atoms) == self.bases:
-            return replace(self, dictionary=atoms, weights=weights, bias=bias, threshold=zeros)
         level = np.quantile(sample @ weights[:_STRIP].T + bias[:_STRIP], 1 - nonzeros / len(atoms))
         return replace(self, dictionary=atoms, weights=weights, bias=bias, threshold=zeros + max(level, 0), top_k=0)

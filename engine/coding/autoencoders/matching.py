@@ -12,22 +12,19 @@ from engine.core.errors import InputError
 
 # Published autoencoders leave a tenth to a half of their own layer's variance unexplained.
 POOR, USELESS = 0.35, 0.6
-# A language model's first position is many times longer than the others, and would make up all the variance.
-OUTLIER = 5
 # A reading that the configuration does not state must lower the rows' errors by this many standard errors.
 CLEARLY_BETTER = 3
 DIAGNOSIS_ROWS = 200
 
 
 def match_rows(checkpoint: Checkpoint, sample: Floats, must_fit: bool) -> tuple[Autoencoder, list[str]]:
-    """The coder for rows like the sample, and notes on it. Raise if it must fit them and does not."""
+    """The coder for rows like a sample of usable ones, and notes. Raise if it must fit them and does not."""
     coder, description = checkpoint.coder, checkpoint.description
     dimensions, notes = coder.dictionary.shape[1], []
     if sample.shape[1] != dimensions:
         message = f"The autoencoder reads {dimensions:,} dimensions, but the vectors have {sample.shape[1]:,}."
         raise InputError("Dimensions disagree", f"{message} {_origin(checkpoint)}")
-    lengths = row_lengths(sample)
-    sample = np.asarray(sample[lengths <= OUTLIER * np.median(lengths)], np.float32)
+    sample = np.asarray(sample, np.float32)
 
     scale = None
     if description.normalisation == "expected_average_only_in":

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.coding.coder import SAMPLE_ROWS, drawn
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.errors import InputError
 from engine.core.progress import Progress
@@ -18,7 +19,6 @@ from engine.operations.explore.lookup import Lookup
 from engine.vectors.pair_scores import cosines, spearman
 from engine.vectors.word_pairs import read_pairs
 
-SAMPLE_ROWS = 2_000
 # Of each set. The classifier's cost is cubic in it, and it is fitted again for every draw.
 MAX_CLASSIFIED = 200
 FEWEST_PAIRS = 3
@@ -67,7 +67,7 @@ def measures_for(run: Lookup, settings: EditSettings, progress: Progress) -> tup
         }
         notes.append(f"To measure more, give {'; '.join(offers[name] for name in missing)}.")
 
-    sample = of_rows(run, np.sort(np.random.default_rng(0).permutation(len(run.rows))[:SAMPLE_ROWS]))
+    sample = of_rows(run, np.sort(drawn(run.usable_rows, SAMPLE_ROWS, 0)))
     original = unit_rows(sample.vectors[sample.vectors.any(axis=1)])
 
     def likeness(vectors: Floats) -> float:

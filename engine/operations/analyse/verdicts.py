@@ -34,7 +34,7 @@ def stored_verdicts(workspace: Workspace, ours: RunItem, theirs: RunItem, progre
         progress.stage(f"Seeking the bases of {ours.name} in {theirs.name}")
         return _judge(Run(workspace, ours), Run(workspace, theirs))
 
-    return workspace.cached(ours, f"verdicts/{theirs.words_id}", 1, judge)
+    return workspace.cached(ours, f"verdicts/{theirs.words_id}", 2, judge)
 
 
 def _judge(ours: Run, theirs: Run) -> Verdicts:
@@ -75,6 +75,7 @@ def _express(ours: Run, theirs: Run, words: Ints, their_words: Ints) -> tuple[Ex
     if ours.occurrences and theirs.occurrences:
         rows, sources = _some_occurrences(ours, words)
         their_rows = same_occurrences(ours.occurrences, rows, theirs.occurrences)
+        their_rows = np.where(np.isin(their_rows, theirs.usable_rows), their_rows, -1)
         if (their_rows >= 0).mean() >= SAME_TEXT_SHARE:
             own, other = Space(ours.rows, rows), Space(theirs.rows, their_rows)
             return express(ours.row_codes[rows], sources, own, other, lacking_counts), []

@@ -1,32 +1,40 @@
 """Sparsity and fit, which stand beside every score, since a dictionary can raise its score by giving them up."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from engine.core.errors import SettingError
 from engine.core.tables import Column, Row
 from engine.operations.runs.seeds import recipe
 from engine.store.items import RunItem
 
 if TYPE_CHECKING:
     from engine.operations.evaluate.comparison import Comparison
+    from engine.store.run import Run
 
 NONZEROS = Column("nonzeros", "Nonzeros", "float", "Active bases a row, on average.", ".1f")
 EXPLAINED = Column(
-    "explained_variance", "Fit", "float", "Share of the vectors' variance that the codes rebuild.", ".0%"
+    "explained_variance",
+    "Fit",
+    "float",
+    "Share of unseen rows' variance that the codes rebuild.",
+    ".0%",
 )
 SERIES = Column("series", "series", hidden=True)
 
 
 def fit_of(comparison: "Comparison", item: RunItem) -> Row:
-    def measure() -> float | None:
-        from engine.store.run import Run  # Stored results are shown without loading SciPy.
+    def measure(run: "Run") -> Row:
+        from engine.operations.runs.unseen_fit import measure_fit  # Stored results are shown without loading SciPy.
 
-        return Run(comparison.workspace, item).measure_fit()
+        return {EXPLAINED.key: measure_fit(run, comparison.progress)}
 
-    explained = item.facts.explained_variance
-    if explained is None and item.facts.has_dictionary:
-        # The run was built before its fit was kept with it. A sample is quick enough to need no job.
-        explained = comparison.workspace.cached(item, "explained", 1, measure)
-    return {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: explained}
+    fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
+    if item.facts.explained_variance is None and item.facts.has_dictionary:
+        # Learning again can fail, as without the extra “spams”. The other figures stand without it.
+        with suppress(SettingError):
+            fit |= comparison.stored(item, "explained", 2, "Measuring the fit", measure)
+    return fit
 
 
 def series_names(items: list[RunItem]) -> dict[RunItem, str]:

@@ -1,6 +1,5 @@
 """The matched bases of many pairs of runs. Each run is read once, and each pair is kept."""
 
-from dataclasses import replace
 from functools import cache, lru_cache
 from statistics import fmean
 from typing import TYPE_CHECKING
@@ -66,21 +65,11 @@ class Matcher:
 
     def _relearn(self, item: RunItem) -> Sparse:
         """Bases × vocabulary, under the next seed."""
-        from engine.operations.runs.building import fit_coder
-        from engine.operations.runs.settings import BuildSettings
+        from engine.operations.runs.learning import learn_again
 
-        run, built = self._run(item), _as_built(item)
-        settings = BuildSettings.from_values({**built.settings, "seed": (item.settings["seed"] + 1) % 2**32})
-        coder = fit_coder(self._comparison.run(built), settings, self._comparison.progress).coder
+        run = self._run(item)
+        coder = learn_again(run, self._comparison.progress, seeds_on=1).coder
         return run.encode_words(coder, run.vocabulary.rows).T.tocsr()
-
-
-def _as_built(item: RunItem) -> RunItem:
-    """The run with the words that its dictionary was learned on, which relabelling may have replaced."""
-    if not item.facts.built_settings:
-        return item
-    settings = {**item.settings, **item.facts.built_settings, "bases": item.facts.bases}
-    return replace(item, settings=settings, facts=replace(item.facts, words_folder=None))
 
 
 def _key(other: RunItem) -> str:

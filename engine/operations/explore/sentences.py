@@ -47,7 +47,7 @@ def excerpt(occurrences: Occurrences, row: int, strengths: dict[int, float]) -> 
 
 
 def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table]:
-    """A base's strongest sentences, and a few from each lower band. Its cost does not grow with the run."""
+    """A base's strongest sentences, and a few from each lower band."""
     run, examples = open_run(workspace, item), Examples.load(item.folder)
     peak, counts = float(examples.top_values[base, 0]), examples.band_counts[base].tolist()
     top = [row for row in examples.top_rows[base].tolist() if row >= 0]
@@ -56,8 +56,8 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
     weaker = sorted(rows[len(top) :], key=lambda row: -row["activation"])
     for row in weaker:
         row |= {"band": _band_name(bands[row["row"]]), "band_rows": counts[bands[row["row"]]]}
-    assert item.facts.rows
-    share = f"Active on {sum(counts):,} of {counted(item.facts.rows, 'row')} ({sum(counts) / item.facts.rows:.2%})."
+    usable = len(run.usable_rows)
+    share = f"Active on {sum(counts):,} of {counted(usable, 'row')} ({sum(counts) / usable:.2%})."
     band_columns = [
         Column("band", "Band", help="Shares of the base's highest activation."),
         SENTENCE,

@@ -2,6 +2,7 @@
 
 from engine.core.tables import Column, Row, Table
 from engine.labels.records import ITSELF, WordRecord
+from engine.operations.runs.listing import P
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
@@ -43,7 +44,7 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
         Column("role", "", help="✓ marks the concepts of the label; the others are runners-up."),
         Column("concept", "Concept", link="concept"),
         Column("score", "Score", "float", "The labeller's own score."),
-        Column("p", "p", "float", "The share of random directions with so good a label.", ".1g"),
+        P,
         Column("overlap", "Active", "int", "How many of the concept's words use the base."),
         Column("size", "Of", "int", "How many words the concept has."),
         Column("label", "label", hidden=True),

@@ -1,7 +1,7 @@
 """Hand a run's arrays to the labelling method."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, replace
-from functools import partial
 
 import numpy as np
 
@@ -10,20 +10,23 @@ from engine.core.progress import Progress
 from engine.labels.describing import describe
 from engine.labels.languages import graph_for, languages_of
 from engine.labels.lexicon import Words, directions_of
-from engine.labels.random_bases import SAMPLE_ROWS, SHUFFLED_ALIKE, random_directions, shuffled_alike
+from engine.labels.random_bases import COVARIANCE
 from engine.labels.records import Labelling
 from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
+from engine.labels.top_words import TopWords
+from engine.operations.labels.controls import controls
 from engine.store.run import Run
 
 
 def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labelling:
     progress.stage("Encoding random directions" if run.vectors else "Shuffling the codes")
-    nulls = random_bases(run, settings.seed)
+    nulls = controls(run, settings.seed)
     progress.stage("Labelling bases")
-    scorer = scorer_for(run, settings)
-    calibration = scorer.calibrate(nulls)
-    labelling = describe(scorer, scorer.assess(run.codes[run.shown_rows], calibration), progress)
+    scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
+    calibration = scorer.calibrate(nulls, top)
+    del nulls
+    labelling = describe(scorer, scorer.assess(top, calibration), progress)
     return labelling._replace(calibration=asdict(calibration))
 
 
@@ -46,14 +49,7 @@ def directions_for(run: Run) -> Floats:
     return directions_of(lambda block: run.dense(rows[block]) if run.vectors else run.codes[rows[block]], len(rows))
 
 
-def random_bases(run: Run, seed: int, draw: int = 0) -> dict[str, Sparse]:
-    """Codes of the shown words on bases that mean nothing, by kind. Labels are graded against draw 0."""
-    random, rows = np.random.default_rng([seed, 1, draw]), run.shown_rows
-    if run.vectors:
-        sample = run.rows[random.permutation(run.rows_of(rows))[:SAMPLE_ROWS]]
-        return random_directions(run.coder, sample, partial(run.encode_words, words=rows), random)
-    degrees = np.zeros(len(rows), np.int64)
-    degrees[np.searchsorted(rows, run.vocabulary.rows)] = run.knowledge.degrees(run.vocabulary.ids)
-    # Files of words put the most frequent first.
-    rarity = -run.occurrences.counts[rows].astype(np.int64) if run.occurrences else rows
-    return {SHUFFLED_ALIKE: shuffled_alike(run.codes[rows], rarity, degrees, random)}
+def random_bases(run: Run, seed: int, draw: int = 0, kinds: Sequence[str] = (COVARIANCE,)) -> dict[str, Sparse]:
+    """The codes of the controls when they fire on as many words as the run's own bases do."""
+    counts = np.bincount(run.codes[run.shown_rows].indices, minlength=run.item.facts.bases)
+    return {kind: each.like(counts) for kind, each in controls(run, seed, draw, kinds).items()}

@@ -1,25 +1,23 @@
 """Making a run: codes from a dictionary or from a file, then labels."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
-
-import numpy as np
 
 from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.coder import Fitted
-from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
-from engine.coding.settings import DEFAULT_BASES, CodingSettings
 from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.evaluation.dictionary_fit import usage
 from engine.files.source import file_sha256
 from engine.operations.labels.labelling import label_run
-from engine.operations.labels.shown_words import NARROWED_WORDS_PER_BASE, choose_words, is_narrowed
+from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder
+from engine.operations.runs.learning import fit_coder, has_rows_to_spare
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings
+from engine.operations.runs.unseen_fit import measure_fit, unseen_fit
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
 from engine.store.occurrence_codes import save_occurrence_codes
@@ -49,29 +47,11 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         _make_codes(run, fitted, progress)
         # Each later step opens the run afresh, so that what the one before held is freed.
         del checkpoint, run, fitted
-        measure_loss(Run(workspace, draft), source, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
+    # The run is saved by now, since loading a whole model may get the process killed.
+    measure_loss(Run(workspace, draft), source, progress)
+    workspace.update(draft)
     return [runs_table(workspace, [draft])]
-
-
-def fit_coder(run: Run, settings: BuildSettings, progress: Progress) -> Fitted:
-    """Learn a dictionary on the run's rows, or load one. Nothing is stored."""
-    from engine.coding.fitting import make_coder  # Loads numba, which relabelling does without.
-
-    source, occurrences = run.workspace.input_of(run.item, VectorItem), run.occurrences
-    assert source is not None
-    training = np.arange(len(run.words)) if settings.learn_on == "all" else run.shown_rows
-    # Someone else's decoder was made for the rows as they are.
-    is_normalised = bool(occurrences) and not (settings.dictionary or "").endswith(".safetensors")
-    centre = (source.facts.token_table or is_normalised) if settings.centre is None else settings.centre
-    unit_length = is_normalised if settings.unit_length is None else settings.unit_length
-    coding: CodingSettings = replace(settings, centre=centre, unit_length=unit_length)
-    if occurrences:
-        training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
-        coding = for_occurrences(coding, len(training), source.facts.dimensions)
-    elif not (settings.bases or settings.dictionary) and is_narrowed(run.item):
-        coding = replace(coding, bases=max(1, min(DEFAULT_BASES, len(training) // NARROWED_WORDS_PER_BASE)))
-    return make_coder(run.rows, training, coding, progress)
 
 
 def _make_codes(run: Run, fitted: Fitted, progress: Progress) -> None:
@@ -84,14 +64,15 @@ def _make_codes(run: Run, fitted: Fitted, progress: Progress) -> None:
         _save_codes(draft, fitted.coder.encode(run.rows, progress))
     draft.facts.method = fitted.method
     draft.facts.centred = fitted.coder.transform.mean is not None
-    draft.facts.explained_variance = run.measure_fit()
+    # A second dictionary is soon learned on few rows. On many, that waits until the fit is asked for.
+    is_few = not has_rows_to_spare(run)
+    draft.facts.explained_variance = measure_fit(run, progress) if is_few else unseen_fit(run, fitted.learned_rows)
     draft.facts.notes += fitted.notes
-    counts = usage(run.row_codes)
-    draft.facts.dead, draft.facts.dense = counts.dead, counts.dense
+    _count_usage(run)
     if fitted.method == "autoencoder":
         draft.facts.notes.append(
-            f"Of {draft.facts.bases:,} features, {counts.dead:,} are dead (active in none of these "
-            f"{len(run.rows):,} rows) and {counts.dense:,} are dense (active in over a tenth of them)."
+            f"Of {draft.facts.bases:,} features, {draft.facts.dead:,} are dead (active in none of these "
+            f"{len(run.usable_rows):,} rows) and {draft.facts.dense:,} are dense (active in over a tenth of them)."
         )
     if fitted.atom_rows is not None:
         words = [occurrences[row].spelling if occurrences else run.words[row] for row in fitted.atom_rows]
@@ -103,6 +84,7 @@ def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: 
     with workspace.create(RunItem, settings.name, "codes import", settings, {"kb": knowledge}) as draft:
         words = _read_codes(Run(workspace, draft), settings, progress)
         save_words(draft.folder, words)
+        _count_usage(Run(workspace, draft))
         draft.facts.method = "codes"
         _record_source(draft, settings.source)
         if names := settings.words or settings.contexts:
@@ -131,10 +113,12 @@ def _read_codes(run: Run, settings: CodesImportSettings, progress: Progress) -> 
 
 def _save_codes(draft: RunItem, codes: Sparse) -> None:
     save_codes(draft.folder, codes)
-    words, bases = map(int, codes.shape)
-    draft.facts.words = words
-    draft.facts.bases = bases
-    draft.facts.nonzeros = codes.nnz / words
+    draft.facts.words, draft.facts.bases = map(int, codes.shape)
+
+
+def _count_usage(run: Run) -> None:
+    facts = run.item.facts
+    facts.nonzeros, facts.dead, facts.dense = astuple(usage(run.row_codes, run.usable_rows))
 
 
 def _record_source(draft: RunItem, path: str) -> None:

@@ -35,6 +35,7 @@ APL_TOP = Column(
 MAP = Column(
     "map", "MAP", "float", "How many of the top 50 words are linked to this label, the first counting most.", ".2f"
 )
+P = Column("p", "p", "float", "The share of random directions with so good a label.", ".2g", lower_is_better=True)
 LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
 STRONG = Column("strong", "Strong", "int", "Bases with a label that random directions do not earn.")
@@ -48,7 +49,7 @@ _BASE_COLUMNS = [
     LANGUAGES,
     MAP,
     APL_TOP,
-    Column("p", "p", "float", "The share of random directions with so good a label.", ".1g", lower_is_better=True),
+    P,
     Column("active", "Active", "int", "How many words of the vocabulary use the base."),
     *(Column(key, key, "list", hidden=True) for key in ("concepts", "linked")),
     *(Column(key, key, hidden=True) for key in ("label", "pattern", "guess", "own_label", "note")),

@@ -19,7 +19,7 @@ from engine.evaluation.senses import Candidates, Tagged, dense_scores, f1, score
 from engine.files.output import check_free, new_file
 from engine.knowledge.sense_corpus import PARTS_OF_SPEECH, SenseCorpus, read_corpus
 from engine.knowledge.wordnet import WordNet
-from engine.labels.random_bases import random_atoms
+from engine.labels.random_bases import COVARIANCE, random_atoms
 from engine.operations.senses.settings import SensesSettings
 from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
@@ -49,7 +49,8 @@ _COLUMNS = [
 ]
 _METHODS = (
     "“published” is Berend's (2020) method on the run's codes, and “random directions” the same on a random "
-    "dictionary. “default” also uses the dense rows, sense frequencies, and WordNet's graph and glosses."
+    "dictionary. “default” also uses the dense rows, sense frequencies, and WordNet's graph, glosses and order of "
+    "senses. That order was made from SemCor, so on SemCor quote “default without order”."
 )
 
 
@@ -100,18 +101,18 @@ def _rows(vectors: VectorItem, corpus: SenseCorpus, progress: Progress) -> Float
 
 def _answers(run: Run, train: Tagged, candidates: Candidates, seed: int, progress: Progress) -> dict[str, Ints]:
     progress.stage("Choosing senses")
+    default, unordered = default_scores(train, candidates)
     scores: dict[str, Floats] = {
         "first sense": np.zeros(len(candidates.keys)),
         "dense": dense_scores(train, candidates),
         "published": sparse_scores(train, candidates),
-        "default": default_scores(train, candidates),
+        "default": default,
+        "default without order": unordered,
     }
     progress.stage("Encoding with random directions", len(train.rows) + len(candidates.tagged.rows))
     sample = train.rows[:: len(train.rows) // SAMPLE_ROWS + 1]
-    atoms = random_atoms(
-        run.coder.bases, sample.shape[1], np.random.default_rng(seed), like=run.transform.apply(sample)
-    )
-    control = run.coder.with_atoms(atoms, sample)
+    atoms = random_atoms(COVARIANCE, run.coder.bases, run.transform.apply(sample), np.random.default_rng(seed))
+    control = run.coder.with_atoms(atoms, sample, train.codes.nnz / len(train.rows))
     train, test = (replace(each, codes=control.encode(each.rows, progress)) for each in (train, candidates.tagged))
     scores["random directions"] = sparse_scores(train, Candidates(test))
     return {method: candidates.best(each) for method, each in scores.items()}

@@ -14,13 +14,15 @@ from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row
 from engine.core.text import listed
-from engine.labels.random_bases import shuffled
+from engine.labels.calibration import Calibration
+from engine.labels.random_bases import COVARIANCE, GAUSSIAN, WORDS, shuffled
 from engine.labels.records import LABELS_VERSION, Scores
-from engine.labels.scorer import Calibration, Scorer
+from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.evaluate.tables.labels import CHANCE, HELDOUT_MAP, MAP, TAB, TAC
+from engine.operations.labels.controls import controls
 from engine.operations.labels.labelling import random_bases, scorer_for
 from engine.store.items import RunItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
@@ -90,14 +92,16 @@ def _score_baselines(scorer: Scorer, runs: list[Run], progress: Progress) -> Ite
 def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
     settings, codes = scorer.settings, run.codes[run.shown_rows]
     kept = StoredLabels(run.workspace, run.item).calibration()
-    calibration = Calibration(**kept) if kept else scorer.calibrate(random_bases(run, settings.seed))
+    calibration = Calibration(**kept) if kept else scorer.calibrate(controls(run, settings.seed), TopWords(codes))
     # A fresh draw, since those that set the bar pass it at a fixed rate.
-    others = {**random_bases(run, settings.seed, draw=1), "shuffled": shuffled(codes, settings.seed)}
+    others = random_bases(run, settings.seed, draw=1, kinds=(WORDS, COVARIANCE, GAUSSIAN))
+    others["shuffled"] = shuffled(codes, settings.seed)
     if run.vectors:
-        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / codes.shape[1])))
+        active = round(codes.nnz / max(1, len(np.unique(codes.indices))))
+        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, active))
     if not StoredLabels(run.workspace, run.item).is_graded:
         others = {"sparse": codes, **others}
-    return {name: scorer.assess(each, calibration).scores for name, each in others.items()}
+    return {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
 
 
 def baselines(comparison: Comparison) -> Content:
@@ -113,7 +117,8 @@ def baselines(comparison: Comparison) -> Content:
         for name, scores in {"sparse": StoredLabels(comparison.workspace, item).scores, **others}.items():
             rows.append({"run": item.name, "codes": name, **scores})
     notes = [
-        "Random directions have the vectors' covariance, and Gaussian ones none. Both are encoded like the run.",
+        "Random words are a dictionary with no training, whose atoms are rows of the data. Random directions have the "
+        "vectors' covariance, and Gaussian ones none. All three are encoded like the run.",
         "Each end of a dense dimension counts as a base, with as many words as an average base.",
     ]
     return columns, rows, notes + _fresh_label_notes(comparison)

@@ -1,6 +1,6 @@
 """The paper's Table 1 and Figure 2."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from engine.core.arrays import Floats, Ints
@@ -15,6 +15,7 @@ from engine.evaluation.dictionary_fit import (
     usage,
 )
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.operations.evaluate.fit_columns import EXPLAINED, fit_of
 from engine.operations.runs.listing import LOSS_RECOVERED
 
 if TYPE_CHECKING:
@@ -23,19 +24,20 @@ if TYPE_CHECKING:
 
 def _measure(run: "Run") -> dict[str, Any]:
     """Imported codes have no dictionary, so only their counts are given."""
-    measured = asdict(usage(run.row_codes))
+    codes, rows = run.row_codes, run.usable_rows
+    measured = asdict(usage(codes, rows))
     if run.dictionary is not None:
 
-        def read(rows: Ints | slice) -> Floats:
-            return run.transform.apply(run.rows[rows])
+        def read(places: Ints) -> Floats:
+            return run.transform.apply(run.rows[places])
 
-        measured |= asdict(reconstruction(read, run.row_codes, run.dictionary))
-        measured |= asdict(geometry(read, run.row_codes, run.dictionary))
+        measured["error"] = reconstruction(read, codes, run.dictionary, rows).error
+        measured |= asdict(geometry(read, codes, run.dictionary, rows))
     return measured
 
 
 def _measured(comparison: Comparison) -> list[dict[str, Any]]:
-    return [comparison.stored(item, "geometry", 3, "Measuring the fit", _measure) for item in comparison.items]
+    return [comparison.stored(item, "geometry", 4, "Measuring the atoms", _measure) for item in comparison.items]
 
 
 def sparsity(comparison: Comparison) -> Content:
@@ -43,22 +45,8 @@ def sparsity(comparison: Comparison) -> Content:
         RUN,
         Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".2f"),
-        Column(
-            "error",
-            "Error",
-            "float",
-            "‖X − αD‖ over all words. It grows with their number.",
-            ".1f",
-            is_score=True,
-            lower_is_better=True,
-        ),
-        Column(
-            "explained_variance",
-            "Explained",
-            "float",
-            "Share of the vectors' variance that the codes rebuild.",
-            is_score=True,
-        ),
+        Column("error", "Error", "float", "The paper's ‖X − αD‖, over all rows. It grows with their number.", ".1f"),
+        replace(EXPLAINED, title="Explained", format=".3f", is_score=True),
         Column("incoherence", "Incoherence", "float", "Largest cosine of two atoms, divided by √bases."),
         Column("dead", "Dead", "int", "Bases that no row uses."),
         Column("dense", "Dense", "int", "Bases that over a tenth of the rows use."),
@@ -66,11 +54,13 @@ def sparsity(comparison: Comparison) -> Content:
     if any(item.facts.loss_recovered is not None for item in comparison.items):
         columns.append(LOSS_RECOVERED)
     rows = [
-        {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured}
+        {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured, **fit_of(comparison, item)}
         for item, measured in zip(comparison.items, _measured(comparison), strict=True)
     ]
-    is_wide = any(item.facts.bases > MOST_PAIRED for item in comparison.items)
-    return columns, rows, [f"Incoherence is not computed for over {MOST_PAIRED:,} atoms."] if is_wide else []
+    notes = ["Error includes the training rows, as in the paper. Compare runs by Explained, which does not."]
+    if any(item.facts.bases > MOST_PAIRED for item in comparison.items):
+        notes.append(f"Incoherence is not computed for over {MOST_PAIRED:,} atoms.")
+    return columns, rows, notes
 
 
 def _histograms(comparison: Comparison, value: Column, shares: list[Column], notes: list[str]) -> Content:

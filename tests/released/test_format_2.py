@@ -1,0 +1,71 @@
+"""A workspace that the second release wrote opens whole, with every kind of run, and with its figures put right."""
+
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from engine.store.items import RunItem
+from engine.store.run import Run
+from engine.store.workspace import Workspace
+from tests.released.conftest import assert_same_answers, command
+from tests.released.make_format_2 import MODEL_QUERIES, NOTE, QUERIES, RUNS
+from tests.samples import perform
+
+ARCHIVE = "format-2.tar.xz"
+# Figures whose method has been corrected since. Other tests here give their right values.
+CHANGED = {"evaluate": {"explained_variance", "nonzeros"}}
+
+
+def test_every_answer_is_what_the_release_gave(folder, is_writable):
+    before = (folder / "workspace.sqlite").read_bytes()
+    assert_same_answers(QUERIES, CHANGED)
+    assert ((folder / "workspace.sqlite").read_bytes() == before) != is_writable
+
+
+def test_models_read_new_text_as_they_did(folder):
+    pytest.importorskip("transformers")
+    was = json.loads(Path("answers.json").read_bytes())["folder"]
+    with closing(sqlite3.connect(folder / "workspace.sqlite")) as connection, connection:
+        connection.execute("UPDATE items SET facts = replace(facts, ?, ?)", [was, Path.cwd().as_posix()])
+    assert_same_answers(MODEL_QUERIES, {}, tolerance=1e-3)
+
+
+def test_rows_that_were_set_aside_no_longer_count(folder):
+    workspace = Workspace(folder)
+    released = {row["run"]: row for row in json.loads(Path("answers.json").read_bytes())[f"evaluate {' '.join(RUNS)}"]}
+    for row in perform(workspace, "evaluate", runs=RUNS)[0].rows:
+        run = Run(workspace, workspace.item(RunItem, row["run"]))
+        places = range(len(run.occurrences)) if run.occurrences else []
+        is_start = [place for place in places if run.occurrences[place].spelling.strip() in ("<s>", "")]
+        codes = np.delete(run.row_codes.toarray(), is_start, axis=0)
+        assert row["nonzeros"] == pytest.approx(np.count_nonzero(codes) / len(codes)), row["run"]
+        assert run.item.facts.dead in (None, np.count_nonzero(~codes.any(axis=0)))
+        assert (row["explained_variance"] is None) == (run.dictionary is None)
+        if row["run"] == "decoder":
+            rows = np.delete(run.rows, is_start, axis=0).astype(float) - 2
+            fit = 1 - ((rows - codes @ run.dictionary) ** 2).sum() / ((rows - rows.mean(axis=0)) ** 2).sum()
+            assert row["explained_variance"] == pytest.approx(fit) != released["decoder"]["explained_variance"]
+
+
+def test_a_label_has_one_p_and_doubtful_grades_say_so_until_relabelled(folder):
+    workspace = Workspace(folder)
+    for row in perform(workspace, "bases", run="gmpo")[0].rows:
+        concepts = json.loads(command(f"base gmpo {row['base']} --table concepts --json"))
+        assert {each["p"] for each in concepts} - {None} == ({row["p"]} if row["concepts"] else set())
+    assert "too easy" in " ".join(perform(workspace, "bases", run="imported")[0].notes)
+    perform(workspace, "relabel", run="imported")
+    assert "too easy" not in " ".join(perform(workspace, "bases", run="imported")[0].notes)
+
+
+def test_every_kind_of_run_can_be_relabelled_and_exported_with_its_marks(folder):
+    for run in ("moved", "features", "uses", "pieces", "sentences", "imported-uses"):
+        command(f"relabel {run}")
+        command(f"export {run} out-{run}")
+    command("report moved pieces sentences imported-uses report.html --no-baselines")
+    row = json.loads(Path("out-moved/labels.json").read_bytes())[2]
+    assert (row["own_label"], row["note"]) == ("wrestling", NOTE)
+    assert "[b]mine" in Path("report.html").read_text("utf-8")
