@@ -87,6 +87,17 @@ def file_sha256(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def unpacked_limit(packed_bytes: int) -> int:
+    return min(max(UNPACKED_ALLOWANCE, MAX_PACKING_RATIO * packed_bytes), MAX_UNPACKED_BYTES)
+
+
+def too_large(path: Path, limit: int) -> InputError:
+    rule = f"The limit is {MAX_PACKING_RATIO} times the packed size, and {MAX_UNPACKED_BYTES >> 30} GB in all"
+    return InputError(
+        "File too large", f"{path} unpacks to over {limit >> 20:,} MB. {rule}. Unpack or split it yourself."
+    )
+
+
 def is_web_page(start: bytes) -> bool:
     return bool(_WEB_PAGE.match(start))
 
@@ -135,8 +146,9 @@ def open_source(
         def report() -> None:
             progress.done = min(disk.tell() - start, size)
 
-        limit = min(max(UNPACKED_ALLOWANCE, MAX_PACKING_RATIO * size), MAX_UNPACKED_BYTES)
-        stream = stack.enter_context(io.BufferedReader(_Guard(layer, path, limit, report), _BUFFER_BYTES))
+        stream = stack.enter_context(
+            io.BufferedReader(_Guard(layer, path, unpacked_limit(size), report), _BUFFER_BYTES)
+        )
         if not is_xml:
             _check_content(stream.peek(), path)
         yield Source(path, name, stream, member, layer is not disk)
@@ -157,9 +169,7 @@ class _Guard(io.RawIOBase):
             count = self._inner.readinto(buffer)
         self._count += count
         if self._count > self._limit:
-            rule = f"The limit is {MAX_PACKING_RATIO} times the packed size, and {MAX_UNPACKED_BYTES >> 30} GB in all"
-            message = f"{self._path} unpacks to over {self._limit >> 20:,} MB. {rule}. Unpack or split it yourself."
-            raise InputError("File too large", message)
+            raise too_large(self._path, self._limit)
         self._report()
         return count
 

@@ -11,6 +11,7 @@ from typing import IO
 import numpy as np
 
 from engine.core.errors import InputError, SettingError
+from engine.files.array_files import read_header
 from engine.files.delimited import read_lines
 from engine.vectors.batches import WORD_TITLE
 
@@ -24,9 +25,10 @@ def read_word_list(stream: "io.BufferedReader", counts: Collection[int]) -> list
     """The words, less any header, counts or quotes. `counts` holds the numbers of words that would fit the matrix."""
     if stream.peek().startswith(b"\x93NUMPY"):
         return _from_array(stream)
-    lines = [line.strip(" ") for _, line in read_lines(stream)]
-    if (words := _from_json(lines)) is not None:
+    content = stream.read()  # Whole, since JSON may have all its words on one line.
+    if (words := _from_json(content)) is not None:
         return words
+    lines = [line.strip(" ") for _, line in read_lines(io.BytesIO(content))]
     filled = [line for line in lines if line.strip("\t")]
     while lines and not lines[-1].strip("\t"):
         lines.pop()
@@ -60,19 +62,21 @@ def word_list_not_needed(file_name: str) -> SettingError:
 
 
 def _from_array(stream: IO[bytes]) -> list[str]:
-    with suppress(ValueError, EOFError):
-        words = np.load(io.BytesIO(stream.read()), allow_pickle=False)
+    content = stream.read()
+    with suppress(ValueError):
+        read_header(io.BytesIO(content), len(content))
+        words = np.load(io.BytesIO(content), allow_pickle=False)
         if words.ndim == 1 and words.dtype.kind in "US":
             return [word if isinstance(word, str) else word.decode() for word in words.tolist()]
     raise InputError("Not a word list", "The word list is not an array of plain strings. Save it as text.")
 
 
-def _from_json(lines: list[str]) -> list[str] | None:
+def _from_json(content: bytes) -> list[str] | None:
     """A list of words, or a tokenizer's vocabulary that gives each word its row."""
-    if not lines or not lines[0].startswith(("[", "{")):
+    if not re.match(rb"(\xef\xbb\xbf)? *[\[{]", content):
         return None
     try:
-        found = json.loads("\n".join(lines))
+        found = json.loads(content.decode("utf-8-sig"))
     except (ValueError, RecursionError):
         return None
     if not found:  # Two words, such as [ and ].

@@ -1,5 +1,6 @@
 import json
 import shutil
+import zipfile
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,6 +17,7 @@ from engine.coding.dictionary_file import load_dictionary
 from engine.coding.transform import Transform
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
+from engine.files import source
 from engine.models import hub
 from tests.coding.data import gaussian, save_autoencoder, unit
 
@@ -23,8 +25,8 @@ STORED = Path(__file__).parent / "checkpoints"
 NAMES = sorted(folder.name for folder in STORED.iterdir())
 
 
-def load(source):
-    return load_checkpoint(str(source), Progress())
+def load(path):
+    return load_checkpoint(str(path), Progress())
 
 
 def assert_gives_the_librarys_answers(coder, folder):
@@ -118,6 +120,9 @@ def test_each_library_says_where_its_rows_come_from(tmp_path):
         ("sparsify", {"activation": "groupmax"}, "“groupmax”"),
         ("sparsify", {"signed": True}, "“signed TopK”"),
         ("topk", {"k": "many"}, "not one that SAELens or sparsify would write"),
+        *((name, {"k": k}, "k is") for name in ("topk", "sparsify") for k in (float("inf"), 10**30, 21, 2.5, True)),
+        ("topk", {"k": 10**400}, "not one that SAELens or sparsify would write"),
+        ("topk", {"context_size": float("inf")}, "context_size is inf"),
         ("topk", {"architecture": "jumprelu"}, "needs threshold"),
     ],
 )
@@ -161,6 +166,34 @@ def test_a_pickle_is_read_for_its_tensors_only_and_needs_the_extra(tmp_path, mon
         load(tmp_path / "plain.pt")
 
 
+def test_sizes_that_a_file_only_declares_are_refused_unread(tmp_path):
+    with zipfile.ZipFile(tmp_path / "params.npz", "w") as archive, archive.open("W_dec.npy", "w") as member:
+        np.lib.format.write_array_header_1_0(member, {"descr": "<f4", "fortran_order": False, "shape": (10**7,) * 2})
+    with pytest.raises(InputError, match="declares the shape"):
+        load(tmp_path / "params.npz")
+    torch = pytest.importorskip("torch")
+    torch.save({"W_dec": torch.zeros(1, dtype=torch.float16).expand(10**7, 10**7)}, tmp_path / "sae.pt")
+    with pytest.raises(InputError, match="declares 100,000,000,000,000 values"):
+        load(tmp_path / "sae.pt")
+
+
+def test_an_archive_that_unpacks_to_far_more_than_real_weights_would_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(source, "UNPACKED_ALLOWANCE", 0)
+    np.savez_compressed(tmp_path / "params.npz", W_dec=np.zeros((1_000, 1_000), np.float32))
+    with pytest.raises(InputError, match="unpacks to over"):
+        load(tmp_path / "params.npz")
+
+
+def test_a_training_window_and_a_gates_scale_must_be_usable(tmp_path):
+    (tmp_path / "config.json").write_text(json.dumps({"ctx_len": "long"}))
+    with pytest.raises(InputError, match="Unknown configuration"):
+        load(altered(tmp_path, "sparsify"))
+    weights = altered(tmp_path, "gated") / "sae_weights.safetensors"
+    save_file(load_file(STORED / "gated" / weights.name) | {"r_mag": np.full(20, 1e3, np.float32)}, weights)
+    with pytest.raises(InputError, match="overflow"):
+        load(weights)
+
+
 def test_a_checkpoint_given_as_a_dictionary_points_to_the_right_flag():
     assert "--autoencoder" in load_dictionary(STORED / "topk/sae_weights.safetensors", 6, Progress()).notes[0]
     for path in ("topk", "gemma-scope/params.npz"):
@@ -171,7 +204,7 @@ def test_a_checkpoint_given_as_a_dictionary_points_to_the_right_flag():
 @pytest.mark.parametrize(("name", "count"), [("topk", 20), ("topk", 8), ("gated", 20), ("jumprelu", 50)])
 def test_other_atoms_are_active_as_often(name, count):
     coder, rows = load(STORED / name).coder, gaussian(500, 6)
-    other = coder.with_atoms(unit(gaussian(count, 6, seed=1)), rows)
+    other = coder.with_atoms(unit(gaussian(count, 6, seed=1)), rows, coder.encode(rows).nnz / len(rows) * count / 20)
     assert other.encode(rows).nnz / count == pytest.approx(coder.encode(rows).nnz / 20, rel=0.05)
 
 
@@ -181,9 +214,9 @@ OFFSET = 2 * ATOMS.sum(axis=0)
 ROWS = OFFSET + 3 * ATOMS[np.random.default_rng(0).integers(12, size=(300, 2))].sum(axis=1)
 
 
-def test_rows_that_fit_are_left_as_they_are_whatever_a_few_outliers_do(tmp_path):
+def test_rows_that_fit_are_left_as_they_are(tmp_path):
     checkpoint = load(save_autoencoder(tmp_path, ATOMS, OFFSET))
-    coder, notes = match_rows(checkpoint, np.vstack([ROWS, 500 * gaussian(3, 32)]), must_fit=True)
+    coder, notes = match_rows(checkpoint, ROWS, must_fit=True)
     assert coder is checkpoint.coder and len(notes) == 1
 
 

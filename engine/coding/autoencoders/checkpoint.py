@@ -13,6 +13,7 @@ from engine.coding.transform import Transform
 from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.vectors.batches import check_dimensions
 
 # Tensors that give away a kind which the configuration may not name.
 _FOREIGN = {"W_skip": "transcoder", "affine_skip_connection": "transcoder"}
@@ -36,7 +37,14 @@ def load_checkpoint(source: str, progress: Progress) -> Checkpoint:
         raise unsupported("transcoder")
     if foreign := _FOREIGN.keys() & tensors.keys():
         raise unsupported(_FOREIGN[foreign.pop()])
-    return Checkpoint(_assemble(tensors, description), description, files.weights)
+    with np.errstate(over="ignore", invalid="ignore"):
+        coder = _assemble(tensors, description)
+    # An infinite threshold only keeps its feature from firing.
+    if np.isnan(coder.threshold).any() or not all(
+        np.isfinite(each).all() for each in (coder.weights, coder.bias, coder.dictionary)
+    ):
+        raise InputError("NaN or infinity", "The autoencoder's weights overflow once its own scales are applied.")
+    return Checkpoint(coder, description, files.weights)
 
 
 def _assemble(tensors: dict[str, Floats], description: Description) -> Autoencoder:
@@ -54,6 +62,10 @@ def _assemble(tensors: dict[str, Floats], description: Description) -> Autoencod
     bases, dimensions = decoder.shape
     if not 0 < bases <= MAX_BASES:
         raise InputError("Too many features", f"The autoencoder has {bases:,}, and 1 to {MAX_BASES:,} are allowed.")
+    check_dimensions(dimensions)
+    if description.top_k > bases:
+        message = f"The configuration's k is {description.top_k:,}, but the autoencoder has only {bases:,} features."
+        raise InputError("Tensors disagree", f"{message} Check that the two files belong together.")
     if "encoder.weight" in tensors:
         weights = take("encoder.weight", shape=decoder.shape)
     else:

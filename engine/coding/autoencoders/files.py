@@ -1,6 +1,7 @@
 """Finding a checkpoint's files, on disk or on the Hugging Face hub, and reading them."""
 
 import json
+import zipfile
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -12,6 +13,7 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
+from engine.files.array_files import check_archive
 from engine.models.tap import HUB_PREFIX
 
 CONFIG = "cfg.json"
@@ -20,6 +22,8 @@ _PICKLES = (".pt", ".pth", ".bin", ".ckpt", ".pkl")
 _ENDINGS = (".safetensors", ".npz", *_PICKLES)
 # Twice the widest autoencoder allowed, on the widest model in use, in float32.
 _MAX_BYTES = 20 << 30
+# A value takes at least a byte, though an encoder and a decoder may share theirs.
+_MOST_VALUES_A_BYTE = 2
 
 
 @dataclass(frozen=True)
@@ -71,19 +75,18 @@ def _folders_within(folder: Path) -> list[str]:
 def _read_json(path: Path | None) -> dict[str, Any]:
     try:
         return {**json.loads(path.read_bytes())} if path else {}
-    except (ValueError, TypeError) as error:
+    except (ValueError, TypeError, RecursionError) as error:
         raise InputError("Damaged configuration", f"{path} is not a JSON object ({error}).") from error
 
 
 def read_tensors(path: Path) -> tuple[dict[str, Floats], dict[str, Any]]:
     """The tensors as float32, and any configuration that a PyTorch file holds beside them."""
-    if path.stat().st_size > _MAX_BYTES:
-        raise InputError("File too large", f"{path.name} is over {_MAX_BYTES >> 30} GB.")
     tensors: dict[str, Floats] = {}
     config: dict[str, Any] = {}
     try:
+        size = _unpacked_size(path)
         if path.suffix in _PICKLES:
-            named, config = _unpickled(path)
+            named, config = _unpickled(path, size)
         else:
             named = _npz_arrays(path) if path.suffix == ".npz" else _safetensors(path)
         for name, values in named:
@@ -103,6 +106,17 @@ def read_tensors(path: Path) -> tuple[dict[str, Floats], dict[str, Any]]:
     return tensors, config
 
 
+def _unpacked_size(path: Path) -> int:
+    size = path.stat().st_size
+    if path.suffix in (".npz", *_PICKLES) and zipfile.is_zipfile(path):
+        check_archive(path)
+        with zipfile.ZipFile(path) as archive:
+            size = sum(member.file_size for member in archive.infolist())
+    if size > _MAX_BYTES:
+        raise InputError("File too large", f"{path.name} holds over {_MAX_BYTES >> 30} GB.")
+    return size
+
+
 def _safetensors(path: Path) -> Any:
     import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16.
     from safetensors import safe_open
@@ -114,12 +128,10 @@ def _safetensors(path: Path) -> Any:
 
 def _npz_arrays(path: Path) -> Any:
     with np.load(path) as file:
-        if sum(member.file_size for member in file.zip.infolist()) > _MAX_BYTES:
-            raise InputError("File too large", f"{path.name} unpacks to over {_MAX_BYTES >> 30} GB.")
         yield from file.items()
 
 
-def _unpickled(path: Path) -> tuple[Any, dict[str, Any]]:
+def _unpickled(path: Path, size: int) -> tuple[Any, dict[str, Any]]:
     if not find_spec("torch"):
         advice = "Install it with: pip install 'sparsekb-tui[models]'."
         raise UserError("This needs the extra “models”", f"{path.name} can be read only by PyTorch. {advice}")
@@ -134,6 +146,10 @@ def _unpickled(path: Path) -> tuple[Any, dict[str, Any]]:
         advice = "If you trust it, load it with the library that wrote it and save it as safetensors."
         raise InputError("Unsafe file", f"{message} {advice}") from error
     state = saved.get("state_dict", saved)
-    named = ((name, each.detach()) for name, each in state.items() if isinstance(each, torch.Tensor))
+    named = [(name, each.detach()) for name, each in state.items() if isinstance(each, torch.Tensor)]
+    # An expanded tensor repeats one stored value along an axis, and takes its full size only when it is copied.
+    if (count := sum(each.numel() for _, each in named)) > _MOST_VALUES_A_BYTE * size:
+        message = f"{path.name} declares {count:,} values and stores far fewer, so they are not trained weights."
+        raise InputError("Not an autoencoder", f"{message} Check that it is the right file.")
     arrays = ((name, (each.float() if each.is_floating_point() else each).numpy()) for name, each in named)
     return arrays, {**saved.get("cfg", {})}

@@ -61,7 +61,7 @@ def describe(files: CheckpointFiles, config: dict[str, Any]) -> Description:
             raise InputError("No configuration", f"{message} Put it there, or use “dictionary” for the decoder alone.")
         is_saelens = {"architecture", "hook_name", "hook_point", "d_sae"} & config.keys()
         return _sparsify(files, config) if "k" in config and not is_saelens else _saelens(config)
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
         message = f"{CONFIG} is not one that SAELens or sparsify would write ({type(error).__name__}: {error})."
         raise InputError("Unknown configuration", message) from error
 
@@ -97,7 +97,7 @@ def _saelens(config: dict[str, Any]) -> Description:
     return Description(
         library="SAELens",
         kind=KINDS[architecture],
-        top_k=_count(options.get("k") or config["k"]) if architecture == "topk" else 0,
+        top_k=_count("k", options.get("k") or config["k"]) if architecture == "topk" else 0,
         subtracts_bias=bool(config.get("apply_b_dec_to_input", True)),
         unit_decoder=bool(config.get("rescale_acts_by_decoder_norm")),
         normalisation=normalisation,
@@ -105,7 +105,7 @@ def _saelens(config: dict[str, Any]) -> Description:
         is_early="hook_point" in config and "gpt2" in str(config.get("model_name")),
         model=_model(config.get("model_name")),
         hook=hook,
-        window=_count(config["context_size"]) if config.get("context_size") else None,
+        window=_window(config, "context_size"),
         start_token=config.get("prepend_bos") is not False,
     )
 
@@ -115,8 +115,8 @@ def _sparsify(files: CheckpointFiles, config: dict[str, Any]) -> Description:
         raise unsupported("transcoder")
     if config.get("signed") or config.get("activation", "topk") != "topk":
         raise unsupported("signed TopK" if config.get("signed") else config["activation"])
-    model, window = (files.training_config.get(key) for key in ("model", "ctx_len"))
-    known = Description(library="sparsify", kind="TopK", top_k=_count(config["k"]), model=_model(model), window=window)
+    model, window = _model(files.training_config.get("model")), _window(files.training_config, "ctx_len")
+    known = Description(library="sparsify", kind="TopK", top_k=_count("k", config["k"]), model=model, window=window)
     # The folder is named after the module, unless somebody has renamed it.
     is_module = re.fullmatch(r"\w+(\.\w+)+|embed_\w+|wte", files.folder.name)
     return replace(known, hook=files.folder.name) if is_module else known
@@ -133,10 +133,14 @@ def _gemma_scope(folder: str) -> Description:
     return replace(known, hook=f"blocks.{layer[1]}.{_GEMMA_HOOKS[release[3]]}") if release and layer else known
 
 
-def _count(value: Any) -> int:
-    if int(value) < 1:
-        raise ValueError(f"{value} is not a count")
-    return int(value)
+def _count(name: str, value: Any) -> int:
+    if isinstance(value, bool) or not 1 <= float(value) < 2**31 or not float(value).is_integer():
+        raise ValueError(f"{name} is {value!s:.20}, where a count is needed")
+    return int(float(value))
+
+
+def _window(config: dict[str, Any], key: str) -> int | None:
+    return _count(key, config[key]) if config.get(key) else None
 
 
 def _model(name: str | None) -> str | None:
