@@ -43,6 +43,8 @@ class Model:
         self.depth, self._is_on_cpu = network.depth, whole.device.type == "cpu"
         self._batch_slots = CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS
         self._size = self._window(tap.window)
+        # How many pieces it reads if no window is asked for.
+        self.own_length = self._window(None)
         self.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
         self.is_language_model = any(getattr(each, "is_causal", False) for each in network.body.modules())
         layers = tap.layers if tap.layers or tap.hook else self._default_layers(for_sentences)

@@ -17,7 +17,10 @@ from engine.models.tap import HUB_PREFIX
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 _OLD_TOKENIZER = ("vocab.txt", "vocab.json", "spiece.model", "sentencepiece.bpe.model", "tokenizer.model", "spm.model")
 _MODULES, _POOLING = "modules.json", "1_Pooling/config.json"
-_ENCODER_SETTINGS = ("config_sentence_transformers.json", "sentence_bert_config.json")
+_ENCODER_SETTINGS = ("config_sentence_transformers.json", "chat_template.jinja")
+# Early encoders named the file with their length and lower-casing after their architecture.
+_ARCHITECTURES = ("bert", "roberta", "distilbert", "camembert", "albert", "xlm-roberta", "xlnet")
+_READING = [f"sentence_{each}_config.json" for each in _ARCHITECTURES]
 _WEIGHTLESS_MODULES = ("Pooling", "Normalize", "Dropout")
 # The libraries read these too, where a folder has them.
 _ALSO_READ = ("special_tokens_map.json", "added_tokens.json", "adapter_config.json", "adapter_model.safetensors")
@@ -124,6 +127,7 @@ def _encoder_files(find: FileFinder) -> list[Path | None]:
     if not (listing := _optional(find, _MODULES)):
         return []
     paths = [listing, *(_optional(find, name) for name in _ENCODER_SETTINGS)]
+    paths.append(next(filter(None, (_optional(find, name) for name in _READING)), None))
     try:
         modules = [(Path(each["path"]), each["type"].rpartition(".")[2]) for each in _read_json(listing)]
     except (KeyError, TypeError, AttributeError) as error:

@@ -8,7 +8,7 @@ import torch
 import transformers
 
 from engine.core.errors import InputError
-from engine.models.memory import is_out_of_memory
+from engine.core.memory import is_out_of_memory
 from engine.models.model_files import ModelFiles
 
 SAFELY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}

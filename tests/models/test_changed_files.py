@@ -8,9 +8,10 @@ import pytest
 from engine.core.errors import ConflictError, InputError
 from engine.files import checksums
 from engine.operations.vectors import extracting
+from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from tests.coding.data import save_autoencoder
-from tests.models.tiny import WIDTH, edit_json, retrain
+from tests.models.tiny import DEPTH, WIDTH, edit_json, retrain, save_encoder
 from tests.samples import perform
 
 Model = pytest.importorskip("engine.models.model").Model
@@ -95,6 +96,14 @@ def test_questions_refuse_a_changed_model_but_not_a_copied_one(extract, build, f
     assert "loss was not measured" in filled.item(RunItem, "later").facts.notes[-1]
     shutil.copytree(own_model.with_name("earlier"), own_model, dirs_exist_ok=True)
     assert read() == before
+
+
+def test_older_sentence_rows_are_still_made_from_the_bare_layer(extract, filled, lines, tiny_model, tmp_path):
+    folder = save_encoder(tmp_path / "encoder", tiny_model("bert"), "cls", prompt="the ")
+    [stored] = extract(lines, model=folder, unit="sentence", layers=str(DEPTH))
+    as_from_an_older_release(filled, "x")
+    made = source_model(filled.item(VectorItem, "x")).sentence_rows(lines)
+    np.testing.assert_allclose(made, stored.matrix, atol=2e-5)
 
 
 def test_a_loaded_model_is_neither_hashed_nor_loaded_again(extract, build, filled, lines, monkeypatch):

@@ -3,9 +3,9 @@
 import numpy as np
 
 from engine.core.errors import UserError
+from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
 from engine.models.extra import load_model
-from engine.models.memory import is_out_of_memory
 from engine.models.tap import Tap
 from engine.operations.vectors.source_model import check_model
 from engine.store.items import VectorItem

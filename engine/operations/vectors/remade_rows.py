@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from engine.models.model import Model
 
 REMADE_ROWS = 16
-# Of a row's length. Half precision moves rows by about 1%, and the next layer by 15% or more.
+# Of a row's length. Half precision moves rows by about 1%, and one of GPT-2's layers by 30%.
 TOLERANCE = 0.05
 # A sentence that was put together from imported tokens is not always cut into the same ones again.
 AGREEING_SHARE = 0.75

@@ -26,7 +26,7 @@ def pooling_notes(model: "Model") -> list[str]:
 
 def length_notes(model: "Model", sentences: Iterable[str]) -> list[str]:
     """What becomes of those that the model cannot read at once."""
-    own = getattr(model, "own_length", model.window) if model.tap.pooling == ENCODER else model.window
+    own = model.own_length if model.tap.pooling == ENCODER else model.window
     shortest, count, unread = min(own, model.window), 0, iter(sentences)
     while some := list(islice(unread, _COUNTED_AT_ONCE)):
         count += int((model.piece_counts(some) > shortest).sum())
