@@ -15,9 +15,11 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
+from engine.files.array_files import check_archive
 from engine.files.source import open_source, zip_members
 from engine.vectors.batches import BATCH_BYTES, MAX_WORDS, excerpt, first_rows
 from engine.vectors.numpy_format import map_matrix
+from engine.vectors.occurrence_index import MAX_ROWS
 from engine.vectors.reading import read_vectors
 from engine.vectors.recognition import recognise
 from engine.vectors.word_list import read_word_list, word_list_needed
@@ -139,11 +141,12 @@ def _load_npz(path: Path) -> Sparse:
             message = f"{path.name} unpacks to over {MAX_NPZ_BYTES >> 30} GB. Save fewer words, or use the text form."
             raise InputError("File too large", message)
     try:
+        check_archive(path)
         codes = sparse.load_npz(path)
         # SciPy trusts the indices of a compressed matrix, and would read past its arrays.
         if hasattr(codes, "check_format"):
             codes.check_format(full_check=True)
-    except MemoryError:
+    except (MemoryError, InputError):
         raise
     except Exception as error:  # Damage shows as any of ten kinds, from zipfile, zlib, NumPy or SciPy.
         message = f"{path.name} is damaged, or is not a sparse matrix. Save the codes with scipy.sparse.save_npz."
@@ -151,6 +154,11 @@ def _load_npz(path: Path) -> Sparse:
     if codes.ndim != 2 or codes.dtype.kind not in "fiub":
         message = f"{path.name} holds {codes.dtype} in the shape {codes.shape}. Save a matrix of real numbers."
         raise InputError("Not a matrix", message)
+    # A few bytes can declare any shape, and each row takes memory once the matrix is ordered by row.
+    if max(codes.shape) > MAX_ROWS:
+        raise InputError(
+            "Too many rows", f"{path.name} has the shape {codes.shape}, and {MAX_ROWS:,} rows are allowed."
+        )
     return codes
 
 

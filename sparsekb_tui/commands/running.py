@@ -74,7 +74,4 @@ def _open_app(workspace: Workspace, run: str | None = None) -> None:
     from sparsekb_tui.app import SparseKBApp
 
     gc.freeze()
-    (app := SparseKBApp(workspace, run)).run()
-    if app.session.is_querying:  # Every change has been saved, but Python would wait for the query's thread.
-        sys.stdout.flush()
-        os._exit(app.return_code or 0)
+    SparseKBApp(workspace, run).run()

@@ -1,14 +1,11 @@
 """Mistakes that a form can catch before any work starts, while they can still be corrected."""
 
-import os
 from pathlib import Path
 
 from engine.core.errors import ConflictError, NotFoundError
 from engine.core.settings import Option, Settings
 from engine.core.text import did_you_mean
-from engine.files.official_downloads import DOWNLOADS
-from engine.models.tap import HUB_PREFIX
-from engine.operations.knowledge.settings import STARTER
+from engine.operations.checks import can_be_read
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem, check_name
 from sparsekb_tui.session import Session
 
@@ -28,14 +25,8 @@ def check_option(session: Session, settings: Settings, option: Option) -> None:
             raise NotFoundError(f"No such {item_type.noun}", f"Nothing is called “{one}”.{known}")
         if hints.is_output and Path(one).is_file() and not getattr(settings, "overwrite", True):
             raise ConflictError("File exists", f"{one} is already there. Choose another name, or set “overwrite”.")
-        if hints.is_path and not hints.is_output and not _can_be_read(settings, option, one):
+        if hints.is_path and not hints.is_output and not can_be_read(settings, option, one):
             raise NotFoundError("No such file", f"{one} does not exist. Ctrl+O browses.")
-
-
-def _can_be_read(settings: Settings, option: Option, path: str) -> bool:
-    is_named = path.lower() in (*DOWNLOADS, STARTER) or path.startswith(HUB_PREFIX)
-    is_member = option.name == "words" and str(getattr(settings, "source", "")).lower().endswith(".zip")
-    return is_named or is_member or ".zip/" in path.lower() or os.path.exists(path)  # noqa: PTH110
 
 
 def first_step(session: Session, settings: type[Settings]) -> str:

@@ -124,3 +124,9 @@ def test_only_npz_takes_a_word_list(tmp_path):
         read_codes(tmp_path / "codes.npz", None, Progress())
     with pytest.raises(SettingError, match="Word list not needed"):
         read_text(tmp_path, as_text(WORDS, CODES), tmp_path / "words.txt")
+
+
+def test_a_shape_that_a_file_only_declares_is_refused(tmp_path):
+    sparse.save_npz(tmp_path / "codes.npz", sparse.coo_array(([1.0], ([0], [0])), shape=(10**12, 5)))
+    with pytest.raises(InputError, match="rows are allowed"):
+        codes_file.read_occurrence_codes(tmp_path / "codes.npz", Progress())

@@ -44,10 +44,8 @@ def command(line):
 def assert_same_answers(queries, changed_keys, tolerance=1e-5, split=shlex.split):
     answers = json.loads(Path("answers.json").read_bytes())
     for query in queries:
-        rows, changed = (
-            json.loads(command(f"{shlex.join(split(query))} --json")),
-            changed_keys.get(query.split()[0], ()),
-        )
+        words = split(query)
+        rows, changed = json.loads(command(f"{shlex.join(words)} --json")), changed_keys.get(words[0], ())
         assert len(rows) == len(answers[query]) > 0, query
         for row, old in zip(rows, answers[query], strict=True):
             expected = {key: pytest.approx(old[key], abs=tolerance) for key in old.keys() - changed}

@@ -120,3 +120,12 @@ def test_a_run_outlives_a_kill_while_its_loss_is_measured(in_context, monkeypatc
     with pytest.raises(SystemExit):
         perform(in_context, "build", vectors="uses", kb="graph", name="kept", bases=9)
     assert len(perform(in_context, "bases", run="kept")[0].rows) == 9
+
+
+def test_a_run_that_is_relabelled_while_its_loss_is_measured_stays_so(in_context, monkeypatch):
+    def relabel(*_):
+        perform(in_context, "relabel", run="new", vocabulary=100)
+
+    monkeypatch.setattr("engine.operations.runs.building.measure_loss", relabel)
+    perform(in_context, "build", vectors="uses", kb="graph", name="new", bases=9)
+    assert len(open_run(in_context, "new").vocabulary.rows) == 100

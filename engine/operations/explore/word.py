@@ -54,5 +54,5 @@ def edges_table(run: Lookup, word: str) -> Table:
         }
         for link in run.knowledge.edges_of(word, run.language, EDGES)
     ]
-    notes = {0: ["The knowledge base has no edge for it."], EDGES: [f"The {EDGES} heaviest."]}.get(len(rows), [])
+    notes = {0: ["The knowledge base has no edge for it."], EDGES: [f"The {EDGES} heaviest edges."]}.get(len(rows), [])
     return Table("edges", "Edges in the knowledge base", columns, rows, notes)

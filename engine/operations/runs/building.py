@@ -1,5 +1,6 @@
 """Making a run: codes from a dictionary or from a file, then labels."""
 
+from copy import deepcopy
 from dataclasses import astuple, replace
 from pathlib import Path
 
@@ -31,12 +32,14 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
     knowledge = workspace.item(KnowledgeItem, settings.kb)
     workspace.check_name_is_free(RunItem, settings.name)
     checkpoint = load_checkpoint(settings.autoencoder, progress) if settings.autoencoder else None
+    notes = []
     if checkpoint and settings.text:
         extract_for(workspace, checkpoint.description, settings, progress)
+        notes = workspace.item(VectorItem, settings.name).facts.notes
         settings = replace(settings, vectors=settings.name, text=None, model=None)
     source = workspace.item(VectorItem, settings.vectors or "")
     with workspace.create(RunItem, settings.name, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
-        draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
+        draft.facts.rows, draft.facts.unit, draft.facts.notes = source.facts.rows, source.facts.unit, notes
         choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
         run = Run(workspace, draft)
         fitted = (
@@ -49,8 +52,11 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         del checkpoint, run, fitted
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     # The run is saved by now, since loading a whole model may get the process killed.
+    saved = deepcopy(draft)
     measure_loss(Run(workspace, draft), source, progress)
-    workspace.update(draft)
+    with workspace.transaction():
+        if not workspace.has_changed(saved):
+            workspace.update(draft)
     return [runs_table(workspace, [draft])]
 
 
