@@ -14,8 +14,8 @@ from engine.labels.random_bases import COVARIANCE, GAUSSIAN, WORDS
 from engine.labels.records import Scores
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
-from engine.operations.labels.controls import controls
-from engine.operations.labels.labelling import label_run, random_bases, scorer_for
+from engine.operations.labels.controls import controls, random_bases
+from engine.operations.labels.labelling import label_run, scorer_for
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace

@@ -5,6 +5,7 @@ from traceback import format_exception
 
 from db.connection import DatabaseError
 from engine.core.errors import NotFoundError, UserError
+from engine.core.memory import is_out_of_memory
 
 WORKSPACE_FAULTS = (OSError, DatabaseError)
 
@@ -21,7 +22,7 @@ def _cause_of(error: BaseException) -> UserError:
     code = getattr(error, "errno", None)
     # A library that cannot be mapped says nothing of memory itself.
     is_unmapped = "failed to map segment" in f"{error} {error.__context__}"
-    if isinstance(error, MemoryError) or code == errno.ENOMEM or is_unmapped:
+    if is_out_of_memory(error) or code == errno.ENOMEM or is_unmapped:
         advice = "Close other programs, raise any limit set by “ulimit -v”, or use fewer words, dimensions or bases."
         return UserError("Out of memory", advice)
     if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or getattr(error, "sqlite_errorname", "") == "SQLITE_FULL":

@@ -67,7 +67,7 @@ def finish_occurrences(draft: VectorItem, index: WordIndex, progress: Progress) 
     if set_aside := index.row_count - int(occurrences.belongs_to_a_word().sum()):
         draft.facts.notes.append(
             f"Set aside {counted(set_aside, 'row')}: special tokens, blanks, zeros, or rows over {OUTLIER_LENGTH} "
-            "times the median length. They get codes, but shape no base, label or example."
+            "times the median length. They get codes, but count in no base, label, example or figure."
         )
     with TemporaryFile(dir=draft.folder.parent) as scratch:
         means = np.memmap(scratch, np.float32, "w+", shape=(len(words), occurrences.matrix.shape[1]))

@@ -50,3 +50,9 @@ def _encoded(run: Run, coders: list[Coder]) -> RandomBases:
 
     highest = pooled_codes(occurrences, words, codes.__getitem__, run.item.facts.per_word, by_sentence=False)
     return RandomBases(highest, pool)
+
+
+def random_bases(run: Run, seed: int, draw: int = 0, kinds: Sequence[str] = (COVARIANCE,)) -> dict[str, Sparse]:
+    """The codes of the controls when they fire on as many words as the run's own bases do."""
+    counts = np.bincount(run.codes[run.shown_rows].indices, minlength=run.item.facts.bases)
+    return {kind: each.like(counts) for kind, each in controls(run, seed, draw, kinds).items()}

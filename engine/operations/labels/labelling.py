@@ -1,16 +1,14 @@
 """Hand a run's arrays to the labelling method."""
 
-from collections.abc import Sequence
 from dataclasses import asdict, replace
 
 import numpy as np
 
-from engine.core.arrays import Floats, Sparse
+from engine.core.arrays import Floats
 from engine.core.progress import Progress
 from engine.labels.describing import describe
 from engine.labels.languages import graph_for, languages_of
 from engine.labels.lexicon import Words, directions_of
-from engine.labels.random_bases import COVARIANCE
 from engine.labels.records import Labelling
 from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
@@ -47,9 +45,3 @@ def directions_for(run: Run) -> Floats:
     """Those of the shown words. Imported codes stand in for the vectors that they lack."""
     rows = run.shown_rows
     return directions_of(lambda block: run.dense(rows[block]) if run.vectors else run.codes[rows[block]], len(rows))
-
-
-def random_bases(run: Run, seed: int, draw: int = 0, kinds: Sequence[str] = (COVARIANCE,)) -> dict[str, Sparse]:
-    """The codes of the controls when they fire on as many words as the run's own bases do."""
-    counts = np.bincount(run.codes[run.shown_rows].indices, minlength=run.item.facts.bases)
-    return {kind: each.like(counts) for kind, each in controls(run, seed, draw, kinds).items()}

@@ -27,7 +27,7 @@ from engine.store.run import Run
 from engine.store.workspace import Workspace
 
 # Of the way that kept rows were made.
-ROWS_VERSION = 1
+ROWS_VERSION = 2
 # The model's rows are kept for so many sentences at a time, so that a job that is stopped loses little.
 KEPT_SENTENCES = 4_096
 SAMPLE_ROWS = 2_000

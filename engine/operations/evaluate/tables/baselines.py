@@ -22,8 +22,8 @@ from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.evaluate.tables.labels import CHANCE, HELDOUT_MAP, MAP, TAB, TAC
-from engine.operations.labels.controls import controls
-from engine.operations.labels.labelling import random_bases, scorer_for
+from engine.operations.labels.controls import controls, random_bases
+from engine.operations.labels.labelling import scorer_for
 from engine.store.items import RunItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
 from engine.store.run import Run

@@ -16,7 +16,8 @@ from engine.models.extra import load_model, require_models
 from engine.models.model_files import find_model, model_here
 from engine.models.tap import Tap
 from engine.operations.evaluate.comparison import RUN, Comparison, Content, NotStoredError
-from engine.operations.labels.labelling import directions_for, random_bases
+from engine.operations.labels.controls import random_bases
+from engine.operations.labels.labelling import directions_for
 from engine.operations.runs.provenance import lineage
 from engine.store.items import VectorItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
