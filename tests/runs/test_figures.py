@@ -129,3 +129,22 @@ def test_a_run_that_is_relabelled_while_its_loss_is_measured_stays_so(in_context
     monkeypatch.setattr("engine.operations.runs.building.measure_loss", relabel)
     perform(in_context, "build", vectors="uses", kb="graph", name="new", bases=9)
     assert len(open_run(in_context, "new").vocabulary.rows) == 100
+
+
+@pytest.mark.parametrize("has_rows_to_spare", [False, True])
+def test_the_loss_is_measured_on_sentences_that_were_not_learned(
+    filled, tiny_model, tmp_path, monkeypatch, has_rows_to_spare
+):
+    lines = [f"boat{number} boat{29 - number}" for number in range(30)]
+    (tmp_path / "text.txt").write_text("\n".join(lines))
+    perform(filled, "vectors extract", text=tmp_path / "text.txt", model=tiny_model("gpt2"), name="uses")
+    tested = []
+    monkeypatch.setattr(learning, "TEST_ROWS", 6 if has_rows_to_spare else 2_000)
+    monkeypatch.setattr("engine.models.model.Model.loss", lambda _, *given: tested.append(given) or len(tested))
+    perform(filled, "build", vectors="uses", kb="graph", name="run", method="gmpo", bases=54, nonzeros=1)
+
+    # The atoms are all the rows that were learned from.
+    run, (sentences, reconstruct) = open_run(filled, "run"), tested[1]
+    is_atom = (run.transform.apply(run.rows) @ reconstruct.__self__.dictionary.T).max(axis=1) > 1 - 1e-6
+    assert {run.occurrences[row].sentence for row in np.flatnonzero(~is_atom)} == set(sentences)
+    assert len(sentences) == 3

@@ -25,9 +25,9 @@ SERIES = Column("series", "series", hidden=True)
 
 def fit_of(comparison: "Comparison", item: RunItem) -> Row:
     def measure(run: "Run") -> Row:
-        from engine.operations.runs.unseen_fit import measure_fit  # Stored results are shown without loading SciPy.
+        from engine.operations.runs.unseen import Unseen  # Stored results are shown without loading SciPy.
 
-        return {EXPLAINED.key: measure_fit(run, comparison.progress)}
+        return {EXPLAINED.key: Unseen(run, comparison.progress).explained_variance()}
 
     fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
     if item.facts.explained_variance is None and item.facts.has_dictionary:

@@ -18,7 +18,7 @@ from engine.operations.runs.learning import fit_coder, has_rows_to_spare
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings
-from engine.operations.runs.unseen_fit import measure_fit, unseen_fit
+from engine.operations.runs.unseen import Unseen
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
 from engine.store.occurrence_codes import save_occurrence_codes
@@ -49,11 +49,15 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
             _record_source(draft, str(checkpoint.weights_file if checkpoint else settings.dictionary))
         _make_codes(run, fitted, progress)
         # Each later step opens the run afresh, so that what the one before held is freed.
+        unseen = Unseen(Run(workspace, draft), progress, fitted.learned_rows)
         del checkpoint, run, fitted
+        # A second dictionary is soon learned on few rows. On many, that waits until the fit is asked for.
+        if not (unseen.needs_learning and has_rows_to_spare(unseen.run)):
+            draft.facts.explained_variance = unseen.explained_variance()
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     # The run is saved by now, since loading a whole model may get the process killed.
     saved = deepcopy(draft)
-    measure_loss(Run(workspace, draft), source, progress)
+    measure_loss(unseen, source, progress)
     with workspace.transaction():
         if not workspace.has_changed(saved):
             workspace.update(draft)
@@ -70,9 +74,6 @@ def _make_codes(run: Run, fitted: Fitted, progress: Progress) -> None:
         _save_codes(draft, fitted.coder.encode(run.rows, progress))
     draft.facts.method = fitted.method
     draft.facts.centred = fitted.coder.transform.mean is not None
-    # A second dictionary is soon learned on few rows. On many, that waits until the fit is asked for.
-    is_few = not has_rows_to_spare(run)
-    draft.facts.explained_variance = measure_fit(run, progress) if is_few else unseen_fit(run, fitted.learned_rows)
     draft.facts.notes += fitted.notes
     _count_usage(run)
     if fitted.method == "autoencoder":

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.coder import Fitted, drawn
+from engine.coding.coder import Fitted
 from engine.coding.dictionary_file import load_dictionary
 from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
 from engine.coding.settings import DEFAULT_BASES, CodingSettings
@@ -15,15 +15,19 @@ from engine.operations.runs.settings import BuildSettings
 from engine.store.items import VectorItem
 from engine.store.run import Run
 
-# One usable row in ten is a test row, up to this many. They give the fit to within about 0.003.
+# One usable row in ten is a test row, up to this many.
 TEST_ROWS, ROWS_PER_TEST_ROW = 2_000, 10
-# Beyond every seed that a user can give, so that no other sample is the same.
-_TEST_SEED = 2**32
+
+
+def shuffled_rows(run: Run) -> Ints:
+    """The usable rows in a random order that is the same for every run on them. A sentence's rows stay together."""
+    groups = run.occurrences.places[0] if run.occurrences else np.arange(len(run.rows))
+    ranks = np.argsort(np.random.default_rng(0).permutation(groups[-1] + 1))
+    return run.usable_rows[np.argsort(ranks[groups[run.usable_rows]], kind="stable")]
 
 
 def held_out_rows(run: Run) -> Ints:
-    """The rows that fit is tested on. They are the same for every run on one vector set."""
-    return np.sort(drawn(run.usable_rows, min(TEST_ROWS, len(run.usable_rows) // ROWS_PER_TEST_ROW), _TEST_SEED))
+    return shuffled_rows(run)[: min(TEST_ROWS, len(run.usable_rows) // ROWS_PER_TEST_ROW)].copy()
 
 
 def has_rows_to_spare(run: Run) -> bool:

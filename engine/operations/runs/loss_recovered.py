@@ -7,25 +7,26 @@ from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
 from engine.models.extra import load_model
 from engine.models.tap import Tap
+from engine.operations.runs.unseen import Unseen
 from engine.operations.vectors.source_model import check_model
 from engine.store.items import VectorItem
-from engine.store.run import Run
 
 # About 1,000 pieces of English. The model reads them three times.
 CHARACTERS = 5_000
 
 
-def measure_loss(run: Run, vectors: VectorItem, progress: Progress) -> None:
+def measure_loss(unseen: Unseen, vectors: VectorItem, progress: Progress) -> None:
     """Add the share, and a note with the three losses, to the run's facts if its rows are one layer of such a model."""
-    tap = vectors.facts.tap and Tap.from_record(vectors.facts.tap)
+    run, tap = unseen.run, vectors.facts.tap and Tap.from_record(vectors.facts.tap)
     if (
         not (tap and run.occurrences and vectors.facts.language_model)
         or tap.layers[1:]
         or run.item.facts.unit == "sentence"
+        or not (coder := unseen.coder)
     ):
         return
     sentences, room = [], CHARACTERS
-    for number in np.random.default_rng(0).permutation(vectors.facts.sentences or 0):
+    for number in dict.fromkeys(run.occurrences.places[0][unseen.rows].tolist()):
         sentences.append(run.occurrences.sentence(number))
         if (room := room - len(sentences[-1])) <= 0:
             break
@@ -34,7 +35,7 @@ def measure_loss(run: Run, vectors: VectorItem, progress: Progress) -> None:
         model, losses = load_model(tap, progress, with_head=True), []
         check_model(vectors, model)
         progress.stage("Measuring the model's loss", 3)
-        for replacement in (None, run.coder.reconstruct, np.zeros_like):
+        for replacement in (None, coder.reconstruct, np.zeros_like):
             losses.append(model.loss(sentences, replacement))
             progress.advance()
     except UserError as error:  # The run is good without it.
