@@ -49,7 +49,7 @@ def label(workspace: Workspace, knowledge: KnowledgeItem, features: int) -> None
         with measured("storing, choosing examples and pooling"):
             save_occurrence_codes(run, (codes[word_of[block]] for block in blocks(len(word_of), 16_384)), progress)
         with measured(f"labelling {features:,} features"):
-            choose_words(draft, run.words, knowledge, settings, 0, progress)
+            choose_words(run, knowledge, settings, 0, progress)
             labelling = label_run(Run(workspace, draft), settings, progress)
         with measured("storing the labels"):
             StoredLabels(workspace, draft).replace(labelling)

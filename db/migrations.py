@@ -178,14 +178,11 @@ def _format_3(database: Database, items: Path) -> None:
         with suppress(OSError, ValueError, EOFError):  # A damaged item must not keep the others from opening.
             facts = _recounted(json.loads(stored), items / run, items / (vectors or run))
             database.execute("UPDATE items SET facts = ? WHERE id = ?", [json.dumps(facts), run])
-    # Labels stay as they may have been published, but not without a word where the old test was too easy.
+    # Labels stay as they may have been published, but not without a word.
     database.execute(
         """UPDATE results SET value = json_insert(value, '$.notes[#]', ?)
-           WHERE key = 'labels/scores' AND json_extract(value, '$.strong') > 0 AND item IN (
-               SELECT run FROM bases GROUP BY run HAVING min(active) < 100 UNION
-               SELECT id FROM items WHERE json_extract(facts, '$.coder') = 'autoencoder'
-                   OR (json_extract(facts, '$.coder') = 'pursuit' AND json_extract(facts, '$.bases') < 100))""",
-        ["Version 0.2 graded these labels, by a test that may have been too easy on this run. Relabel it."],
+           WHERE key = 'labels/scores' AND json_extract(value, '$.strong') IS NOT NULL""",
+        ["Version 0.2 graded these labels, by a test that is too easy where bases are dead or rare. Relabel the run."],
     )
 
 

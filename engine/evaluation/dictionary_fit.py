@@ -1,11 +1,12 @@
 """How well a dictionary and its codes fit the vectors, and how its atoms lie. No figure depends on an atom's length."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, Sparse, unit_rows
+from engine.core.arrays import Floats, Ints, Sparse, row_lengths, unit_rows
 from engine.core.threads import blocks, parallel_map
 
 BINS = 40
@@ -31,13 +32,6 @@ class Usage:
 
 
 @dataclass(frozen=True)
-class Reconstruction:
-    error: float
-    # None where the vectors do not vary.
-    explained_variance: float | None
-
-
-@dataclass(frozen=True)
 class Geometry:
     # None for a single atom, and for very many.
     incoherence: float | None
@@ -60,17 +54,11 @@ def usage(codes: Sparse, rows: Ints) -> Usage:
     return Usage(float(rates.sum()), int((rates == 0).sum()), int((rates > DENSE_SHARE).sum()))
 
 
-def reconstruction(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> Reconstruction:
-    def sums(block: slice) -> Floats:
-        dense = read(rows[block]).astype(np.float64)
-        residual = dense - codes[rows[block]] @ dictionary
-        return np.concatenate([[np.vdot(residual, residual), np.vdot(dense, dense)], dense.sum(axis=0)])
+def error(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> float:
+    def squared(block: slice) -> float:
+        return float((row_lengths(read(rows[block]) - codes[rows[block]] @ dictionary) ** 2).sum())
 
-    totals = sum(parallel_map(sums, blocks(len(rows), _BLOCK_ROWS)), np.zeros(2 + dictionary.shape[1]))
-    variation = totals[1] - totals[2:] @ totals[2:] / max(1, len(rows))
-    # What is left of a single row's variation is rounding.
-    varies = variation > 1e-12 * totals[1]
-    return Reconstruction(float(totals[0] ** 0.5), float(1 - totals[0] / variation) if varies else None)
+    return math.sqrt(sum(parallel_map(squared, blocks(len(rows), _BLOCK_ROWS))))
 
 
 def geometry(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> Geometry:

@@ -35,7 +35,7 @@ class Judge:
         self.words: Ints = np.unique(top[top >= 0])
         self._top = np.where(top >= 0, np.searchsorted(self.words, top), -1)
         vectors = unit_rows(vectors_of(self.words))
-        self._mean = vectors.mean(axis=0)
+        self._mean = vectors.sum(axis=0) / max(1, len(vectors))
         self._vectors = unit_rows(vectors - self._mean)
 
     def identifies(self, names: Sequence[str], vectors: Floats, spellings: Sequence[str]) -> Bools:

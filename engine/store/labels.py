@@ -42,6 +42,11 @@ class StoredLabels:
         return self.scores["strong"] is not None
 
     @property
+    def is_current(self) -> bool:
+        """Whether today's method made them."""
+        return self.workspace.result(self.run, _SCORES_KEY, LABELS_VERSION) is not None
+
+    @property
     def counts(self) -> dict[str, int | None]:
         return {"labelled": self.scores["labelled"], "strong": self.scores["strong"], "weak": self.scores["weak"]}
 

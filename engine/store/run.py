@@ -75,9 +75,14 @@ class Run:
     @cached_property
     def usable_rows(self) -> Ints:
         """The places in `row_codes` that every figure is taken on: not special tokens, blanks, outliers or zeros."""
-        if self.occurrences:
-            return np.flatnonzero(self.occurrences.belongs_to_a_word())
-        return np.flatnonzero(self.vectors.norms) if self.vectors else np.arange(self.item.facts.words)
+        return np.flatnonzero(self.occurrences.belongs_to_a_word()) if self.occurrences else self.usable_words
+
+    @cached_property
+    def usable_words(self) -> Ints:
+        """The places in `words` that have a usable row."""
+        if self.vectors and not self.occurrences:
+            return np.flatnonzero(self.vectors.norms)
+        return np.arange(len(self.words))
 
     def sample(self, count: int, seed: int) -> Floats:
         """Up to so many usable rows, drawn at random."""

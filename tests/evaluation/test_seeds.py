@@ -51,7 +51,9 @@ def test_the_verdict_needs_a_paired_gap_and_as_good_a_fit(filled, monkeypatch, s
             facts = replace(base.facts, explained_variance=explained)
             runs[replace(base, name=f"{name}-s{seed}", settings=settings, facts=facts)] = value
     monkeypatch.setattr(filled, "items", lambda kind: list(runs))
-    monkeypatch.setattr(StoredLabels, "scores", property(lambda self: {"heldout_map": runs[self.run], "strong": 0}))
+    monkeypatch.setattr(
+        StoredLabels, "scores", property(lambda self: {"heldout_map": runs[self.run], "strong": 0, "notes": []})
+    )
     table = perform(filled, "evaluate", runs=[run.name for run in runs], table="seeds")[0]
     assert [row["verdict"] for row in table.rows] == verdicts
     assert table.notes[0].startswith(said)

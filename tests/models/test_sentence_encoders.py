@@ -66,6 +66,7 @@ def test_questions_are_put_through_the_whole_encoder(extract, encoder, build, fi
     rows = perform(filled, "why", run="x", first=SENTENCES[0], second=SENTENCES[1])[0].rows
     assert sum(row["contribution"] for row in rows) == pytest.approx(first @ second, abs=1e-4)
     assert "only the start of 1 text" in perform(filled, "read", run="x", sentence=LONG)[0].notes[0]
+    assert "only the start of 1 text" in perform(filled, "why", run="x", first=LONG, second="the bank")[0].notes[-1]
 
 
 @pytest.mark.parametrize("place", ["module", "activation"])

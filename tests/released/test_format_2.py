@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.operations.runs import unseen
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -51,12 +52,21 @@ def test_rows_that_were_set_aside_no_longer_count(folder):
             assert row["explained_variance"] == pytest.approx(fit) != released["decoder"]["explained_variance"]
 
 
+def test_an_older_runs_fit_is_measured_once(folder, is_writable, monkeypatch):
+    calls, learn_again = [], unseen.learn_again
+    monkeypatch.setattr(unseen, "learn_again", lambda *given, **named: calls.append(1) or learn_again(*given, **named))
+    command("evaluate kmeans --table paper")
+    assert len(calls) == 1
+    assert ("explained variance" in command("show run kmeans")) == is_writable
+
+
 def test_a_label_has_one_p_and_doubtful_grades_say_so_until_relabelled(folder):
     workspace = Workspace(folder)
     for row in perform(workspace, "bases", run="gmpo")[0].rows:
         concepts = json.loads(command(f"base gmpo {row['base']} --table concepts --json"))
         assert {each["p"] for each in concepts} - {None} == ({row["p"]} if row["concepts"] else set())
-    assert "too easy" in " ".join(perform(workspace, "bases", run="imported")[0].notes)
+    for table in ("scores", "baselines", "seeds"):
+        assert "too easy" in " ".join(perform(workspace, "evaluate", runs="imported", table=table)[0].notes)
     perform(workspace, "relabel", run="imported")
     assert "too easy" not in " ".join(perform(workspace, "bases", run="imported")[0].notes)
 

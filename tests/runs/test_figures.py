@@ -7,7 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 from scipy import sparse
 
-from engine.operations.runs import learning
+from engine.operations.runs import held_out
 from engine.store.items import RunItem
 from engine.store.run import Run
 from tests import contexts
@@ -82,7 +82,7 @@ def test_fit_is_what_unseen_rows_get(filled, tmp_path, monkeypatch, settings, ha
     np.save(tmp_path / "noise.npy", noise)
     (tmp_path / "words.txt").write_text("\n".join(word for topic in TOPICS for word in topic_words(topic)[-30:]))
     perform(filled, "vectors import", source=tmp_path / "noise.npy", words=tmp_path / "words.txt", name="noise")
-    monkeypatch.setattr(learning, "TEST_ROWS", 24 if has_rows_to_spare else 2_000)
+    monkeypatch.setattr(held_out, "TEST_ROWS", 24 if has_rows_to_spare else 2_000)
     perform(filled, "build", vectors="noise", kb="graph", name="run", bases=150, nonzeros=3, **settings)
 
     run = open_run(filled, "run")
@@ -92,9 +92,62 @@ def test_fit_is_what_unseen_rows_get(filled, tmp_path, monkeypatch, settings, ha
     assert (run.item.facts.explained_variance is None) == (has_rows_to_spare and "learn_on" in settings)
 
 
-def test_a_dictionary_that_needs_every_word_has_no_fit(filled):
-    perform(filled, "build", vectors="words", kb="graph", name="all", method="gmpo", bases=255, nonzeros=1)
-    assert perform(filled, "evaluate", runs="all")[0].rows[0]["explained_variance"] is None
+@pytest.mark.parametrize("kind", ["words", "sentences", "documents"])
+def test_copies_of_training_rows_are_not_test_rows(filled, tmp_path, kind):
+    noise, words = gaussian(240, 64), [word for topic in TOPICS for word in topic_words(topic)[-30:]]
+    if kind == "words":
+        np.save(tmp_path / "noise.npy", np.vstack([noise] * 3))
+        (tmp_path / "words.txt").write_text("\n".join(word + ending for ending in ("", "s", "y") for word in words))
+        perform(filled, "vectors import", source=tmp_path / "noise.npy", words=tmp_path / "words.txt", name="noise")
+    else:
+        texts = np.reshape(words, (-1, 4 if kind == "sentences" else 240)).tolist()
+        import_rows(filled, tmp_path, "noise", np.vstack([noise] * 3), texts * 3)
+    perform(filled, "build", vectors="noise", kb="graph", name="run", method="gmpo", bases=120, nonzeros=1)
+    run = open_run(filled, "run")
+    assert explained(run.transform.apply(noise), run.coder.decode(run.coder.encode(noise))) > 0.2
+    assert run.item.facts.explained_variance < 0.1
+
+
+def test_a_fit_that_cannot_be_measured_is_said_to_be_missing_and_wins_nothing(filled):
+    for seed in range(2):
+        for name, bases in {"few": 8, "all": 255}.items():
+            settings = {"method": "gmpo", "bases": bases, "nonzeros": 1, "seed": seed}
+            perform(filled, "build", vectors="words", kb="graph", name=f"{name}-s{seed}", **settings)
+    table = perform(filled, "evaluate", runs="few-s0,few-s1,all-s0,all-s1", table="seeds", score="map")[0]
+    assert [(row["verdict"], row["explained_variance"] is None) for row in table.rows] == [
+        ("top score", False),
+        ("behind", True),
+    ]
+    assert table.notes[-1].endswith("without the test rows: all-s0, all-s1.")
+
+
+@pytest.mark.parametrize("settings", [{"centre": True}, {"method": "gmpo", "learn_on": "all"}])
+def test_word_vectors_of_zeros_change_nothing(filled, tmp_path, settings):
+    def outcome(name, kept):
+        np.save(tmp_path / "rows.npy", matrix[kept])
+        (tmp_path / "words.json").write_text(json.dumps(words[kept].tolist()))
+        perform(filled, "vectors import", source=tmp_path / "rows.npy", words=tmp_path / "words.json", name=name)
+        perform(filled, "build", vectors=name, kb="graph", name=name, bases=8, penalty=0.5, **settings)
+        return perform(filled, "evaluate", runs=name)[0].rows[0] | {"run": ""} | figures(filled, name)
+
+    original = open_run(filled, "greedy")
+    words, is_kept = np.array(original.words), np.arange(len(original.words)) % 3 > 0
+    matrix = original.rows * is_kept[:, None]
+    assert outcome("with", slice(None)) == pytest.approx(outcome("without", is_kept))
+
+
+def test_dead_bases_flatter_no_baseline_and_lower_no_match(filled, tmp_path):
+    atoms = open_run(filled, "greedy").dictionary
+    for name, dead in {"alone": 0, "padded": 24, "twin": 24}.items():
+        np.save(tmp_path / "atoms.npy", np.pad(atoms, ((0, dead), (0, 0))))
+        perform(filled, "build", vectors="words", kb="graph", name=name, dictionary=tmp_path / "atoms.npy", penalty=0.5)
+    [row] = perform(filled, "evaluate", runs="padded,twin", table="stability")[0].rows
+    assert (row["mean"], row["matched"]) == pytest.approx((1, 8))
+    table = perform(filled, "evaluate", runs="alone,padded", table="baselines")[0]
+    scores = {(row["run"], row["codes"]): row["map"] for row in table.rows}
+    for codes in ("sparse", "dense"):
+        assert scores["padded", codes] == pytest.approx(scores["alone", codes] / 4)
+    assert table.notes[-1].endswith("learned from these very rows: alone, padded.")
 
 
 @pytest.mark.parametrize("bias", [{}, {"b_dec": np.full(DIMENSIONS, 2, np.float32)}])
@@ -139,7 +192,7 @@ def test_the_loss_is_measured_on_sentences_that_were_not_learned(
     (tmp_path / "text.txt").write_text("\n".join(lines))
     perform(filled, "vectors extract", text=tmp_path / "text.txt", model=tiny_model("gpt2"), name="uses")
     tested = []
-    monkeypatch.setattr(learning, "TEST_ROWS", 6 if has_rows_to_spare else 2_000)
+    monkeypatch.setattr(held_out, "TEST_ROWS", 6 if has_rows_to_spare else 2_000)
     monkeypatch.setattr("engine.models.model.Model.loss", lambda _, *given: tested.append(given) or len(tested))
     perform(filled, "build", vectors="uses", kb="graph", name="run", method="gmpo", bases=54, nonzeros=1)
 

@@ -85,5 +85,5 @@ def _summary(run: RunItem, bases: list[Row], usual: float | None) -> Row:
         **{verdict: counts[verdict] for verdict in VERDICTS},
         "lacks_words": sum(base["lacks_words"] for base in bases),
         "kept": usual,
-        "cosine": median(base["cosine"] for base in bases),
+        "cosine": median([base["cosine"] for base in bases if base["match"] is not None] or [0.0]),
     }

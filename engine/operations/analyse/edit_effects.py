@@ -49,9 +49,10 @@ def measures_for(run: Lookup, settings: EditSettings, progress: Progress) -> tup
     measures, notes = _association(run, settings, progress) if settings.words else ([], [])
     for path in settings.pairs:
         pairs = read_pairs(run.workspace.fetch(path, progress), progress)
-        (first_names, first), (second_names, second) = (
+        (first_names, first, first_notes), (second_names, second, second_notes) = (
             code_entries(run, words, progress) for words in (pairs.first, pairs.second)
         )
+        notes += [f"{pairs.name}: {note}" for note in (*first_notes, *second_notes)]
         has_first, has_second = np.array(first_names) != "", np.array(second_names) != ""
         ratings = np.array(pairs.scores)[has_first & has_second]
         if len(ratings) < FEWEST_PAIRS:

@@ -15,6 +15,7 @@ from engine.core.threads import blocks
 from engine.evaluation.decomposition import Decomposed
 from engine.evaluation.word_sets import read_word_set
 from engine.operations.explore.lookup import Lookup
+from engine.operations.vectors.sentence_notes import length_notes
 from engine.operations.vectors.source_model import source_model
 from engine.store.items import VectorItem
 from engine.store.run import Run
@@ -37,7 +38,8 @@ class Listed:
 def look_up(run: Lookup, flag: str, typed: Sequence[str], fewest: int, progress: Progress) -> Listed:
     """The list or file that was given for a setting."""
     entries, notes = read_word_set(typed, whole_lines=run.item.facts.unit == "sentence")
-    found, parts = code_entries(run, entries, progress)
+    found, parts, caveats = code_entries(run, entries, progress)
+    notes += caveats
     distinct = {name: place for place, name in reversed(list(enumerate(filter(None, found))))}
     if unknown := [entry for entry, name in zip(entries, found, strict=True) if not name]:
         notes.append(f"“{run.item.name}” has no vector for these of “{flag}”: {listed(unknown)}.")
@@ -48,25 +50,25 @@ def look_up(run: Lookup, flag: str, typed: Sequence[str], fewest: int, progress:
     return Listed(names, parts[np.array([distinct[name] for name in names])], notes)
 
 
-def code_entries(run: Lookup, entries: list[str], progress: Progress) -> tuple[list[str], Decomposed]:
-    """Each entry's spelling, or "" if the run cannot code it, and the parts of those that it can."""
+def code_entries(run: Lookup, entries: list[str], progress: Progress) -> tuple[list[str], Decomposed, list[str]]:
+    """Each entry's spelling, or "" if the run cannot code it; the parts of those that it can; and notes."""
     if run.item.facts.unit == "sentence" and (model := _model_of(run, progress)):
-        return entries, _of_new_rows(run, model.sentence_rows(entries))
+        return entries, _of_new_rows(run, model.sentence_rows(entries)), length_notes(model, entries)
     if run.item.facts.unit == "sentence" and run.occurrences:
         stored = {run.occurrences[row].sentence: row for row in range(len(run.occurrences))}
         if any(entry in stored for entry in entries):
             rows = np.array([stored[entry] for entry in entries if entry in stored])
-            return [entry if entry in stored else "" for entry in entries], of_rows(run, rows)
+            return [entry if entry in stored else "" for entry in entries], of_rows(run, rows), []
     words = run.finder.rows(entries)
-    return [run.words[row] if row >= 0 else "" for row in words], of_words(run, words[words >= 0])
+    return [run.words[row] if row >= 0 else "" for row in words], of_words(run, words[words >= 0]), []
 
 
 def of_text(run: Lookup, text: str, progress: Progress) -> tuple[Decomposed, list[str]]:
     """One word or sentence, and notes. Where rows are words, a sentence is the mean of its words' rows."""
-    (name,), parts = code_entries(run, [text], progress)
+    (name,), parts, notes = code_entries(run, [text], progress)
     spans = word_spans(text)
     if name:
-        return parts, []
+        return parts, notes
     if spans and (model := _model_of(run, progress)):
         if not (context := whole_words(text, model.splitter.special)).spans:
             raise run.unknown(text)

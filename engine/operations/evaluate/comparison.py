@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any, TypeVar, cast
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
+from engine.core.text import listed
 from engine.operations.evaluate import published
-from engine.operations.evaluate.fit_columns import NONZEROS, is_sweep, with_fit
+from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, fit_notes, is_sweep, with_fit
 from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
 from engine.operations.runs.listing import CIRCULAR
 from engine.store.data_warnings import is_circular, run_caveats
 from engine.store.items import RunItem
+from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -39,6 +41,8 @@ class Comparison:
         self.workspace, self.settings, self.progress = workspace, settings, progress
         self.items = [workspace.item(RunItem, name) for name in dict.fromkeys(settings.runs)]
         self._kept: tuple[object, Any] = (None, None)
+        # For a workspace that cannot keep them.
+        self._measured: dict[tuple[RunItem, str], Any] = {}
 
     def kept(self, key: object, make: Callable[[], Value]) -> Value:
         """Something large that the next table may need again. Only the latest is held."""
@@ -57,8 +61,10 @@ class Comparison:
         """A JSON value that is computed once for a run by this version of its method."""
 
         def measure() -> Value:
-            self.progress.stage(f"{stage} of {item.name}")
-            return compute(self.run(item))
+            if (item, key) not in self._measured:
+                self.progress.stage(f"{stage} of {item.name}")
+                self._measured[item, key] = compute(self.run(item))
+            return cast("Value", self._measured[item, key])
 
         return self.workspace.cached(item, key, version, measure)
 
@@ -72,6 +78,8 @@ class Comparison:
         notes = [
             *run_caveats(self.workspace, *self.items),
             *notes,
+            *(self._label_notes() if kind.uses_labels else []),
+            *(fit_notes(self) if any(column.key == EXPLAINED.key for column in columns) else []),
             *[f"Follows {kind.citation}."] * bool(kind.citation),
         ]
         if circular := [item.name for item in self.items if is_circular(self.workspace.everything(), item)]:
@@ -85,6 +93,13 @@ class Comparison:
             )
         is_flat = kind.chart and kind.chart.x == NONZEROS.key and not is_sweep(self.items)
         return Table(key, kind.title, columns, rows, notes, None if is_flat else kind.chart)
+
+    def _label_notes(self) -> list[str]:
+        names: dict[str, list[str]] = {}
+        for item in self.items:
+            for note in StoredLabels(self.workspace, item).notes:
+                names.setdefault(note, []).append(item.name)
+        return [f"{listed(runs)}: {note}" for note, runs in names.items()]
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given, and that apply to these runs."""

@@ -1,11 +1,10 @@
 """Sparsity and fit, which stand beside every score, since a dictionary can raise its score by giving them up."""
 
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from engine.core.errors import SettingError
 from engine.core.tables import Column, Row
-from engine.operations.runs.seeds import recipe
+from engine.core.text import listed
+from engine.operations.runs.seeds import is_made_elsewhere, recipe
 from engine.store.items import RunItem
 
 if TYPE_CHECKING:
@@ -20,6 +19,8 @@ EXPLAINED = Column(
     "Share of unseen rows' variance that the codes rebuild.",
     ".0%",
 )
+# The key and version of the fit of a run that did not measure it when it was built.
+FIT_RESULT = "explained", 2
 SERIES = Column("series", "series", hidden=True)
 
 
@@ -31,10 +32,21 @@ def fit_of(comparison: "Comparison", item: RunItem) -> Row:
 
     fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
     if item.facts.explained_variance is None and item.facts.has_dictionary:
-        # Learning again can fail, as without the extra “spams”. The other figures stand without it.
-        with suppress(SettingError):
-            fit |= comparison.stored(item, "explained", 2, "Measuring the fit", measure)
+        fit |= comparison.stored(item, *FIT_RESULT, "Measuring the fit", measure)
     return fit
+
+
+def fit_notes(comparison: "Comparison") -> list[str]:
+    items = [item for item in comparison.items if item.facts.has_dictionary]
+    doubts = {
+        "The fit is flattered if the dictionary's file was learned from these very rows": filter(
+            is_made_elsewhere, items
+        ),
+        "The fit is empty where no dictionary of that size could be learned without the test rows": (
+            item for item in items if fit_of(comparison, item)[EXPLAINED.key] is None
+        ),
+    }
+    return [f"{doubt}: {names}." for doubt, runs in doubts.items() if (names := listed([run.name for run in runs]))]
 
 
 def series_names(items: list[RunItem]) -> dict[RunItem, str]:

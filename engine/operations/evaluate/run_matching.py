@@ -16,7 +16,7 @@ from engine.store.items import RunItem
 if TYPE_CHECKING:
     from engine.store.run import Run
 
-_VERSION = 1
+_VERSION = 2
 
 # Our base, theirs, and their cosine.
 Pairs = list[tuple[int, int, float]]
@@ -36,7 +36,10 @@ class Matcher:
             run, progress = self._run(first), self._comparison.progress
             progress.stage(f"Matching the bases of {first.name}", len(missing))
             by_base = run.codes[run.vocabulary.rows].T.tocsr()
-            tasks = ((by_base, other.codes, rows_in(other.vocabulary, run.vocabulary)) for other in missing)
+            tasks = (
+                (by_base, other.codes, rows_in(other.vocabulary, run.vocabulary), _live(first, other.item))
+                for other in missing
+            )
             for other, pairs in zip(missing, parallel_map(lambda task: _match(*task), tasks), strict=True):
                 found[other.item] = pairs
                 progress.advance()
@@ -51,7 +54,8 @@ class Matcher:
 
         def measure(run: "Run") -> float:
             other = self._run(second)
-            return _mean(_match(self._relearned(first), other.codes, rows_in(other.vocabulary, run.vocabulary)))
+            rows = rows_in(other.vocabulary, run.vocabulary)
+            return _mean(_match(self._relearned(first), other.codes, rows, _live(first, second)))
 
         key = f"reseeded/{second.words_id}"
         if may_learn:
@@ -80,8 +84,15 @@ def _mean(pairs: Pairs) -> float:
     return fmean([cosine for _, _, cosine in pairs])
 
 
-def _match(by_base: Sparse, codes: Sparse, rows: Ints) -> Pairs:
+def _live(*runs: RunItem) -> int:
+    return max(1, min(run.facts.bases - (run.facts.dead or 0) for run in runs))
+
+
+def _match(by_base: Sparse, codes: Sparse, rows: Ints, count: int) -> Pairs:
+    """The best `count` pairs. A dead base is like no other, so those that are left out include all with one."""
     from engine.evaluation.matching import Profiles, match_bases  # Loads numba, which stored matches do without.
 
     ours, theirs, cosines = match_bases(Profiles(by_base, codes, rows))
-    return list(zip(ours.tolist(), theirs.tolist(), np.round(cosines.astype(float), 6).tolist(), strict=True))
+    kept = np.sort(np.argsort(-cosines, kind="stable")[:count])
+    rounded = np.round(cosines[kept].astype(float), 6)
+    return list(zip(ours[kept].tolist(), theirs[kept].tolist(), rounded.tolist(), strict=True))

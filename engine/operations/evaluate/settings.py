@@ -21,6 +21,8 @@ class TableKind(NamedTuple):
     chart: Chart | None = None
     # Whether its rows score runs, so that sparsity and fit must stand beside them.
     shows_fit: bool = False
+    # Whether it rests on the runs' labels, so that their caveats must follow it.
+    uses_labels: bool = False
     # Whose method it is, if not Balogh et al.'s.
     authors: str = ""
 
@@ -43,12 +45,13 @@ TABLES = {
         "Table 2",
         chart=Chart("points", "nonzeros", ["heldout_map", "explained_variance"], "series"),
         shows_fit=True,
+        uses_labels=True,
     ),
     "sparsity": TableKind("Sparsity and error", "fit:sparsity", "Table 1"),
     "coherence": TableKind("Coherence", "coherence:comparisons", "Table 3"),
     "coherent": TableKind("Most coherent bases", "coherence:most_coherent", "Table 4"),
-    "correlation": TableKind("APL against scores", "coherence:correlations", "Table 5"),
-    "shared": TableKind("Shared concepts", "labels:shared", "Table 6"),
+    "correlation": TableKind("APL against scores", "coherence:correlations", "Table 5", uses_labels=True),
+    "shared": TableKind("Shared concepts", "labels:shared", "Table 6", uses_labels=True),
     "atoms": TableKind(
         "Atom inner products", "fit:atoms", "Figure 2", chart=Chart("histograms", "value", ["atoms"], "run")
     ),
@@ -63,20 +66,27 @@ TABLES = {
         "labels:cumulative",
         "Figures 3, 4",
         chart=Chart("lines", "rank", ["map", "tab"], "run", cross="nppmi"),
+        uses_labels=True,
     ),
     "seeds": TableKind(
-        "Which is best", "seeds:seeds", chart=Chart("points", "nonzeros", ["score"], "series", low="low", high="high")
+        "Which is best",
+        "seeds:seeds",
+        chart=Chart("points", "nonzeros", ["score"], "series", low="low", high="high"),
+        uses_labels=True,
     ),
     "layers": TableKind(
         "By layer",
         "layers:layers",
         chart=Chart("points", "layer", ["strong", "heldout_map", "spelling", "one_word"], "series"),
+        uses_labels=True,
     ),
-    "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True),
+    "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True, uses_labels=True),
     "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
     "stability": TableKind("Stability", "stability:stability"),
     "intrusion": TableKind("Word intrusion", "judged:intrusion", shows_fit=True),
-    "identification": TableKind("Identification", "judged:identification", asked_by="encoder", shows_fit=True),
+    "identification": TableKind(
+        "Identification", "judged:identification", asked_by="encoder", shows_fit=True, uses_labels=True
+    ),
     "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec", shows_fit=True, authors="Tsvetkov et al. (2015, 2016)"),
     "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat", shows_fit=True, authors="Şenel et al. (2018)"),
 }

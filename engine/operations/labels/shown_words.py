@@ -15,7 +15,7 @@ from engine.labels.languages import choose_label_language, vocabulary_in
 from engine.labels.settings import ALL_LANGUAGES, LabelSettings
 from engine.labels.spelling_patterns import script_of
 from engine.store.items import KnowledgeItem, RunItem
-from engine.store.run import SHOWN_ROWS_FILE
+from engine.store.run import SHOWN_ROWS_FILE, Run
 
 # A small graph knows too few words to learn a dictionary from, or to show what a base holds.
 MIN_SHOWN_WORDS = 10_000
@@ -27,9 +27,10 @@ LEAST_SCRIPT_SHARE = 0.01
 
 
 def choose_words(
-    run: RunItem, words: list[str], knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
+    opened: Run, knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
 ) -> None:
     """Save the vocabulary, and the rows that top words come from."""
+    run, words, usable = opened.item, opened.words, opened.usable_words
     progress.stage("Choosing the vocabulary")
     graph, languages = KnowledgeBase(knowledge.folder), _languages(knowledge, settings)
     target = settings.label_language or (
@@ -41,11 +42,14 @@ def choose_words(
     checked = target if target in languages else languages[0]
     run.facts.label_notes = check_overlap(words, graph, checked, [target], settings.vocabulary)
     run.facts.label_language = target
-    vocabulary = vocabulary_in(words, graph, languages, settings.vocabulary)
+    spellings = np.full(len(words), "", object)  # No term is spelled so.
+    spellings[usable] = np.array(words, object)[usable]
+    vocabulary = vocabulary_in(spellings.tolist(), graph, languages, settings.vocabulary)
     run.words_folder.mkdir(exist_ok=True)
     vocabulary.save(run.words_folder)
     missing = max(0 if is_narrowed(run) else MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows)
-    np.save(run.words_folder / SHOWN_ROWS_FILE, np.union1d(vocabulary.rows, _top_up(words, vocabulary.rows, missing)))
+    added = _top_up(words, vocabulary.rows, usable, missing)
+    np.save(run.words_folder / SHOWN_ROWS_FILE, np.union1d(vocabulary.rows, added))
 
 
 def is_narrowed(run: RunItem) -> bool:
@@ -68,12 +72,12 @@ def _require_languages(knowledge: KnowledgeItem, flag: str, languages: Sequence[
         raise SettingError("No such language", message)
 
 
-def _top_up(words: list[str], known: Ints, count: int) -> Ints:
-    """The first `count` other rows, taking those in the vocabulary's own scripts before any other."""
+def _top_up(words: list[str], known: Ints, usable: Ints, count: int) -> Ints:
+    """The first `count` other usable rows, taking those in the vocabulary's own scripts before any other."""
     if count <= 0:
         return known[:0]
     scripts = Counter(script_of(words[row][:1]) for row in known.tolist())
     usual = {"", *(script for script, size in scripts.items() if size >= LEAST_SCRIPT_SHARE * len(known))}
-    others = np.setdiff1d(np.arange(len(words)), known)
+    others = np.setdiff1d(usable, known)
     is_foreign = [script_of(words[row][:1]) not in usual for row in others.tolist()]
     return others[np.argsort(is_foreign, kind="stable")[:count]]

@@ -18,7 +18,7 @@ from engine.models.tap import HUB_PREFIX, Tap
 from engine.operations.vectors.remade_rows import matching_variant
 from engine.store.items import VectorItem
 
-_ADVICE = "Give “text” in place of “vectors”. To go on all the same, turn “check-fit” off."
+_ADVICE = "To extract the right rows, give “text” and no other source. To go on all the same, turn “check-fit” off."
 _BLOCK = re.compile(r"(?:\w+\.)*?(?:h|layers?|blocks?)\.(\d+)(?:\.(.+))?")
 # How far past its block's input each point of the residual stream lies. None is the block's own output.
 _STREAM = {"hook_resid_pre": 0, "hook_attn_in": 0, "hook_resid_post": 1, None: 1}

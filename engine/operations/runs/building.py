@@ -14,7 +14,8 @@ from engine.files.source import file_sha256
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder
-from engine.operations.runs.learning import fit_coder, has_rows_to_spare
+from engine.operations.runs.held_out import has_rows_to_spare
+from engine.operations.runs.learning import fit_coder
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings
@@ -25,7 +26,7 @@ from engine.store.occurrence_codes import save_occurrence_codes
 from engine.store.occurrence_writing import import_contexts
 from engine.store.run import Run, save_coder, save_codes
 from engine.store.workspace import Workspace
-from engine.vectors.vector_set import VectorSet, save_words
+from engine.vectors.vector_set import save_words
 
 
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
@@ -40,8 +41,8 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
     source = workspace.item(VectorItem, settings.vectors or "")
     with workspace.create(RunItem, settings.name, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
         draft.facts.rows, draft.facts.unit, draft.facts.notes = source.facts.rows, source.facts.unit, notes
-        choose_words(draft, VectorSet(source.folder).words, knowledge, settings, settings.bases or 0, progress)
         run = Run(workspace, draft)
+        choose_words(run, knowledge, settings, settings.bases or 0, progress)
         fitted = (
             fit_autoencoder(run, source, checkpoint, settings) if checkpoint else fit_coder(run, settings, progress)
         )
@@ -96,7 +97,7 @@ def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: 
         _record_source(draft, settings.source)
         if names := settings.words or settings.contexts:
             draft.facts.words_sha256 = file_sha256(Path(names))
-        choose_words(draft, words, knowledge, settings, draft.facts.bases, progress)
+        choose_words(Run(workspace, draft), knowledge, settings, draft.facts.bases, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
     return [runs_table(workspace, [draft])]
 

@@ -8,30 +8,12 @@ from engine.coding.coder import Fitted
 from engine.coding.dictionary_file import load_dictionary
 from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
 from engine.coding.settings import DEFAULT_BASES, CodingSettings
-from engine.core.arrays import Ints
 from engine.core.progress import Progress
 from engine.operations.labels.shown_words import NARROWED_WORDS_PER_BASE, is_narrowed
+from engine.operations.runs.held_out import has_rows_to_spare, held_out_rows
 from engine.operations.runs.settings import BuildSettings
 from engine.store.items import VectorItem
 from engine.store.run import Run
-
-# One usable row in ten is a test row, up to this many.
-TEST_ROWS, ROWS_PER_TEST_ROW = 2_000, 10
-
-
-def shuffled_rows(run: Run) -> Ints:
-    """The usable rows in a random order that is the same for every run on them. A sentence's rows stay together."""
-    groups = run.occurrences.places[0] if run.occurrences else np.arange(len(run.rows))
-    ranks = np.argsort(np.random.default_rng(0).permutation(groups[-1] + 1))
-    return run.usable_rows[np.argsort(ranks[groups[run.usable_rows]], kind="stable")]
-
-
-def held_out_rows(run: Run) -> Ints:
-    return shuffled_rows(run)[: min(TEST_ROWS, len(run.usable_rows) // ROWS_PER_TEST_ROW)].copy()
-
-
-def has_rows_to_spare(run: Run) -> bool:
-    return len(run.usable_rows) >= TEST_ROWS * ROWS_PER_TEST_ROW
 
 
 def fit_coder(run: Run, settings: BuildSettings, progress: Progress, must_hold_out: bool = False) -> Fitted:
@@ -49,7 +31,7 @@ def fit_coder(run: Run, settings: BuildSettings, progress: Progress, must_hold_o
     centre = (source.facts.token_table or is_normalised) if settings.centre is None else settings.centre
     unit_length = is_normalised if settings.unit_length is None else settings.unit_length
     coding: CodingSettings = replace(settings, centre=centre, unit_length=unit_length)
-    training = np.arange(len(run.words)) if settings.learn_on == "all" else run.shown_rows
+    training = run.usable_words if settings.learn_on == "all" else np.intersect1d(run.shown_rows, run.usable_words)
     if occurrences:
         training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
         coding = for_occurrences(coding, len(training), source.facts.dimensions)

@@ -7,6 +7,7 @@ from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
 from engine.models.extra import load_model
 from engine.models.tap import Tap
+from engine.operations.runs.held_out import stretches_of
 from engine.operations.runs.unseen import Unseen
 from engine.operations.vectors.source_model import check_model
 from engine.store.items import VectorItem
@@ -22,15 +23,16 @@ def measure_loss(unseen: Unseen, vectors: VectorItem, progress: Progress) -> Non
         not (tap and run.occurrences and vectors.facts.language_model)
         or tap.layers[1:]
         or run.item.facts.unit == "sentence"
-        or not (coder := unseen.coder)
     ):
         return
-    sentences, room = [], CHARACTERS
-    for number in dict.fromkeys(run.occurrences.places[0][unseen.rows].tolist()):
-        sentences.append(run.occurrences.sentence(number))
-        if (room := room - len(sentences[-1])) <= 0:
+    facts, sentences, room = run.item.facts, [], CHARACTERS
+    if not (coder := unseen.coder):
+        facts.notes.append("The model's loss was not measured, as too few rows are left to test so many bases.")
+        return
+    for stretch in stretches_of(run.occurrences, unseen.rows):
+        sentences.append(stretch)
+        if (room := room - len(stretch)) <= 0:
             break
-    facts = run.item.facts
     try:
         model, losses = load_model(tap, progress, with_head=True), []
         check_model(vectors, model)

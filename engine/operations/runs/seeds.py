@@ -16,6 +16,11 @@ def is_seeded(run: RunItem) -> bool:
     return run.facts.method not in _UNSEEDED_METHODS
 
 
+def is_made_elsewhere(run: RunItem) -> bool:
+    """Whether its dictionary came from a file, so that nobody here knows what it was learned from."""
+    return run.facts.method in ("file", "autoencoder")
+
+
 def recipe(run: RunItem) -> str:
     """Equal for runs that were made from the same data with the same settings, the seed aside."""
     # Read back, so that a setting which is newer than the run has its default.

@@ -1,28 +1,30 @@
 """Testing a dictionary on rows that it did not learn from."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from engine.coding.coder import Coder
-from engine.core.arrays import Ints
+from engine.coding.coder import Coder, drawn
+from engine.core.arrays import Ints, row_lengths
+from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
-from engine.evaluation.dictionary_fit import reconstruction
-from engine.operations.runs.learning import held_out_rows, learn_again, shuffled_rows
+from engine.operations.runs.held_out import held_out_rows
+from engine.operations.runs.learning import learn_again
+from engine.operations.runs.seeds import is_made_elsewhere
 from engine.store.run import Run
 
-# A dictionary that was made elsewhere has seen none of the rows, so more of them can test it.
+# So many rows give the mean. They also test a dictionary that was made elsewhere, for which none need be held out.
 SAMPLE = 10_000
-_MADE_ELSEWHERE = ("file", "autoencoder")
 
 
 class Unseen:
     """A run's test rows, with a coder that has not seen them. `learned_rows` are the run's own, if they are known."""
 
     def __init__(self, run: Run, progress: Progress, learned_rows: Ints | None = None) -> None:
-        self.run, self._progress, is_learned = run, progress, run.item.facts.method not in _MADE_ELSEWHERE
-        self.rows = held_out_rows(run) if is_learned else shuffled_rows(run)[:SAMPLE]
+        self.run, self._progress, is_learned = run, progress, not is_made_elsewhere(run.item)
+        self.rows = held_out_rows(run) if is_learned else drawn(run.usable_rows, SAMPLE, 0)
         self.needs_learning = is_learned and self._may_be_among(learned_rows)
 
     def _may_be_among(self, learned_rows: Ints | None) -> bool:
@@ -31,19 +33,24 @@ class Unseen:
     @cached_property
     def coder(self) -> Coder | None:
         """The run's own, if need be with atoms that are learned again without the test rows. None if none can be."""
-        if not len(self.rows):
-            return None
+        own = self.run.coder
         if not self.needs_learning:
-            return self.run.coder
-        twin = learn_again(self.run, self._progress, must_hold_out=True)
-        return (
-            None if self._may_be_among(twin.learned_rows) else replace(self.run.coder, dictionary=twin.coder.dictionary)
-        )
+            return own
+        with suppress(InputError, SettingError):
+            twin = learn_again(self.run, self._progress, must_hold_out=True)
+            if not self._may_be_among(twin.learned_rows):
+                return replace(own, dictionary=twin.coder.dictionary)
+        return None
 
     def explained_variance(self) -> float | None:
+        """None too if the rows do not vary."""
         if not (coder := self.coder):
             return None
-        dense, places = self.run.rows[self.rows], np.arange(len(self.rows))
-        codes = coder.encode(dense) if self.needs_learning else self.run.row_codes[self.rows]
-        fit = reconstruction(lambda at: coder.transform.apply(dense[at]), codes, coder.dictionary, places)
-        return fit.explained_variance
+        mean, raw = (
+            coder.transform.apply(self.run.sample(SAMPLE, 0)).mean(axis=0, dtype=float),
+            self.run.rows[self.rows],
+        )
+        codes = coder.encode(raw) if self.needs_learning else self.run.row_codes[self.rows]
+        rows = coder.transform.apply(raw)
+        error, variation = ((row_lengths(rows - each) ** 2).sum() for each in (coder.decode(codes), np.float32(mean)))
+        return float(1 - error / variation) if variation else None

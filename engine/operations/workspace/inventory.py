@@ -10,6 +10,7 @@ from engine.core.tables import Column, Table
 from engine.core.text import counted
 from engine.jobs.queue import Jobs
 from engine.jobs.records import Job
+from engine.operations.evaluate.fit_columns import FIT_RESULT
 from engine.operations.registry import OPERATIONS
 from engine.operations.workspace.item_details import COLUMNS, fact_rows, setting_rows
 from engine.operations.workspace.settings import ItemSettings
@@ -57,7 +58,8 @@ def items_table(workspace: Workspace, items: Sequence[Item], title: str) -> Tabl
 
 def item_tables(workspace: Workspace, item: Item) -> list[Table]:
     """Everything recorded about one item."""
-    facts = {"made_from": data_used(workspace, item), **item.facts.record(), "created": item.created}
+    fit = {key: value for key, value in (workspace.result(item, *FIT_RESULT) or {}).items() if value is not None}
+    facts = {"made_from": data_used(workspace, item), **item.facts.record(), **fit, "created": item.created}
     notes = [*facts.pop("notes", []), *(run_caveats(workspace, item) if isinstance(item, RunItem) else [])]
     flags = {option.name: option.flag for option in OPERATIONS[item.operation].settings.options()}
     return [

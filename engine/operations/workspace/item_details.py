@@ -35,7 +35,7 @@ _FACTS = {
     "tap": "Read from",
     "model_sha256": "SHA-256 of the model",
     "model_alias": "The autoencoder's name for the model",
-    "explained_variance": "Fit on unseen rows",
+    "explained_variance": "Fit",
     "gensim": "Version of gensim",
     "rare_words": "Rare words left out",
     "linked_words": "Words that the graph links",

@@ -96,12 +96,16 @@ def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
     # A fresh draw, since those that set the bar pass it at a fixed rate.
     others = random_bases(run, settings.seed, draw=1, kinds=(WORDS, COVARIANCE, GAUSSIAN))
     others["shuffled"] = shuffled(codes, settings.seed)
+    live = max(1, len(np.unique(codes.indices)))
     if run.vectors:
-        active = round(codes.nnz / max(1, len(np.unique(codes.indices))))
-        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, active))
-    if not StoredLabels(run.workspace, run.item).is_graded:
+        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / live)))
+    if not kept:
         others = {"sparse": codes, **others}
-    return {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
+    scores: dict[str, Any] = {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
+    # Every other row has the run's share of dead bases, which score 0.
+    for key in ("confident_share", MAP.key, HELDOUT_MAP.key, TAB.key) if run.vectors else ():
+        scores["dense"][key] *= live / codes.shape[1]
+    return scores
 
 
 def baselines(comparison: Comparison) -> Content:
@@ -125,8 +129,8 @@ def baselines(comparison: Comparison) -> Content:
 
 
 def _fresh_label_notes(comparison: Comparison) -> list[str]:
-    ungraded = [item.name for item in comparison.items if not StoredLabels(comparison.workspace, item).is_graded]
-    return [f"{name} is not yet graded. These are the figures that relabelling it would give." for name in ungraded]
+    older = [item.name for item in comparison.items if not StoredLabels(comparison.workspace, item).is_current]
+    return [f"These are the figures that relabelling would give, not the stored ones: {listed(older)}."] * bool(older)
 
 
 def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progress) -> Iterator[tuple[RunItem, object]]:
@@ -142,7 +146,7 @@ def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progres
         spelled = [bool(each["pattern"]) and not each["concepts"] for each in labels.bases()]
         # The first split is the run's own, whose scores it has already.
         own: Any = labels.scores
-        found[run.item] = [{column.key: own[column.key] for column in _MEASURES}] if labels.calibration() else []
+        found[run.item] = [{column.key: own[column.key] for column in _MEASURES}] if labels.is_current else []
         tasks += [(seed + split, run.item, top, spelled) for split in range(len(found[run.item]), count)]
     for seed, item, top, spelled in sorted(tasks, key=itemgetter(0)):
         retrieval = vars(scorer.refit(top, spelled, seed).retrieval)

@@ -10,8 +10,8 @@ from engine.evaluation.dictionary_fit import (
     BINS,
     MOST_PAIRED,
     OVERLAP_SAMPLE,
+    error,
     geometry,
-    reconstruction,
     usage,
 )
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
@@ -31,7 +31,7 @@ def _measure(run: "Run") -> dict[str, Any]:
         def read(places: Ints) -> Floats:
             return run.transform.apply(run.rows[places])
 
-        measured["error"] = reconstruction(read, codes, run.dictionary, rows).error
+        measured["error"] = error(read, codes, run.dictionary, rows)
         measured |= asdict(geometry(read, codes, run.dictionary, rows))
     return measured
 
@@ -57,7 +57,7 @@ def sparsity(comparison: Comparison) -> Content:
         {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured, **fit_of(comparison, item)}
         for item, measured in zip(comparison.items, _measured(comparison), strict=True)
     ]
-    notes = ["Error includes the training rows, as in the paper. Compare runs by Explained, which does not."]
+    notes = ["Error includes the training rows, as in the paper. Compare runs by Explained."]
     if any(item.facts.bases > MOST_PAIRED for item in comparison.items):
         notes.append(f"Incoherence is not computed for over {MOST_PAIRED:,} atoms.")
     return columns, rows, notes

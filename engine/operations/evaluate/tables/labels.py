@@ -44,18 +44,13 @@ def scores(comparison: Comparison) -> Content:
     rows: list[Row] = [{"run": each.run.name, **each.scores} for each in stored]
     for row in rows:
         row["labelled_map"] = row["map"] * row["bases"] / row["refitted"] if row["refitted"] else None
-    notes = [f"{each.run.name}: {note}" for each in stored for note in each.notes]
     traits: dict[str, set[object]] = {
         "their number of bases": {item.facts.bases for item in comparison.items},
         "their knowledge base": {item.inputs["kb"] for item in comparison.items},
         "their vocabulary": {row["vocabulary"] for row in rows},
     }
     differences = " and ".join(trait for trait, values in traits.items() if len(values) > 1)
-    return (
-        columns,
-        rows,
-        notes + [f"These runs differ in {differences}, which moves the scores too."] * bool(differences),
-    )
+    return columns, rows, [f"These runs differ in {differences}, which moves the scores too."] * bool(differences)
 
 
 def shared(comparison: Comparison) -> Content:

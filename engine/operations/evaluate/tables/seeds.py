@@ -59,8 +59,6 @@ def seeds(comparison: Comparison) -> Content:
             notes.append(f"These have one dictionary whatever the seed: {listed(fixed)}.")
     if len({(item.inputs.get("vectors"), item.inputs["kb"]) for item in comparison.items}) > 1:
         notes.append("These runs differ in their vectors or knowledge base, which moves the scores too.")
-    if old := [item.name for item in comparison.items if not StoredLabels(comparison.workspace, item).is_graded]:
-        notes.append(f"These were scored by version 0.1, whose method differs. Relabel them first: {listed(old)}.")
     return _columns(key), rows, notes
 
 
@@ -87,7 +85,9 @@ def _judge(rows: list[Row], score: str) -> str:
     untested, tied, closer = (
         [row for row in others if row["verdict"] == verdict] for verdict in ("untested", "tied", "fits better")
     )
-    best["verdict"] = "untested" if untested or not others else "tied" if tied else "top score" if closer else "wins"
+    unknown = [row["setting"] for row in rows if row[EXPLAINED.key] is None]
+    lead = "top score" if closer or unknown else "wins"
+    best["verdict"] = "untested" if untested or not others else "tied" if tied else lead
     name = best["setting"]
     if not others:
         return "There is only one setting, and so nothing to beat."
@@ -102,4 +102,6 @@ def _judge(rows: list[Row], score: str) -> str:
             f"{best[EXPLAINED.key]:.0%} of the variance with {best['nonzeros']:.0f} nonzeros, and {rival['setting']} "
             f"explains {rival[EXPLAINED.key]:.0%} with {rival['nonzeros']:.0f}."
         )
+    if unknown:
+        return f"Nobody wins outright: {name} has significantly the highest {score}, but {listed(unknown)} has no fit."
     return f"{name} wins: it has significantly the highest {score}, and no other setting fits clearly better."

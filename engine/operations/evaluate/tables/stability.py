@@ -25,7 +25,7 @@ _COLUMNS = [
     Column("median", "Median", "float", "Median cosine of the matched bases."),
     Column("close", "Close", "float", f"Share of pairs with a cosine of at least {CLOSE}.", ".1%"),
     Column("same_concept", "Same concept", "float", "Share of pairs whose labels have a concept in common.", ".1%"),
-    Column("matched", "Pairs", "int", "Bases matched one to one."),
+    Column("matched", "Pairs", "int", "Bases matched one to one. Dead ones are left out."),
 ]
 
 
