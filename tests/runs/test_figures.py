@@ -128,7 +128,7 @@ def test_word_vectors_of_zeros_change_nothing(filled, tmp_path, settings):
         (tmp_path / "words.json").write_text(json.dumps(words[kept].tolist()))
         perform(filled, "vectors import", source=tmp_path / "rows.npy", words=tmp_path / "words.json", name=name)
         perform(filled, "build", vectors=name, kb="graph", name=name, bases=8, penalty=0.5, **settings)
-        return perform(filled, "evaluate", runs=name)[0].rows[0] | {"run": ""} | figures(filled, name)
+        return perform(filled, "evaluate", runs=name)[0].rows[0] | {"run": "", "notes": ""} | figures(filled, name)
 
     original = open_run(filled, "greedy")
     words, is_kept = np.array(original.words), np.arange(len(original.words)) % 3 > 0
