@@ -8,7 +8,7 @@ import lzma
 import re
 from pathlib import Path
 
-from engine.operations.vectors.settings import STARTER_PATH
+from engine.operations.texts.settings import STARTER_PATH
 
 # Shorter examples give their words too little context.
 FEWEST_WORDS = 4

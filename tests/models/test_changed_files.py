@@ -7,7 +7,7 @@ import pytest
 
 from engine.core.errors import ConflictError, InputError
 from engine.files import checksums
-from engine.operations.vectors import extracting
+from engine.operations.texts import extracting
 from engine.operations.vectors.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from tests.coding.data import save_autoencoder

@@ -12,7 +12,7 @@ from engine.files import array_files
 from engine.models import extra
 from engine.operations.registry import OPERATIONS
 from engine.operations.runs.settings import QuickstartSettings
-from engine.operations.vectors import extracting
+from engine.operations.texts import extracting
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from engine.vectors.passages import MAX_PASSAGE, passages

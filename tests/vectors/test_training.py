@@ -9,8 +9,8 @@ from gensim.models import Word2Vec
 
 from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
-from engine.operations.vectors.settings import TrainSettings
-from engine.operations.vectors.training import train_vectors
+from engine.operations.texts.settings import TrainSettings
+from engine.operations.texts.training import train_vectors
 from engine.store.items import VectorItem
 from engine.vectors import corpus
 from engine.vectors.vector_set import VectorSet
@@ -44,7 +44,7 @@ def test_each_size_equals_gensim_run_alone_on_clean_tokens(train, workspace):
 
 
 def test_threads_are_owned_up_to(train, workspace, monkeypatch):
-    monkeypatch.setattr("engine.operations.vectors.training.thread_count", lambda: 2)
+    monkeypatch.setattr("engine.operations.texts.training.thread_count", lambda: 2)
     train(TEXT, parallel=True, model="cbow")
     assert "same seed will not" in workspace.item(VectorItem, "w").facts.notes[-1]
 

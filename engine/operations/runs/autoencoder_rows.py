@@ -7,9 +7,9 @@ from engine.coding.coder import SAMPLE_ROWS, Fitted
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.operations.runs.settings import BuildSettings
-from engine.operations.vectors.extracting import extract_vectors
-from engine.operations.vectors.settings import ExtractSettings
-from engine.operations.vectors.sources import is_extracted
+from engine.operations.texts.extracting import extract_vectors
+from engine.operations.texts.settings import ExtractSettings
+from engine.operations.texts.sources import is_extracted
 from engine.store.items import VectorItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace

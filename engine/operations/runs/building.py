@@ -20,10 +20,10 @@ from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import measure_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings
 from engine.operations.runs.unseen import Unseen
+from engine.operations.vectors.contexts import import_contexts
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
 from engine.store.occurrence_codes import save_occurrence_codes
-from engine.store.occurrence_writing import import_contexts
 from engine.store.run import Run, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import save_words

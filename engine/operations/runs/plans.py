@@ -22,8 +22,9 @@ from engine.operations.runs.settings import (
     RunSettings,
     StudySettings,
 )
-from engine.operations.vectors.settings import STARTER_TEXT, ExtractSettings, VectorImportSettings
-from engine.operations.vectors.sources import check_sources, is_extracted
+from engine.operations.texts.settings import STARTER_TEXT, ExtractSettings
+from engine.operations.texts.sources import check_sources, is_extracted
+from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import ITEM_TYPES, Item, KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
 

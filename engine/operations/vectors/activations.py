@@ -10,9 +10,10 @@ from engine.core.threads import blocks
 from engine.files.array_files import check_room, growing_array
 from engine.files.source import file_sha256, open_source
 from engine.models.tap import Tap
+from engine.operations.vectors.contexts import import_contexts
+from engine.operations.vectors.occurrence_writing import finish_occurrences
 from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import VectorItem
-from engine.store.occurrence_writing import finish_occurrences, import_contexts
 from engine.vectors.batches import rows_per_batch
 from engine.vectors.numpy_format import map_matrix
 from engine.vectors.occurrences import ROWS_FILE

@@ -1,15 +1,10 @@
-"""Settings for importing, exporting and training vectors."""
+"""Settings for importing and exporting vectors."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Self
+from dataclasses import dataclass
 
 from engine.core.errors import SettingError
-from engine.core.settings import Seeded, Settings, Writing, setting
-from engine.models.tap import Tap, parse_layers
-
-STARTER_TEXT = "starter"
-STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.txt.xz"
+from engine.core.settings import Settings, Writing, setting
+from engine.models.tap import parse_layers
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,43 +32,6 @@ class VectorImportSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExtractSettings(Seeded):
-    text: str = setting(
-        f"UTF-8 text, a sentence or paragraph on each line, or “{STARTER_TEXT}”.", positional=True, is_path=True
-    )
-    model: str = setting("hf:ORG/MODEL, or a model's folder.", is_path=True)
-    name: str = setting("What to call the vectors.")
-    layers: str | None = setting("One, or several to average, such as 9-12. 0 is the embeddings.", None)
-    unit: str = setting("What each row stands for.", "word", choices=("word", "piece", "sentence"))
-    per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 200, low=0)
-    limit: int | None = setting("Read only this many lines from the top.", None, low=1)
-    each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
-    hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
-    window: int | None = setting("The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True)
-    start_token: bool = setting("Give a model like GPT-2 a start token before each line.", True, advanced=True)
-    exact: bool = setting("Keep full precision even where the hardware has bfloat16.", False, advanced=True)
-
-    def check(self) -> None:
-        super().check()
-        if self.tap().layers and self.hook:
-            raise SettingError("Bad setting", "“layers” and “hook” both say where rows come from. Give one.")
-        if self.each and not self.layers:
-            raise SettingError("Bad setting", "“each” needs “layers”, such as 0,4,8,12.")
-
-    def tap(self) -> Tap:
-        return Tap.of(self.model, self.layers, hook=self.hook, window=self.window, start_token=self.start_token)
-
-    def text_path(self) -> Path:
-        return STARTER_PATH if self.text == STARTER_TEXT and not Path(self.text).is_file() else Path(self.text)
-
-    def for_each_set(self) -> list[Self]:
-        """The settings that would make each of its vector sets alone."""
-        if not self.each:
-            return [self]
-        return [replace(self, name=f"{self.name}-layer{n}", layers=str(n), each=False) for n in self.tap().layers]
-
-
-@dataclass(frozen=True, kw_only=True)
 class VectorExportSettings(Writing):
     vectors: str = setting("The vectors to export.", positional=True, item="vectors")
     file: str = setting(
@@ -82,23 +40,3 @@ class VectorExportSettings(Writing):
         is_path=True,
         is_output=True,
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class TrainSettings(Seeded):
-    corpus: str = setting("UTF-8 text, a sentence or paragraph on each line.", positional=True, is_path=True)
-    name: str = setting("What to call the vectors.")
-    size: tuple[int, ...] = setting("Dimensions. 50,100 makes both NAME-50 and NAME-100.", (300,), low=1, high=4096)
-    model: str = setting("Skip-gram suits small texts; CBOW is faster.", "skip-gram", choices=("skip-gram", "cbow"))
-    window: int = setting("Words on each side that count as context.", 5, low=1, high=1000)
-    epochs: int = setting("Passes over the text.", 5, low=1, high=10_000)
-    min_count: int = setting("Leave out words that occur fewer times than this.", 5, low=1)
-    negative: int = setting("Noise words drawn for each true one.", 5, low=1, high=1000, advanced=True)
-    keep_case: bool = setting("Tell “Apple” from “apple”.", False, advanced=True)
-    pretokenised: bool = setting("Split at white space only, keeping punctuation.", False, advanced=True)
-    parallel: bool = setting("Use every core; the seed then no longer fixes the result.", False, advanced=True)
-
-    def check(self) -> None:
-        super().check()
-        if not self.size or len(set(self.size)) < len(self.size):
-            raise SettingError("Bad setting", "“size” takes one number, or several different ones.")

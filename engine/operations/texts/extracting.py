@@ -15,11 +15,11 @@ from engine.core.tables import Table
 from engine.files.source import open_source
 from engine.models.context import Context
 from engine.models.extra import load_model, require_models
+from engine.operations.texts.settings import ExtractSettings
+from engine.operations.texts.sources import text_sha256
+from engine.operations.vectors.occurrence_writing import finish_occurrences, fold
 from engine.operations.vectors.sentence_notes import length_notes, pooling_notes
-from engine.operations.vectors.settings import ExtractSettings
-from engine.operations.vectors.sources import text_sha256
 from engine.store.items import VectorItem
-from engine.store.occurrence_writing import finish_occurrences, fold
 from engine.store.partial_rows import PartialRows
 from engine.store.vector_writing import summary
 from engine.store.workspace import Workspace

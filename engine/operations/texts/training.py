@@ -11,7 +11,7 @@ from engine.core.tables import Table
 from engine.core.text import counted
 from engine.core.threads import parallel_map, thread_count
 from engine.files.source import open_source
-from engine.operations.vectors.settings import TrainSettings
+from engine.operations.texts.settings import TrainSettings
 from engine.store.items import VectorItem
 from engine.store.vector_writing import save_vectors, summary
 from engine.store.workspace import Workspace

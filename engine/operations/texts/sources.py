@@ -9,7 +9,7 @@ from engine.files.checksums import current_sha256
 from engine.files.source import archive_holding
 from engine.models.extra import load_model
 from engine.models.tap import HUB_PREFIX, Tap
-from engine.operations.vectors.settings import ExtractSettings
+from engine.operations.texts.settings import ExtractSettings
 from engine.store.items import VectorItem
 
 
