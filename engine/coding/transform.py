@@ -11,10 +11,9 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, damaged, row_lengths, unit_rows
 from engine.core.threads import blocks
+from engine.core.whitening import FLAT, whitening
 
 TRANSFORM_FILE = "transform.npz"
-# Directions with less than this share of the largest variance hold only float32 rounding.
-_FLAT = 1e-10
 _LAYER_NORM_EPSILON = 1e-5
 
 
@@ -82,7 +81,7 @@ class Transform:
     @cached_property
     def _colouring(self) -> Floats:
         assert self.whitening is not None
-        return np.linalg.pinv(self.whitening.astype(np.float64), rcond=_FLAT**0.5 / 10, hermitian=True)
+        return np.linalg.pinv(self.whitening.astype(np.float64), rcond=FLAT**0.5 / 10, hermitian=True)
 
     def save(self, folder: Path) -> None:
         np.savez(folder / TRANSFORM_FILE, **{name: part for name, part in asdict(self).items() if part is not None})
@@ -107,9 +106,7 @@ def zca_matrix(matrix: Floats, rows: Ints, mean: Floats) -> Floats:
     for block in _in_blocks(matrix, rows):
         block -= mean
         covariance += block.T @ block
-    variances, directions = np.linalg.eigh(covariance / len(rows))
-    kept = variances > _FLAT * variances.max()
-    return np.asarray((directions[:, kept] / np.sqrt(variances[kept])) @ directions[:, kept].T, np.float32)
+    return whitening(covariance / len(rows), is_symmetric=True)
 
 
 def _in_blocks(matrix: Floats, rows: Ints) -> Iterator[Floats]:

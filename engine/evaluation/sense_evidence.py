@@ -12,6 +12,7 @@ from scipy import optimize, sparse
 
 from engine.core.arrays import Floats, Ints, Sparse, row_lengths, unit_rows
 from engine.core.threads import blocks
+from engine.core.whitening import whitening
 from engine.evaluation.senses import BLOCK_PAIRS, Candidates, Tagged, membership, sparse_scores
 
 # The weights are fitted on one part in this many, up to so many instances, with evidence from the rest.
@@ -134,10 +135,8 @@ def _whitening(rows: Floats, means: Floats, members: Sparse) -> Floats:
     for block in blocks(len(chosen), BLOCK_PAIRS):
         offsets = rows[pairs.col[chosen[block]]] - means[pairs.row[chosen[block]]]
         scatter += offsets.T @ offsets
-    variances, axes = np.linalg.eigh(scatter)
     # With few rows the scatter is itself mostly noise.
-    floor = max(variances.mean(), 1e-12) * (SHRINKAGE + size / max(len(chosen), 1))
-    return np.asarray(axes / np.sqrt(variances + floor), np.float32)
+    return whitening(scatter, SHRINKAGE + size / max(len(chosen), 1))
 
 
 def _fit_weights(train: Tagged, count: int) -> Floats:

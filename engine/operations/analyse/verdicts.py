@@ -9,7 +9,7 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Row
 from engine.core.text import counted
-from engine.evaluation.expression import Expression, Space, express, sketch
+from engine.evaluation.other_model import Expression, Space, express, sketch
 from engine.evaluation.shared_words import same_occurrences
 from engine.knowledge.word_finder import WordFinder
 from engine.store.items import RunItem

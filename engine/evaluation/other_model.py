@@ -12,6 +12,7 @@ from scipy import special, stats
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.core.threads import blocks
+from engine.core.whitening import whitening
 
 TOP_WORDS = 24
 FEWEST_WORDS = 5
@@ -140,11 +141,10 @@ def _evened(matrix: Floats, rows: Ints, sample: Ints) -> Floats:
     drawn = np.asarray(matrix[rows[sample]], np.float32)
     mean = drawn.mean(axis=0, dtype=np.float64).astype(np.float32)
     drawn -= mean
-    variances, directions = np.linalg.eigh((drawn.T @ drawn).astype(np.float64) / len(drawn))
-    whitening = (directions / np.sqrt(variances + (variances.mean() or 1))).astype(np.float32)
+    evening = whitening(drawn.T @ drawn / len(drawn), shrinkage=1)
     evened = np.empty((len(rows), len(mean)), np.float32)
     for block in blocks(len(rows), 4_096):
-        evened[block] = (matrix[rows[block]] - mean) @ whitening
+        evened[block] = (matrix[rows[block]] - mean) @ evening
     lengths = row_lengths(evened)
     evened /= lengths.clip(min=np.median(lengths[sample]) or 1)[:, None]
     evened -= evened[sample].mean(axis=0)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from engine.evaluation.expression import Space, express
+from engine.evaluation.other_model import Space, express
 
 TOPICS, WORDS, DIMENSIONS = 60, 30, 48
 TOPIC_OF = np.repeat(np.arange(TOPICS), WORDS)
