@@ -30,10 +30,18 @@ class CodingSettings(Seeded):
         "Automatic is dlsc for word vectors, and pursuit for occurrences.", None, choices=METHODS
     )
     bases: int | None = setting(
-        "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.", None, low=1, high=MAX_BASES
+        "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.",
+        None,
+        low=1,
+        high=MAX_BASES,
+        automatic=True,
     )
-    nonzeros: int | None = setting("Active bases a word. Automatic is 50 from 300 dimensions up.", None, low=1)
-    penalty: float | None = setting("The sparsity penalty λ. Automatic follows “nonzeros”.", None, flag="lambda")
+    nonzeros: int | None = setting(
+        "Active bases a word. Automatic is 50 from 300 dimensions up.", None, low=1, automatic=True
+    )
+    penalty: float | None = setting(
+        "The sparsity penalty λ. Automatic follows “nonzeros”.", None, flag="lambda", automatic=True
+    )
     dictionary: str | None = setting(
         "Encode with this .npy or .safetensors file; learn nothing.", None, is_path=True, advanced=True
     )
@@ -44,10 +52,10 @@ class CodingSettings(Seeded):
     def check(self) -> None:
         super().check()
         if self.method == "pursuit" and self.penalty is not None:
-            raise SettingError("Bad setting", "“lambda” belongs to the lasso. For pursuit, give “nonzeros” instead.")
+            raise SettingError.about("lambda", "belongs to the lasso. For pursuit, give “nonzeros” instead.")
         if self.penalty is not None and self.penalty <= 0:
-            raise SettingError("Bad setting", f"“lambda” must be above 0, not {self.penalty:g}.")
+            raise SettingError.about("lambda", f"must be above 0, not {self.penalty:g}.")
         if self.penalty is not None and self.nonzeros is not None:
-            raise SettingError(
-                "Bad setting", "“lambda” and “nonzeros” both set the sparsity. Give one; a preset may give “lambda”."
+            raise SettingError.about(
+                "lambda", "and “nonzeros” both set the sparsity. Give one; a preset may give “lambda”."
             )

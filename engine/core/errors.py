@@ -1,6 +1,6 @@
 """Failures that a user can understand and act on."""
 
-from typing import Any
+from typing import Any, Self
 
 
 class UserError(Exception):
@@ -8,10 +8,12 @@ class UserError(Exception):
 
     exit_code = 1
 
-    def __init__(self, title: str, message: str) -> None:
+    def __init__(self, title: str, message: str, *, blames: str = "") -> None:
         super().__init__(f"{title}: {message}")
         self.title = title
         self.message = message
+        # The flag of the setting at fault, to which a form goes.
+        self.blames = blames
         # Where an unexpected error arose, which may have been in another process.
         self.traceback = ""
 
@@ -20,7 +22,7 @@ class UserError(Exception):
         return type(self), (self.title, self.message), self.__dict__
 
     def record(self) -> dict[str, Any]:
-        return {"title": self.title, "message": self.message, "exit_code": self.exit_code, "traceback": self.traceback}
+        return {name: getattr(self, name) for name in ("title", "message", "exit_code", "traceback", "blames")}
 
     @staticmethod
     def from_record(record: dict[str, Any]) -> "UserError":
@@ -28,7 +30,7 @@ class UserError(Exception):
         classes = (SettingError, InputError, NotFoundError, ConflictError, CancelledError)
         kind = next((each for each in classes if each.exit_code == record["exit_code"]), UserError)
         error = kind(record["title"], record["message"])
-        error.traceback = record.get("traceback", "")
+        error.traceback, error.blames = record.get("traceback", ""), record.get("blames", "")
         return error
 
 
@@ -36,6 +38,11 @@ class SettingError(UserError):
     """A setting is missing, out of range or at odds with another."""
 
     exit_code = 2
+
+    @classmethod
+    def about(cls, flag: str, complaint: str, title: str = "Bad setting") -> Self:
+        """An error that blames one setting. Its message is the quoted flag and then the complaint."""
+        return cls(title, f"“{flag}” {complaint}", blames=flag)
 
 
 class InputError(UserError):

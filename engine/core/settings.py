@@ -58,10 +58,12 @@ class Hints:
     is_output: bool = False
     # Whether an empty field means empty text, not the default.
     may_be_empty: bool = False
+    # Whether a value is worked out when none is given, as against doing without.
+    automatic: bool = False
 
 
 def setting(help: str, default: Any = MISSING, **hints: Any) -> Any:
-    """Declare a field of a `Settings` class. One with no default is required; None stands for automatic."""
+    """Declare a field of a `Settings` class. One with no default is required."""
     return field(default=default, metadata={"hints": Hints(help, **hints)})
 
 
@@ -127,7 +129,7 @@ class Option:
                 raise self._error(f"must be at most {hints.high:,}, not {one}")
 
     def _error(self, complaint: str) -> SettingError:
-        return SettingError("Bad setting", f"“{self.flag}” {complaint}.")
+        return SettingError.about(self.flag, f"{complaint}.")
 
 
 @dataclass(frozen=True, kw_only=True)

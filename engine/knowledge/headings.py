@@ -74,5 +74,5 @@ def roles_named(columns: Sequence[str]) -> list[str]:
     counts = [roles.count(role) for role in (START, END, RELATION, WEIGHT)]
     if counts[:2] != [1, 1] or max(counts) > 1 or sum(counts) + roles.count(SKIP) < len(roles):
         rule = "It needs start and end, and may have relation, weight and any number of skip"
-        raise SettingError("Bad setting", f"“columns” cannot be {','.join(columns)}. {rule}, in the file's order.")
+        raise SettingError.about("columns", f"cannot be {','.join(columns)}. {rule}, in the file's order.")
     return roles

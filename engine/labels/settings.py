@@ -19,14 +19,18 @@ ALL_LANGUAGES = "all"
 class LabelSettings(Seeded, InLanguage):
     labeller: str = setting("ranked weighs each base's top words; nppmi is the paper's.", "ranked", choices=LABELLERS)
     label_language: str | None = setting(
-        "The labels' language. Automatic is the words' own, if the graph can.", None, advanced=True
+        "The labels' language. Automatic is the words' own, if the graph can.", None, advanced=True, automatic=True
     )
     languages: tuple[str, ...] = setting(
         "For multilingual vectors: those to keep, as fr,it, or all.", (), advanced=True
     )
     vocabulary: int = setting("How many of the best-connected words to label with.", 50_000, low=2, advanced=True)
     concept_size: int | None = setting(
-        "A concept needs more words than this. Automatic suits the labeller.", None, low=0, advanced=True
+        "A concept needs more words than this. Automatic suits the labeller.",
+        None,
+        low=0,
+        advanced=True,
+        automatic=True,
     )
     support: int | None = setting(
         "For nppmi: fewest words shared with a concept. Scales with the data.", None, low=1, advanced=True
@@ -35,7 +39,7 @@ class LabelSettings(Seeded, InLanguage):
     def check(self) -> None:
         super().check()
         if "," in self.language or self.language.lower() == ALL_LANGUAGES:
-            raise SettingError("Bad setting", f"“language” takes one code. Give {self.language} as “languages”.")
+            raise SettingError.about("language", f"takes one code. Give {self.language} as “languages”.")
 
     @property
     def is_papers(self) -> bool:

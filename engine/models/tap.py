@@ -48,6 +48,6 @@ def parse_layers(text: str) -> tuple[int, ...]:
     for part in text.split(","):
         found = re.fullmatch(r"\s*(\d{1,3})\s*(?:[-–]\s*(\d{1,3})\s*)?", part)
         if not found or int(found[1]) > int(found[2] or found[1]):
-            raise SettingError("Bad setting", f"“layers” takes numbers or ranges, such as 8 or 9-12, not “{text}”.")
+            raise SettingError.about("layers", f"takes numbers or ranges, such as 8 or 9-12, not “{text}”.")
         layers.update(range(int(found[1]), int(found[2] or found[1]) + 1))
     return tuple(sorted(layers))

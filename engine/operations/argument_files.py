@@ -44,7 +44,7 @@ def _write_words(words: Any, stem: Path) -> Path:
         return _write_json(dict(words), stem)
     words = list(map(plain, words))
     if odd := [word for word in words if not isinstance(word, str | int)]:
-        raise SettingError("Bad setting", f"“words” holds {odd[0]!r:.40}, which is not text.")
+        raise SettingError.about("words", f"holds {odd[0]!r:.40}, which is not text.")
     return _write_json(list(map(str, words)), stem)
 
 

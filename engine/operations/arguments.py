@@ -32,7 +32,7 @@ def settings_from(
             advice = did_you_mean(get_close_matches(name, names)) or f" It takes: {', '.join(names) or 'nothing'}."
             raise SettingError("Bad setting", f"There is no setting “{name}”.{advice}")
         if known[name].name in values:
-            raise SettingError("Bad setting", f"“{known[name].flag}” is given twice.")
+            raise SettingError.about(known[name].flag, "is given twice.")
         values[known[name].name] = value
     given = {name: _unframed(known[name], value) for name, value in values.items() if value is not None}
     if "source" in given and "header" in known:
@@ -50,9 +50,7 @@ def _unframed(option: Option, value: Any) -> Any:
     if len(value.columns) == 1 and (needs_list or not has_named_rows(value)):
         return value.iloc[:, 0]
     if needs_list:
-        raise SettingError(
-            "Bad setting", f"“{option.flag}” takes one column of a data frame, not all {len(value.columns)}."
-        )
+        raise SettingError.about(option.flag, f"takes one column of a data frame, not all {len(value.columns)}.")
     return value
 
 

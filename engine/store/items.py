@@ -190,6 +190,7 @@ ITEM_TYPES: dict[str, type[Item]] = {each.kind: each for each in (KnowledgeItem,
 def check_name(name: str) -> None:
     if not 0 < len(name) <= MAX_NAME_LENGTH or not name.isprintable() or name != name.strip():
         rule = f"1 to {MAX_NAME_LENGTH} printable characters, with no space at either end"
-        raise SettingError("Bad name", f"A name has {rule}; “{name}” does not.")
+        raise SettingError("Bad name", f"A name has {rule}; “{name}” does not.", blames="name")
     if name.startswith(("-", ".")) or any(character in name for character in ",/\\"):
-        raise SettingError("Bad name", f"A name cannot start with - or . nor hold a comma or slash, as “{name}” does.")
+        message = f"A name cannot start with - or . nor hold a comma or slash, as “{name}” does."
+        raise SettingError("Bad name", message, blames="name")

@@ -109,7 +109,7 @@ class Workspace:
         check_name(name)
         if any(isinstance(item, item_type) and item.name == name for item in self.everything(drafts=True)):
             message = f"There is already a {item_type.noun} called “{name}”. Choose another name, or delete it first."
-            raise ConflictError("Name taken", message)
+            raise ConflictError("Name taken", message, blames="name")
 
     @contextmanager
     def create(

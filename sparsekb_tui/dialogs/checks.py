@@ -22,11 +22,12 @@ def check_option(session: Session, settings: Settings, option: Option) -> None:
     for one in value if option.is_list else [value] if value else []:
         if hints.item and not session.named(item_type := ITEM_TYPES[hints.item], one):
             known = did_you_mean([item.name for item in reversed(session.of_kind(item_type))])
-            raise NotFoundError(f"No such {item_type.noun}", f"Nothing is called “{one}”.{known}")
+            raise NotFoundError(f"No such {item_type.noun}", f"Nothing is called “{one}”.{known}", blames=option.flag)
         if hints.is_output and Path(one).is_file() and not getattr(settings, "overwrite", True):
-            raise ConflictError("File exists", f"{one} is already there. Choose another name, or set “overwrite”.")
+            message = f"{one} is already there. Choose another name, or set “overwrite”."
+            raise ConflictError("File exists", message, blames=option.flag)
         if hints.is_path and not hints.is_output and not can_be_read(settings, option, one):
-            raise NotFoundError("No such file", f"{one} does not exist. Ctrl+O browses.")
+            raise NotFoundError("No such file", f"{one} does not exist. Ctrl+O browses.", blames=option.flag)
 
 
 def first_step(session: Session, settings: type[Settings]) -> str:
@@ -43,4 +44,5 @@ def check_new_name(session: Session, command: str, settings: Settings) -> None:
     if (made := _MADE.get(command.split()[0])) and (name := getattr(settings, "name", None)):
         check_name(name)
         if session.named(made, name):
-            raise ConflictError("Name taken", f"There is already a {made.noun} called “{name}”. Choose another name.")
+            message = f"There is already a {made.noun} called “{name}”. Choose another name."
+            raise ConflictError("Name taken", message, blames="name")

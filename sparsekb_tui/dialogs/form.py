@@ -79,9 +79,7 @@ class Form(Dialog[None]):
             entry.placeholder = "none yet" if option.is_required else "not set" if hints.item else "default"
         else:
             how = "Ctrl+O browses" if hints.is_path else "with commas between" if option.is_list else ""
-            when_empty = (
-                "automatic" if "Automatic" in hints.help else "" if option.name in self._required else "optional"
-            )
+            when_empty = "automatic" if hints.automatic else "" if option.name in self._required else "optional"
             entry.placeholder = "; ".join(filter(None, (when_empty, how)))
         if entry.choices and text not in entry.choices:
             entry.text = entry.choices[-1]
@@ -161,7 +159,7 @@ class Form(Dialog[None]):
         elif not self._is_submitting:
             try:
                 if gaps:
-                    raise SettingError("Bad setting", f"“{self.fields.current.label}” needs a value.")
+                    raise SettingError.about(self.fields.current.label, "needs a value.")
                 typed = {name: self._value(self.options[name], text) for name, text in self._texts().items()}
                 settings = self.settings.from_values({**self.values, **typed})
                 for option in self.options.values():
@@ -192,8 +190,7 @@ class Form(Dialog[None]):
             return self.session.complain(error)
         self._is_submitting = False
         self._say(f"✗ {error.title}. {error.message}", is_error=True)
-        blamed = (name for name, option in self.options.items() if error.message.startswith(f"“{option.flag}”"))
-        if name := next(blamed, "name" if "name" in error.title.lower() and "name" in self.options else None):
+        if name := next((name for name, option in self.options.items() if option.flag == error.blames), None):
             self.fields.go_to(self.entries[name])
         return None
 

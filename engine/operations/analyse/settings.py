@@ -33,7 +33,9 @@ class ContrastSettings(Seeded, RunSettings):
 @dataclass(frozen=True, kw_only=True)
 class ProfileSettings(RunSettings):
     words: tuple[str, ...] = setting("The words, such as nurse,pilot,judge, or a file of them.")
-    bases: tuple[int, ...] = setting("The bases' numbers. Automatic is those that the words use most.", (), low=0)
+    bases: tuple[int, ...] = setting(
+        "The bases' numbers. Automatic is those that the words use most.", (), low=0, automatic=True
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +55,7 @@ class EditSettings(Seeded, RunSettings):
         if not self.factors():
             raise SettingError("Nothing to edit", "Give the numbers of some bases in “remove” or “scale”.")
         if bool(self.words) != bool(self.against):
-            raise SettingError("Bad setting", "“words” and “against” are two sets to compare. Give both or neither.")
+            raise SettingError.about("words", "and “against” are two sets to compare. Give both or neither.")
         if (self.targets or self.other_targets) and not (self.targets and self.other_targets and self.words):
             raise SettingError("Bad setting", "WEAT needs all of “targets”, “other-targets”, “words” and “against”.")
 
@@ -67,8 +69,8 @@ class EditSettings(Seeded, RunSettings):
                 if base < 0 or not math.isfinite(factor):
                     raise ValueError
             except ValueError:
-                message = f"“scale” takes a base's number and its factor, as in 12:0.5, not “{text}”."
-                raise SettingError("Bad setting", message) from None
+                message = f"takes a base's number and its factor, as in 12:0.5, not “{text}”."
+                raise SettingError.about("scale", message) from None
             if factors.setdefault(base, factor) != factor:
                 raise SettingError("Bad setting", f"Base {base} is to be changed in two ways. Name it once.")
         return factors

@@ -63,8 +63,8 @@ def enrich(workspace: Workspace, settings: EnrichSettings, progress: Progress) -
 
 def _check(source: VectorItem, settings: EnrichSettings) -> None:
     if (settings.size or 0) > (dimensions := source.facts.dimensions):
-        message = f"“size” is {settings.size:,}, but “{source.name}” has only {dimensions:,} dimensions to keep."
-        raise SettingError("Bad setting", message)
+        message = f"is {settings.size:,}, but “{source.name}” has only {dimensions:,} dimensions to keep."
+        raise SettingError.about("size", message)
     if source.facts.unit == "sentence":
         message = f"The rows of “{source.name}” are sentences, which no edge joins. Extract a row for each word."
         raise InputError("Not word vectors", message)

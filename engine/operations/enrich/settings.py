@@ -41,7 +41,7 @@ class EnrichSettings(MethodSettings, _EnrichInputs):
     def check(self) -> None:
         super().check()
         if self.disjoint and not self.pairs:
-            raise SettingError("Bad setting", "“disjoint” needs files of rated “pairs”, whose words lose their edges.")
+            raise SettingError.about("disjoint", "needs files of rated “pairs”, whose words lose their edges.")
         if self.languages and self.method == "published":
             raise SettingError("Bad setting", "The published method keeps to one language. Leave “languages” out.")
 

@@ -26,7 +26,7 @@ _SPAN = [Column(key, key, "int", hidden=True) for key in ("start", "end")]
 def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progress) -> list[Table]:
     run, sentence = open_run(workspace, workspace.item(RunItem, settings.run)), settings.sentence
     if len(sentence) > MAX_PASSAGE:
-        raise SettingError("Bad setting", f"“sentence” takes up to {MAX_PASSAGE:,} characters.")
+        raise SettingError.about("sentence", f"takes up to {MAX_PASSAGE:,} characters.")
     _require_words(whole_words(sentence))
     source = workspace.input_of(run.item, VectorItem)
     if source and source.facts.tap:
@@ -55,7 +55,7 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
 
 def _require_words(context: Context) -> None:
     if not context.spans:
-        raise SettingError("Bad setting", "“sentence” holds no word.")
+        raise SettingError.about("sentence", "holds no word.")
 
 
 def _in_context(

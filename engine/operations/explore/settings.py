@@ -9,11 +9,12 @@ from engine.operations.runs.settings import RunSettings
 @dataclass(frozen=True, kw_only=True)
 class BaseSettings(RunSettings):
     base: int = setting("The base's number.", positional=True, low=0)
-    words: int | None = setting("How many of its words to list. Automatic is 30.", None, low=1)
+    words: int | None = setting("How many of its words to list. Automatic is 30.", None, low=1, automatic=True)
     against: tuple[str, ...] = setting(
         "Runs to find its best match in. Automatic is four, like data first.",
         (),
         item="run",
+        automatic=True,
     )
 
 

@@ -38,4 +38,4 @@ class CoherenceSettings(SamplingSettings):
         if bool(self.run) == bool(self.groups):
             raise SettingError("Bad setting", "Give either a run, or “groups” and “kb”.")
         if self.groups and not self.kb:
-            raise SettingError("Bad setting", "“groups” needs “kb”, the knowledge base to search.")
+            raise SettingError.about("groups", "needs “kb”, the knowledge base to search.")

@@ -22,7 +22,7 @@ def extract_for(workspace: Workspace, description: Description, settings: BuildS
     """Make a vector set with the run's name, unless an earlier try has made it already."""
     model = settings.model or description.model
     if not model:
-        raise SettingError("Model needed", "“model” is needed, as the autoencoder's files do not name theirs.")
+        raise SettingError.about("model", "is needed, as the autoencoder's files do not name theirs.", "Model needed")
     if not description.hook:
         raise InputError(
             "Layer unknown",

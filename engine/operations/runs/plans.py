@@ -105,10 +105,8 @@ def _layers(workspace: Workspace, settings: StudySettings) -> tuple[list[Step], 
     source = {"text": settings.text, "model": settings.model}
     if settings.vectors and not settings.text:
         if (item := workspace.item(VectorItem, settings.vectors)).operation != "vectors extract":
-            message = (
-                f"“layers” needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."
-            )
-            raise SettingError("Bad setting", message)
+            message = f"needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."
+            raise SettingError.about("layers", message)
         check_sources(item, ExtractSettings.from_values(item.settings))
         source = {**item.settings, "hook": None}
     whole = ExtractSettings.from_values({**source, "name": settings.name, "layers": settings.layers, "each": True})

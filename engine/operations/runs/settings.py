@@ -45,7 +45,11 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
         "Scale each vector to length 1 first. Automatic: for occurrences.", None, advanced=True
     )
     per_word: int | None = setting(
-        "Learn from at most this many occurrences of a word. Automatic is 12.", None, low=1, advanced=True
+        "Learn from at most this many occurrences of a word. Automatic is 12.",
+        None,
+        low=1,
+        advanced=True,
+        automatic=True,
     )
     learn_on: str = setting(
         "The words that the dictionary is made from.", "vocabulary", choices=("vocabulary", "all"), advanced=True
@@ -71,15 +75,15 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
 
     def _check_source(self) -> None:
         if self.text and not self.autoencoder:
-            raise SettingError("Bad setting", "“text” needs “autoencoder”. Otherwise, run “vectors extract” first.")
+            raise SettingError.about("text", "needs “autoencoder”. Otherwise, run “vectors extract” first.")
         if bool(self.vectors) == bool(self.text):
             complaint = "must be left empty when “text” is given" if self.text else "needs a value"
-            raise SettingError("Bad setting", f"“vectors” {complaint}.")
+            raise SettingError.about("vectors", f"{complaint}.")
         if self.model and not self.text:
-            raise SettingError("Bad setting", "“model” is used only with “text”.")
+            raise SettingError.about("model", "is used only with “text”.")
         flags = [each.flag for each in self.options() if each.name in _LEARNING and getattr(self, each.name)]
         if self.autoencoder and flags:
-            raise SettingError("Bad setting", f"“{flags[0]}” must be left out: an autoencoder encodes in its own way.")
+            raise SettingError.about(flags[0], "must be left out: an autoencoder encodes in its own way.")
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:
@@ -96,7 +100,9 @@ class StudySettings(BuildSettings, Writing):
     fixed: ClassVar = ("method", "dictionary", "autoencoder", "check_fit")
 
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
-    methods: tuple[str, ...] = setting("A run for each. Automatic is dlsc, kmeans and gmpo.", (), choices=METHODS)
+    methods: tuple[str, ...] = setting(
+        "A run for each. Automatic is dlsc, kmeans and gmpo.", (), choices=METHODS, automatic=True
+    )
     layers: str | None = setting(
         "Compare these layers, such as 0,4,8,12, with the default method.", None, advanced=True
     )
@@ -114,12 +120,12 @@ class StudySettings(BuildSettings, Writing):
         if (self.text or self.model) and not (self.text and self.model and self.layers):
             raise SettingError("Bad setting", "“text”, “model” and “layers” go together.")
         if not (self.vectors or self.text):
-            raise SettingError("Bad setting", "“vectors” needs a value, unless you give “text”, “model” and “layers”.")
+            raise SettingError.about("vectors", "needs a value, unless you give “text”, “model” and “layers”.")
 
     def check(self) -> None:
         super().check()
         if self.sparsities and self.lambdas:
-            raise SettingError("Bad setting", "“sparsities” and “lambdas” both set the sparsity. Give one.")
+            raise SettingError.about("sparsities", "and “lambdas” both set the sparsity. Give one.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +142,7 @@ class CodesImportSettings(LabelSettings, _CodeFiles):
     def check(self) -> None:
         super().check()
         if self.words and self.contexts:
-            raise SettingError("Bad setting", "“words” and “contexts” both say what the rows are. Give one.")
+            raise SettingError.about("words", "and “contexts” both say what the rows are. Give one.")
 
 
 @dataclass(frozen=True, kw_only=True)

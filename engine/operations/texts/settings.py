@@ -25,16 +25,18 @@ class ExtractSettings(Seeded):
     limit: int | None = setting("Read only this many lines from the top.", None, low=1)
     each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
-    window: int | None = setting("The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True)
+    window: int | None = setting(
+        "The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True, automatic=True
+    )
     start_token: bool = setting("Give a model like GPT-2 a start token before each line.", True, advanced=True)
     exact: bool = setting("Keep full precision even where the hardware has bfloat16.", False, advanced=True)
 
     def check(self) -> None:
         super().check()
         if self.tap().layers and self.hook:
-            raise SettingError("Bad setting", "“layers” and “hook” both say where rows come from. Give one.")
+            raise SettingError.about("layers", "and “hook” both say where rows come from. Give one.")
         if self.each and not self.layers:
-            raise SettingError("Bad setting", "“each” needs “layers”, such as 0,4,8,12.")
+            raise SettingError.about("each", "needs “layers”, such as 0,4,8,12.")
 
     def tap(self) -> Tap:
         return Tap.of(self.model, self.layers, hook=self.hook, window=self.window, start_token=self.start_token)
@@ -66,4 +68,4 @@ class TrainSettings(Seeded):
     def check(self) -> None:
         super().check()
         if not self.size or len(set(self.size)) < len(self.size):
-            raise SettingError("Bad setting", "“size” takes one number, or several different ones.")
+            raise SettingError.about("size", "takes one number, or several different ones.")

@@ -24,9 +24,9 @@ class VectorImportSettings(Settings):
     def check(self) -> None:
         super().check()
         if self.contexts and (self.words or self.limit):
-            raise SettingError("Bad setting", "“contexts” names every row, so leave “words” and “limit” empty.")
+            raise SettingError.about("contexts", "names every row, so leave “words” and “limit” empty.")
         if (self.model or self.layers) and not (self.model and self.layers and self.contexts):
-            raise SettingError("Bad setting", "“model” and “layers” go together, and only with “contexts”.")
+            raise SettingError.about("model", "and “layers” go together, and only with “contexts”.")
         if self.layers:
             parse_layers(self.layers)
 
