@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.core.errors import SettingError
+from engine.files.python_data import save_records
 
 
 def is_frame(value: Any) -> bool:
@@ -30,8 +31,12 @@ def write_argument(data: Any, stem: Path) -> Path | None:
     """`stem` is named after the setting. None if the data is of no kind that could stand for a file."""
     if stem.name == "words" and not is_frame(data):
         return _write_words(plain(data), stem)
-    if stem.name == "contexts" and is_frame(data):
-        return _write_items(_records(data), stem)
+    if stem.name in ("text", "corpus", "contexts"):
+        if not isinstance(data, Iterable) or isinstance(data, Mapping | bytes):
+            return None
+        if stem.name != "contexts" and isinstance(data, list | tuple):  # Sentences as lists of words.
+            data = [" ".join(map(str, item)) if is_sequence(item) else item for item in data]
+        return path if save_records(data, path := stem.with_suffix(".json")) else None
     return _write(data, stem)
 
 
@@ -46,16 +51,6 @@ def _write_words(words: Any, stem: Path) -> Path:
     if odd := [word for word in words if not isinstance(word, str | int)]:
         raise SettingError.about("words", f"holds {odd[0]!r:.40}, which is not text.")
     return _write_json(list(map(str, words)), stem)
-
-
-def _records(frame: Any) -> list[dict[str, Any]]:
-    """A frame's rows, without their empty cells. As CSV, a sentence could be too long, or pass for a comment."""
-    frame = frame.reset_index() if has_named_rows(frame) else frame
-    rows = frame.astype(object).where(frame.notna(), None).to_dict("records")
-    return [
-        {str(key): cell if is_sequence(cell) else str(cell) for key, cell in row.items() if cell is not None}
-        for row in rows
-    ]
 
 
 def _write(data: Any, stem: Path) -> Path | None:
@@ -87,12 +82,8 @@ def _write_items(items: list[Any], stem: Path) -> Path | None:
     """Lines of text, records, rows of numbers, or rows of a table."""
     import numpy as np
 
-    if stem.name in ("text", "corpus") and all(map(is_sequence, items)):  # Sentences as lists of words.
-        items = [" ".join(map(str, item)) for item in items]
     if all(isinstance(item, str) for item in items):
         return _write_lines((" ".join(item.splitlines()) for item in items), stem.with_suffix(".txt"))
-    if stem.name == "contexts":
-        return _write_json(items, stem)
     if all(isinstance(item, Mapping) for item in items):
         return _write_lines((json.dumps(item, default=plain) for item in items), stem.with_suffix(".jsonl"))
     if not all(is_sequence(item) and len(item) for item in items):

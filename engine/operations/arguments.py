@@ -35,7 +35,7 @@ def settings_from(
             raise SettingError.about(known[name].flag, "is given twice.")
         values[known[name].name] = value
     given = {name: _unframed(known[name], value) for name, value in values.items() if value is not None}
-    if "source" in given and "header" in known:
+    if "source" in given and "lexicon" in known:
         given = _as_edges(given)
     elif "source" in given and "words" in known and "words" not in given:
         given |= _words_apart(given["source"])
@@ -44,7 +44,7 @@ def settings_from(
 
 def _unframed(option: Option, value: Any) -> Any:
     """A data frame's one column, where a list is wanted. Its heading must not pass for a word."""
-    needs_list = option.name in ("text", "corpus") or (option.is_list and not option.hints.is_path)
+    needs_list = option.is_list and not option.hints.is_path
     if not (is_frame(value) and (needs_list or option.name == "words")):
         return value
     if len(value.columns) == 1 and (needs_list or not has_named_rows(value)):

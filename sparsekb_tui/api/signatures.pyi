@@ -13,7 +13,7 @@ class Workspace(BaseWorkspace):
         """Download and import ConceptNet 5.6 and GloVe 6B (1.3 GB)."""
     def kb_import(self, source: Any, join: Any = (), *, name: str, languages: Sequence[str] | str = (), columns: Sequence[str] | str = (), relation: str | None = None, lexicon: bool = False, header: bool | None = None, merge_senses: bool = False, language: str = 'en', member: str | None = None) -> Result:
         """Import ConceptNet or your own graph."""
-    def vectors_import(self, source: Any, *, name: str, member: str | None = None, words: Any = None, contexts: Any = None, limit: int | None = None, allow_pickle: bool = False, model: str | None = None, layers: str | None = None) -> Result:
+    def vectors_import(self, source: Any, *, name: str, member: str | None = None, words: Any = None, contexts: Any = None, limit: int | None = None, columns: Sequence[str] | str = (), header: bool | None = None, allow_pickle: bool = False, model: str | None = None, layers: str | None = None) -> Result:
         """Import word vectors or a model's token table."""
     def vectors_extract(self, text: Any, *, model: Any, name: str, layers: str | None = None, unit: Literal['word', 'piece', 'sentence'] = 'word', per_word: int = 200, limit: int | None = None, seed: int = 0, each: bool = False, hook: str | None = None, window: int | None = None, start_token: bool = True, exact: bool = False) -> Result:
         """Run a model over your text, keeping a row for each word in context."""

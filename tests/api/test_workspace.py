@@ -109,15 +109,11 @@ def test_a_data_frames_text_stays_whole_and_its_heading_is_no_word(ws, settings,
     ws.vectors_import(np.eye(2), contexts=frame, name="uses")
     assert ws.vectors("uses")[0] == ["a", "y"]
     assert [row["word"] for row in ws.profile("greedy", words=pandas.DataFrame({"boat3": ["boat1"]}))] == ["boat1"]
-    assert (
-        Path(settings("vectors train", pandas.DataFrame({"text": ["a, b"]}), name="x").corpus).read_text() == "a, b\n"
-    )
-    with pytest.raises(SettingError, match="one column"):
-        settings("vectors train", frame, name="x")
+    assert json.loads(Path(settings("vectors train", frame, name="x").corpus).read_text()) == frame.to_dict("records")
 
 
 def test_sentences_may_be_lists_of_words(settings):
-    assert Path(settings("vectors train", [["a", "b"], ["c"]], name="x").corpus).read_text() == "a b\nc\n"
+    assert json.loads(Path(settings("vectors train", [["a", "b"], ["c"]], name="x").corpus).read_text()) == ["a b", "c"]
 
 
 def test_arguments_outlive_a_killed_call_only_while_its_job_needs_them(filled):

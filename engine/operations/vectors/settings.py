@@ -17,6 +17,8 @@ class VectorImportSettings(Settings):
     )
     contexts: str | None = setting("For .npy activations: a file with each row's sentence.", None, is_path=True)
     limit: int | None = setting("Read only this many words from the top.", None, low=1)
+    columns: tuple[str, ...] = setting("Only if asked for: what each column holds, such as skip,word,vector.", ())
+    header: bool | None = setting("Whether a table's first row names its columns.", None, advanced=True)
     allow_pickle: bool = setting("Load gensim's own files, which can run any code.", False, advanced=True)
     model: str | None = setting("With contexts: the model they came from, for “read”.", None, advanced=True)
     layers: str | None = setting("With a model: the layers they came from, such as 9-12.", None, advanced=True)

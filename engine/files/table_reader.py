@@ -1,0 +1,211 @@
+"""The one reader of tables: separated text, JSON, Parquet, Arrow or Python's own data, as named columns."""
+
+import io
+import os
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from math import isnan
+from statistics import mode
+from typing import Any
+
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+from engine.core.text import counted, printable
+from engine.files.cells import Row, heading_key
+from engine.files.delimited import read_lines
+from engine.files.headers import find_header, is_index, is_unnamed, title_rows
+from engine.files.json_values import is_json, json_values
+from engine.files.python_data import records_of
+from engine.files.separated import NO_SEPARATOR, Dialect, HeaderTest, Line, dialect_of_prose, dialect_of_words
+from engine.files.source import Source, open_source
+
+ARROW = re.compile(rb"PAR1[\x00-\x1f]|ARROW1\x00|\xff\xff\xff\xff")
+
+_SAMPLE_ROWS = 1000
+_SHOWN_ROWS, _SHOWN_WIDTH = 3, 100
+_OTHER_FORMATS = {
+    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file",
+    rb"%PDF-": "a PDF document",
+    rb"\{\\rtf": "an RTF document",
+    rb"SQLite format 3": "an SQLite database",
+    rb"\x89HDF": "an HDF5 file",
+    rb"\x93NUMPY": "a NumPy array",
+    rb"\x80[\x02-\x05]": "a Python pickle",
+    rb"FEA1": "a Feather file of version 1",
+    rb"RD[XA]\d\n|X\n\x00\x00": "one of R's own files",
+    rb"<stata_dta>|\$FL[23]@": "a Stata or SPSS file",
+    rb"(?s).{257}ustar": "a tar archive",
+}
+
+
+@dataclass
+class InputTable:
+    """Iterating gives each row once, with as many cells as the table is wide."""
+
+    name: str
+    # What the rows' numbers count: “Line”, “Item” or “Row”.
+    unit: str
+    # None where the source has no header.
+    headings: list[str] | None
+    # The first rows, and all rows, with the cells that they were written with.
+    sample: list[Row]
+    rows: Iterator[Row]
+    # The rows above the header or the data.
+    titles: list[Row] = field(default_factory=list)
+    # Of separated text: how it is written, and the lines of the comments that have been passed.
+    dialect: Dialect | None = None
+    comments: list[int] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        lengths = [len(cells) for _, cells in reversed(self.sample)]
+        self.width = len(self.headings) if self.headings else mode(lengths or [0])
+
+    def __iter__(self) -> Iterator[Row]:
+        for number, cells in self.rows:
+            if len(cells) != self.width:
+                if any(str(cell).strip() for cell in cells[self.width :]):
+                    advice = "Put quotes round a cell that holds the separator." * bool(self.dialect)
+                    fault = f"{self.unit} {number:,} has {len(cells):,} cells, not {self.width:,}."
+                    raise InputError("Malformed row", f"{fault} {advice}".strip())
+                cells = cells[: self.width] + [""] * (self.width - len(cells))
+            yield number, cells
+
+    @property
+    def notes(self) -> list[str]:
+        if not self.titles:
+            return []
+        return [f"Skipped {counted(len(self.titles), 'line')} of title in {self.name}: “{_shown(self.titles[0][1])}”."]
+
+    def cells(self, place: int) -> list[Any]:
+        """The filled cells of a column in the first rows."""
+        return [cells[place] for _, cells in self.sample if place < len(cells) and cells[place] != ""]
+
+    def places(self) -> list[int]:
+        """The columns that hold data: neither empty, nor the numbers that pandas and R give their rows."""
+        filled = (place for place in range(self.width) if self.cells(place))
+        return [place for place in filled if not (self.headings and is_index(self.headings[place], self.cells(place)))]
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these headings that the table has, whatever its case and punctuation."""
+        exact = self.headings or []
+        keys = list(map(heading_key, exact))
+        found = (
+            exact.index(name) if name in exact else keys.index(heading_key(name))
+            for name in names
+            if name in exact or (heading_key(name) or None) in keys
+        )
+        return next(found, None)
+
+    def doubt(self, title: str, cause: str, advice: str) -> InputError:
+        """The error that shows the first rows. `advice` names the flag that would settle the matter."""
+        first = [self.headings] * bool(self.headings) + [cells for _, cells in self.sample]
+        shown = "".join(f"  {_shown(cells or [])}\n" for cells in first[:_SHOWN_ROWS])
+        return InputError(title, f"{cause} {self.name} starts:\n{shown}{advice}")
+
+
+@contextmanager
+def open_table(
+    data: Any, progress: Progress, is_header: HeaderTest, header: bool | None = None, is_prose: bool = False
+) -> Iterator[InputTable]:
+    """The table at a path, or that of a data frame, a Series, or a list of rows, dictionaries or single values."""
+    if isinstance(data, str | os.PathLike):
+        with open_source(os.fspath(data), progress) as source:
+            yield read_table(source, is_header, header, is_prose)
+    else:
+        yield table_of_records("The data", "Item", enumerate(records_of(data), 1), is_header, header)
+
+
+def is_table(source: Source, is_header: HeaderTest) -> bool:
+    """Whether a source that may be running text is a table. Nothing is taken from its stream."""
+    start = source.stream.peek()
+    _check_format(source)
+    return bool(ARROW.match(start) or is_json(start) or dialect_of_prose(first_lines(start), is_header))
+
+
+def read_table(source: Source, is_header: HeaderTest, header: bool | None = None, is_prose: bool = False) -> InputTable:
+    """`header` is the user's word on whether there is one. With `is_prose`, cells may be sentences and stay exact."""
+    start = source.stream.peek()
+    _check_format(source)
+    if ARROW.match(start):
+        return table_of_records(source.name, "Row", enumerate(_arrow_records(source), 1), is_header)
+    if is_json(start):
+        return table_of_records(source.name, *json_values(source.stream), is_header, header)
+    lines = first_lines(start)
+    dialect = dialect_of_prose(lines, is_header) if is_prose else dialect_of_words(lines)
+    dialect = dialect or Dialect(NO_SEPARATOR, 1, is_prose=True, has_quotes=bool(header), is_padded=False)
+    comments: list[int] = []
+    table = table_of_rows(source.name, "Line", dialect.rows(read_lines(source.stream), comments), is_header, header)
+    table.dialect, table.comments = dialect, comments
+    return table
+
+
+def first_lines(start: bytes) -> list[Line]:
+    """The lines of a file's first bytes, to judge it by. Any fault in them is reported when they are read."""
+    lines = io.TextIOWrapper(io.BytesIO(start), encoding="utf-8-sig", errors="replace")
+    return list(enumerate((line.removesuffix("\n") for line in islice(lines, _SAMPLE_ROWS)), 1))
+
+
+def table_of_rows(
+    name: str, unit: str, rows: Iterable[Row], is_header: HeaderTest, header: bool | None = None
+) -> InputTable:
+    """Rows whose first may be a title or a header."""
+    rows = iter(rows)
+    sample = list(islice(rows, _SAMPLE_ROWS))
+    place = find_header([cells for _, cells in sample], is_header, header)
+    if place is None:
+        place = title_rows([cells for _, cells in sample], header) if unit == "Line" else 0
+        return InputTable(name, unit, None, sample[place:], chain(sample[place:], rows), sample[:place])
+    written, titles = sample[place][1], sample[:place]
+    # Files that were joined end to end repeat their header.
+    sample = [row for row in sample[place + 1 :] if row[1] != written or len(written) == 1]
+    rows = (row for row in rows if row[1] != written or len(written) == 1)
+    headings = [""] * is_unnamed(written, [cells for _, cells in sample]) + [str(cell).strip() for cell in written]
+    return InputTable(name, unit, headings, sample, chain(sample, rows), titles)
+
+
+def table_of_records(
+    name: str, unit: str, records: Iterable[tuple[int, Any]], is_header: HeaderTest, header: bool | None = None
+) -> InputTable:
+    """Dictionaries name their columns, lists are rows as they stand, and any other value is a row of one cell."""
+    records = iter(records)
+    first = list(islice(records, _SAMPLE_ROWS))
+    keys = list(dict.fromkeys(key for _, record in first if isinstance(record, Mapping) for key in record))
+
+    def rows() -> Iterator[Row]:
+        for number, record in chain(first, records):
+            if isinstance(record, Mapping) != bool(keys) and record is not None:
+                raise InputError("Malformed row", f"{unit} {number:,} is not a record like the others.")
+            values = map((record or {}).get, keys) if keys else record if isinstance(record, list | tuple) else [record]
+            cells = ["" if value is None or (type(value) is float and isnan(value)) else value for value in values]
+            if len(cells) == 1 or any(cell != "" for cell in cells):
+                yield number, cells
+
+    if not keys:
+        has_rows = any(isinstance(record, list | tuple) for _, record in first)
+        return table_of_rows(name, unit, rows(), is_header, header if has_rows else False)
+    rest = rows()
+    sample = list(islice(rest, _SAMPLE_ROWS))
+    return InputTable(name, unit, list(map(str, keys)), sample, chain(sample, rest))
+
+
+def _arrow_records(source: Source) -> Iterator[dict[str, Any]]:
+    from engine.files.arrow_batches import arrow_batches  # Slow to load.
+
+    for batch in arrow_batches(source):
+        names, columns = batch.schema.names, [column.to_pylist() for column in batch.columns]
+        yield from (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
+
+
+def _check_format(source: Source) -> None:
+    for magic, kind in _OTHER_FORMATS.items():
+        if re.match(magic, source.stream.peek()):
+            advice = "Save what it holds as UTF-8 text, CSV, JSON Lines or Parquet."
+            raise InputError("Cannot read this format", f"{source.name} is {kind}. {advice}")
+
+
+def _shown(cells: Sequence[Any]) -> str:
+    text = printable(" | ".join(str(cell)[:40] for cell in cells[:_SHOWN_WIDTH]).strip(" |"))
+    return text[:_SHOWN_WIDTH] + "…" * (len(text) > _SHOWN_WIDTH)
