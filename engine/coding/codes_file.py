@@ -15,10 +15,9 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
-from engine.files.array_files import check_archive
+from engine.files.array_files import check_archive, map_matrix
 from engine.files.source import open_source, zip_members
 from engine.vectors.batches import BATCH_BYTES, MAX_WORDS, excerpt, first_rows
-from engine.vectors.numpy_format import map_matrix
 from engine.vectors.occurrence_index import MAX_ROWS
 from engine.vectors.reading import read_vectors
 from engine.vectors.recognition import recognise

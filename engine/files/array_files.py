@@ -1,6 +1,7 @@
-"""Array files: writing those too large to hold in memory, and checking the sizes that a user's files declare."""
+"""Array files: writing those too large to hold in memory, and mapping a user's with the sizes checked."""
 
 import math
+import os
 import shutil
 import zipfile
 from collections.abc import Callable, Iterator
@@ -12,11 +13,13 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from engine.core.errors import UserError
-from engine.files.source import too_large, unpacked_limit
+from engine.core.errors import InputError, UserError
+from engine.files.source import Source, too_large, unpacked_limit
 
 # An array with no rows may still have so many columns.
 _EMPTY_AXIS = 1 << 20
+# Without its sign, a bfloat16 from 1e-9 to 1e5 has these bits. Counts and quantised values do not crowd there.
+_FLOAT_BITS = range(0x3080, 0x47C0)
 
 
 @contextmanager
@@ -53,14 +56,55 @@ def read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.d
     return shape, is_fortran, kind
 
 
-def check_archive(path: Path) -> None:
-    """Refuse a zip of arrays that unpacks to too much, before a library loads it. ValueError if it is damaged."""
+def map_npy(source: Source, scratch: Path | None = None) -> NDArray[Any]:
+    """Map a user's .npy file without ever unpickling it. `scratch` is a folder with room to unpack it."""
+    with source.seekable(scratch) as file:
+        try:
+            shape, is_fortran, kind = read_header(file, os.fstat(file.fileno()).st_size)
+            if kind == np.dtype("V2"):  # All that NumPy records of bfloat16.
+                import ml_dtypes
+
+                kind = np.dtype(ml_dtypes.bfloat16)
+            return np.memmap(file, kind, "r", file.tell(), shape, "F" if is_fortran else "C")
+        except (ValueError, OverflowError) as error:
+            message = f"{source.name} is cut short, damaged or holds Python objects. Save it as a plain float matrix."
+            raise InputError("Cannot read the matrix", message) from error
+
+
+def map_matrix(source: Source, scratch: Path | None = None) -> NDArray[Any]:
+    """Map a user's .npy file of real numbers in two dimensions."""
+    check_numbers(matrix := map_npy(source, scratch), source.name)
+    return matrix
+
+
+def holds_floats(array: Any) -> bool:
+    return bool(array.dtype.kind == "f" or array.dtype.name == "bfloat16")
+
+
+def check_numbers(array: Any, name: str, axes: tuple[int, ...] = (2,)) -> None:
+    """Refuse an array that has another number of axes, or holds anything but real numbers."""
+    if len(array.shape) not in axes or not (holds_floats(array) or array.dtype.kind in "iu"):
+        message = f"{name} holds {array.dtype} in the shape {array.shape}. Save a matrix of real numbers."
+        raise InputError("Not a matrix", message)
+    if array.dtype.kind in "iu" and array.dtype.itemsize == 2 and all(array.shape):
+        sizes = np.ravel(array[: min(array.shape[0], 16)]) & 0x7FFF
+        sizes = sizes[sizes > 0]
+        if np.count_nonzero((sizes >= _FLOAT_BITS.start) & (sizes < _FLOAT_BITS.stop)) > 0.95 * len(sizes):
+            message = f"{name} holds {array.dtype} values such as {sizes[0]}, which are the bits of bfloat16 numbers."
+            advice = "Save it as floats: (x.astype('uint32') << 16).view('float32'), or tensor.float() in PyTorch."
+            raise InputError("bfloat16 saved as integers", f"{message} {advice}")
+
+
+def check_archive(path: Path) -> int:
+    """The unpacked size of a zip of arrays, refused if too much for a library to load. ValueError if it is damaged."""
     with zipfile.ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > (limit := unpacked_limit(path.stat().st_size)):
+        size = sum(member.file_size for member in archive.infolist())
+        if size > (limit := unpacked_limit(path.stat().st_size)):
             raise too_large(path, limit)
         for member in (member for member in archive.infolist() if member.filename.endswith(".npy")):
             with archive.open(member) as file:
                 read_header(file, member.file_size)
+    return size
 
 
 def check_room(folder: Path, needed: int, advice: str) -> None:

@@ -1,5 +1,7 @@
 """Checksums that are cheap to ask for again."""
 
+import hashlib
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
@@ -11,6 +13,11 @@ def current_sha256(path: Path) -> str:
     status = path.stat()
     # A copy can restore the time of modification, but not that of the last change.
     return _sha256(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+def joint_sha256(files: Iterable[Path]) -> str:
+    """Of the contents of some files in their order, whatever their names."""
+    return hashlib.sha256("".join(map(current_sha256, files)).encode()).hexdigest()
 
 
 @lru_cache(maxsize=1_024)

@@ -10,9 +10,9 @@ import numpy as np
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.files.array_files import map_matrix
 from engine.files.source import Source, open_source, zip_members
 from engine.vectors.batches import Batch, in_batches
-from engine.vectors.numpy_format import map_matrix
 from engine.vectors.recognition import recognise
 from engine.vectors.text_format import TextVectors
 from engine.vectors.word2vec_binary import read_binary_vectors

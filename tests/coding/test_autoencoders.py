@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import load_file, save_file
 
-from engine.coding.autoencoders import autoencoder, files
+from engine.coding.autoencoders import autoencoder
 from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.autoencoders.matching import match_rows
 from engine.coding.coder import load_coder
@@ -17,7 +17,7 @@ from engine.coding.dictionary_file import load_dictionary
 from engine.coding.transform import Transform
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
-from engine.files import source
+from engine.files import source, tensor_files
 from engine.models import hub
 from tests.coding.data import gaussian, save_autoencoder, unit
 
@@ -161,7 +161,7 @@ def test_a_pickle_is_read_for_its_tensors_only_and_needs_the_extra(tmp_path, mon
     torch.save({"cfg": Progress(), "state_dict": state}, tmp_path / "object.pt")
     with pytest.raises(InputError, match="more than tensors"):
         load(tmp_path / "object.pt")
-    monkeypatch.setattr(files, "find_spec", lambda _: None)
+    monkeypatch.setattr(tensor_files, "find_spec", lambda _: None)
     with pytest.raises(UserError, match=r"sparsekb-tui\[models\]"):
         load(tmp_path / "plain.pt")
 
@@ -195,10 +195,10 @@ def test_a_training_window_and_a_gates_scale_must_be_usable(tmp_path):
 
 
 def test_a_checkpoint_given_as_a_dictionary_points_to_the_right_flag():
-    assert "--autoencoder" in load_dictionary(STORED / "topk/sae_weights.safetensors", 6, Progress()).notes[0]
-    for path in ("topk", "gemma-scope/params.npz"):
-        with pytest.raises(InputError, match="--autoencoder"):
-            load_dictionary(STORED / path, 6, Progress())
+    for path in ("topk/sae_weights.safetensors", "gemma-scope/params.npz"):
+        assert "--autoencoder" in load_dictionary(STORED / path, 6, Progress()).notes[0]
+    with pytest.raises(InputError, match="--autoencoder"):
+        load_dictionary(STORED / "topk", 6, Progress())
 
 
 @pytest.mark.parametrize(("name", "count"), [("topk", 20), ("topk", 8), ("gated", 20), ("jumprelu", 50)])

@@ -5,8 +5,8 @@ import pytest
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.files.array_files import map_matrix
 from engine.files.source import open_source
-from engine.vectors.numpy_format import map_matrix
 from engine.vectors.word_list import read_word_list
 
 

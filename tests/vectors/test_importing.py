@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.progress import Progress
+from engine.files.array_files import map_matrix
 from engine.files.official_downloads import DOWNLOADS, Download
 from engine.files.source import open_source
 from engine.store import vector_writing as writing
 from engine.vectors import text_format, word2vec_binary
-from engine.vectors.numpy_format import map_matrix
 from engine.vectors.word_list import read_word_list
 from tests.files.packing import PACKERS, zipped
 from tests.vectors.matrices import MATRIX, WORDS, assert_holds, binary, npy

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 
 from engine.coding.autoencoders.autoencoder import Autoencoder
-from engine.coding.autoencoders.files import locate, read_tensors
+from engine.coding.autoencoders.files import locate
 from engine.coding.autoencoders.formats import Description, describe, unsupported
-from engine.coding.settings import MAX_BASES
+from engine.coding.dictionary_file import read_decoder, weights_of
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.files.array_files import holds_floats
+from engine.files.tensor_files import Tensor, read_tensors
 from engine.vectors.batches import check_dimensions
 
 # Tensors that give away a kind which the configuration may not name.
@@ -31,8 +33,8 @@ def load_checkpoint(source: str, progress: Progress) -> Checkpoint:
     if files.config:  # A kind that cannot be used is refused before gigabytes are read.
         describe(files, files.config)
     progress.stage("Reading the autoencoder")
-    tensors, own_config = read_tensors(files.weights)
-    description = describe(files, files.config or own_config)
+    saved = read_tensors(files.weights)
+    tensors, description = saved.tensors, describe(files, files.config or saved.config)
     if "transcoders" in files.folder.as_posix() and description.library == "Gemma Scope":
         raise unsupported("transcoder")
     if foreign := _FOREIGN.keys() & tensors.keys():
@@ -47,21 +49,21 @@ def load_checkpoint(source: str, progress: Progress) -> Checkpoint:
     return Checkpoint(coder, description, files.weights)
 
 
-def _assemble(tensors: dict[str, Floats], description: Description) -> Autoencoder:
-    def take(*names: str, shape: tuple[int, ...] | None = None) -> Floats:
+def _assemble(tensors: dict[str, Tensor], description: Description) -> Autoencoder:
+    def take(*names: str, shape: tuple[int, ...]) -> Floats:
         name = next((name for name in names if name in tensors), None)
         if name is None:
             message = f"A {description.kind} autoencoder needs {names[0]}, and the file has no such tensor."
             raise InputError("Not an autoencoder", message)
-        if tensors[name].shape != shape and (shape is not None or tensors[name].ndim != 2):
-            message = f"{name} has the shape {tensors[name].shape}, where {shape or 'a matrix'} is needed."
+        if tensors[name].shape != shape:
+            message = f"{name} has the shape {tensors[name].shape}, where {shape} is needed."
             raise InputError("Tensors disagree", message)
-        return np.require(tensors.pop(name), requirements="W")
+        if len(shape) == 2 and not holds_floats(tensors[name]):
+            raise InputError("Quantised encoder", f"{name} holds integers. Use a version that is not quantised.")
+        return weights_of(tensors.pop(name), name)
 
-    decoder = np.ascontiguousarray(take("W_dec", "w_dec"))
-    bases, dimensions = decoder.shape
-    if not 0 < bases <= MAX_BASES:
-        raise InputError("Too many features", f"The autoencoder has {bases:,}, and 1 to {MAX_BASES:,} are allowed.")
+    found = read_decoder(tensors)
+    decoder, (bases, dimensions) = found.atoms, found.atoms.shape
     check_dimensions(dimensions)
     if description.top_k > bases:
         message = f"The configuration's k is {description.top_k:,}, but the autoencoder has only {bases:,} features."
@@ -70,7 +72,7 @@ def _assemble(tensors: dict[str, Floats], description: Description) -> Autoencod
         weights = take("encoder.weight", shape=decoder.shape)
     else:
         weights = np.ascontiguousarray(take("W_enc", "w_enc", shape=(dimensions, bases)).T)
-    offset = take("b_dec", shape=(dimensions,))
+    offset = take(found.bias_name or "b_dec", shape=(dimensions,))
     threshold: Floats = np.zeros(bases, np.float32)
     bias = take(*(["b_mag"] if description.kind == "gated" else ["b_enc", "encoder.bias"]), shape=(bases,))
 

@@ -18,6 +18,14 @@ _UNIT_SAMPLE = 1_000
 
 def import_contexts(folder: Path, path: str, rows: int, progress: Progress) -> WordIndex:
     """Store a user's file of contexts, which must describe so many rows."""
+    index = store_contexts(folder, path, rows, progress)
+    if index.row_count != rows:
+        raise rows_disagree(rows, index)
+    return index
+
+
+def store_contexts(folder: Path, path: str, rows: int, progress: Progress) -> WordIndex:
+    """`rows` only settles what a line of plain text stands for."""
 
     def read(whole_lines: bool) -> Iterator[Context]:
         with open_source(path, progress) as source:
@@ -30,9 +38,10 @@ def import_contexts(folder: Path, path: str, rows: int, progress: Progress) -> W
     sample = list(islice(read(whole_lines), _UNIT_SAMPLE))
     is_whole = all(set(each.spans) == {(0, len(each.sentence))} for each in sample)
     unit = "sentence" if is_whole and any(" " in each.sentence for each in sample) else "word"
-    index = save_contexts(folder, read(whole_lines), fold, unit)
-    if index.row_count != rows:
-        found = f"{counted(index.row_count, 'occurrence')} in {counted(index.sentence_count, 'sentence')}"
-        message = f"There are {counted(rows, 'row')}, but the contexts describe {found}."
-        raise InputError("Contexts and rows disagree", f"{message} Describe every row, in order.")
-    return index
+    return save_contexts(folder, read(whole_lines), fold, unit)
+
+
+def rows_disagree(rows: int, index: WordIndex, advice: str = "") -> InputError:
+    found = f"{counted(index.row_count, 'occurrence')} in {counted(index.sentence_count, 'sentence')}"
+    message = f"There are {counted(rows, 'row')}, but the contexts describe {found}."
+    return InputError("Contexts and rows disagree", f"{message} Describe every row, in order.{advice}")
