@@ -9,7 +9,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import listed
 from engine.operations.evaluate import published
-from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, fit_notes, is_sweep, with_fit
+from engine.operations.evaluate.fit_columns import EXPLAINED, FIT_RESULT, NONZEROS, Fits, fit_notes, is_sweep, with_fit
 from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
 from engine.operations.runs.listing import CIRCULAR
 from engine.store.data_warnings import is_circular, run_caveats
@@ -68,18 +68,34 @@ class Comparison:
 
         return self.workspace.cached(item, key, version, measure)
 
+    def fit(self, item: RunItem) -> Row:
+        """A run's sparsity and fit. A fit that its build did not measure is measured when it is first asked for."""
+
+        def measure(run: "Run") -> Row:
+            from engine.operations.runs.unseen import Unseen  # Stored results are shown without loading SciPy.
+
+            return {EXPLAINED.key: Unseen(run, self.progress).explained_variance()}
+
+        fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
+        if item.facts.explained_variance is None and item.facts.has_dictionary:
+            fit |= self.stored(item, *FIT_RESULT, "Measuring the fit", measure)
+        return fit
+
+    def _fits(self) -> Fits:
+        return {item: self.fit(item) for item in self.items}
+
     def table(self, key: str) -> Table:
         kind = TABLES[key]
         if kind.needs and not getattr(self.settings, kind.needs):
             raise SettingError("File needed", f"{kind.title} is scored on your copy of its data. Set “{kind.needs}”.")
         columns, rows, notes = resolve_name(f"engine.operations.evaluate.tables.{kind.function}")(self)
         if kind.shows_fit:
-            columns, rows = with_fit(self, columns, rows)
+            columns, rows = with_fit(self._fits(), columns, rows)
         notes = [
             *run_caveats(self.workspace, *self.items),
             *notes,
             *(self._label_notes() if kind.uses_labels else []),
-            *(fit_notes(self) if any(column.key == EXPLAINED.key for column in columns) else []),
+            *(fit_notes(self._fits()) if any(column.key == EXPLAINED.key for column in columns) else []),
             *[f"Follows {kind.citation}."] * bool(kind.citation),
         ]
         if circular := [item.name for item in self.items if is_circular(self.workspace.everything(), item)]:

@@ -1,15 +1,9 @@
 """Sparsity and fit, which stand beside every score, since a dictionary can raise its score by giving them up."""
 
-from typing import TYPE_CHECKING
-
 from engine.core.tables import Column, Row
 from engine.core.text import listed
 from engine.operations.runs.seeds import is_made_elsewhere, recipe
 from engine.store.items import RunItem
-
-if TYPE_CHECKING:
-    from engine.operations.evaluate.comparison import Comparison
-    from engine.store.run import Run
 
 NONZEROS = Column("nonzeros", "Nonzeros", "float", "Active bases a row, on average.", ".1f")
 EXPLAINED = Column(
@@ -23,27 +17,18 @@ EXPLAINED = Column(
 FIT_RESULT = "explained", 2
 SERIES = Column("series", "series", hidden=True)
 
-
-def fit_of(comparison: "Comparison", item: RunItem) -> Row:
-    def measure(run: "Run") -> Row:
-        from engine.operations.runs.unseen import Unseen  # Stored results are shown without loading SciPy.
-
-        return {EXPLAINED.key: Unseen(run, comparison.progress).explained_variance()}
-
-    fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
-    if item.facts.explained_variance is None and item.facts.has_dictionary:
-        fit |= comparison.stored(item, *FIT_RESULT, "Measuring the fit", measure)
-    return fit
+# Each run's cells of `NONZEROS` and `EXPLAINED`.
+Fits = dict[RunItem, Row]
 
 
-def fit_notes(comparison: "Comparison") -> list[str]:
-    items = [item for item in comparison.items if item.facts.has_dictionary]
+def fit_notes(fits: Fits) -> list[str]:
+    items = [item for item in fits if item.facts.has_dictionary]
     doubts = {
         "The fit is flattered if the dictionary's file was learned from these very rows": filter(
             is_made_elsewhere, items
         ),
         "The fit is empty where no dictionary of that size could be learned without the test rows": (
-            item for item in items if fit_of(comparison, item)[EXPLAINED.key] is None
+            item for item in items if fits[item][EXPLAINED.key] is None
         ),
     }
     return [f"{doubt}: {names}." for doubt, runs in doubts.items() if (names := listed([run.name for run in runs]))]
@@ -65,10 +50,10 @@ def is_sweep(items: list[RunItem]) -> bool:
     return len({(series[item], recipe(item)) for item in items}) > len(set(series.values()))
 
 
-def with_fit(comparison: "Comparison", columns: list[Column], rows: list[Row]) -> tuple[list[Column], list[Row]]:
+def with_fit(fits: Fits, columns: list[Column], rows: list[Row]) -> tuple[list[Column], list[Row]]:
     """Add both to the rows that score a run's own codes."""
-    series = series_names(comparison.items)
-    added = {item.name: {**fit_of(comparison, item), SERIES.key: series[item]} for item in comparison.items}
+    series = series_names(list(fits))
+    added = {item.name: {**fits[item], SERIES.key: series[item]} for item in fits}
     blank = dict.fromkeys([NONZEROS.key, EXPLAINED.key, SERIES.key])
     rows = [row | (added[row["run"]] if row.get("codes", "sparse") == "sparse" else blank) for row in rows]
     # Among the first scores, so that a narrow screen shows them.

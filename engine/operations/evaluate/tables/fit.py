@@ -15,7 +15,7 @@ from engine.evaluation.dictionary_fit import (
     usage,
 )
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
-from engine.operations.evaluate.fit_columns import EXPLAINED, fit_of
+from engine.operations.evaluate.fit_columns import EXPLAINED
 from engine.operations.runs.listing import LOSS_RECOVERED
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def sparsity(comparison: Comparison) -> Content:
     if any(item.facts.loss_recovered is not None for item in comparison.items):
         columns.append(LOSS_RECOVERED)
     rows = [
-        {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured, **fit_of(comparison, item)}
+        {"run": item.name, "lambda": item.facts.penalty, **item.facts.record(), **measured, **comparison.fit(item)}
         for item, measured in zip(comparison.items, _measured(comparison), strict=True)
     ]
     notes = ["Error includes the training rows, as in the paper. Compare runs by Explained."]

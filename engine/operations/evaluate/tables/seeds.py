@@ -8,7 +8,7 @@ from engine.core.tables import Column, Row
 from engine.core.text import listed
 from engine.evaluation.paired import estimate, paired_gap
 from engine.operations.evaluate.comparison import Comparison, Content
-from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, SERIES, fit_of, series_names
+from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, SERIES, series_names
 from engine.operations.evaluate.settings import SCORES
 from engine.operations.runs.seeds import is_seeded, recipe
 from engine.store.items import RunItem
@@ -48,7 +48,7 @@ def seeds(comparison: Comparison) -> Content:
     for item in comparison.items:
         setting, seed = by_recipe.setdefault(recipe(item), _Setting(item)), item.settings["seed"]
         setting.scores[seed] = StoredLabels(comparison.workspace, item).scores[key]  # type: ignore[literal-required]
-        setting.fits[seed] = fit_of(comparison, item)
+        setting.fits[seed] = comparison.fit(item)
     settings = sorted(by_recipe.values(), key=lambda setting: -mean(setting.scores.values()))
     series = series_names(comparison.items)
     rows: list[Row] = [_row(each, settings[0], len(settings)) | {"series": series[each.first]} for each in settings]
