@@ -18,7 +18,7 @@ from engine.core.text import counted, printable
 from engine.operations.runs.listing import runs_table
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
-from sparsekb_tui.dialogs.dialog import Chooser, Tables
+from sparsekb_tui.dialogs.dialog import Chooser, Help, Notes
 from sparsekb_tui.dialogs.jobs import JobList, confirm_cancel
 from sparsekb_tui.dialogs.operation import export_table
 from sparsekb_tui.dialogs.palette import Action, Palette
@@ -30,15 +30,15 @@ from sparsekb_tui.notes import only_notes
 from sparsekb_tui.panes.layout import PANES
 from sparsekb_tui.panes.pane import Pane, Place, Visit
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.drawn import Box, Drawn, Inks
+from sparsekb_tui.widgets.box import Box
+from sparsekb_tui.widgets.line_widget import LineWidget
 from sparsekb_tui.widgets.notice import Foot, Notice
 from sparsekb_tui.widgets.sheet import Sheet
 from sparsekb_tui.widgets.status import JobLine, PaneStrip, RunLine
+from sparsekb_tui.widgets.theme_styles import ThemeStyles
 
 # A notice stays for this long, and as much again for each line of it.
 NOTICE_SECONDS = 4
-HELP_TITLE = "Keys and terms. Outside dialogs, : finds any action"
-NOTES_TITLE = "Notes"
 
 
 class SparseKBApp(App[None]):
@@ -93,7 +93,7 @@ class SparseKBApp(App[None]):
         return OneFrameScreen(id="_default")
 
     def compose(self) -> ComposeResult:
-        yield from (Inks(), self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
+        yield from (ThemeStyles(), self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
 
     async def on_mount(self) -> None:
         session = self.session
@@ -233,17 +233,15 @@ class SparseKBApp(App[None]):
         confirm_cancel(self.session, self.session.active_jobs[0])
 
     def action_help(self) -> None:
-        if getattr(self.screen, "heading", "") != HELP_TITLE:
-            self.push_screen(Tables(HELP_TITLE, help_tables(self.screen)))
+        if not isinstance(self.screen, Help):
+            self.push_screen(Help(help_tables(self.screen)))
 
     def action_notes(self) -> None:
-        shown = [table for widget in self.screen.query(Drawn) if widget.is_on_screen for table in widget.results]
+        shown = [table for widget in self.screen.query(LineWidget) if widget.is_on_screen for table in widget.results]
         if not (notes := only_notes([*shown, *self.session.announced])):
             self.notify("There are no further notes.")
-        elif getattr(self.screen, "heading", "") != NOTES_TITLE:
-            dialog = Tables(NOTES_TITLE, notes)
-            dialog.sheet.view.shows_titles = True
-            self.push_screen(dialog)
+        elif not isinstance(self.screen, Notes):
+            self.push_screen(Notes(notes))
 
     def action_palette(self) -> None:
         async def picked(row: Row | None) -> None:

@@ -15,7 +15,7 @@ from textual.app import App
 from textual.message_pump import MessagePump
 from textual.screen import Screen
 
-from sparsekb_tui.widgets.drawn import Drawn
+from sparsekb_tui.widgets.line_widget import LineWidget
 
 # A widget that is closing may never answer.
 _PATIENCE_SECONDS = 0.25
@@ -54,7 +54,7 @@ class KeyQueue:
         while True:
             self._released = await self.waiting.get()
             with self.app.batch_update():
-                with Drawn.held_back():
+                with LineWidget.held_back():
                     await self._take_effect(self._released)
                 await _caught_up(self.app.screen)
             self.app.screen.check_idle()

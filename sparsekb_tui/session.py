@@ -16,7 +16,7 @@ from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Table
 from engine.jobs.queue import Jobs
-from engine.jobs.records import NOT_STARTED, Job, Snapshot, Step
+from engine.jobs.records import Job, Snapshot, Step
 from engine.operations.registry import OPERATIONS
 from engine.store.items import AnItem, Item, RunItem
 from engine.store.labels import Marks, StoredLabels
@@ -269,5 +269,5 @@ class Session(Background):
             self.fetch(self.app, partial(self.job_queue.tables, job), done)
         elif job.state == "failed" and failed:
             failed(job.failure)
-        elif job.state == "failed" and not job.was_cancelled and job.error["title"] != NOT_STARTED:
+        elif job.state == "failed" and not job.was_cancelled and not job.was_skipped:
             self.complain(UserError(f"{job.title}: {job.failure.title}", job.failure.message))

@@ -8,8 +8,12 @@ from typing import Any, Literal
 from engine.core.errors import CancelledError, UserError
 from engine.core.settings import Settings
 
-# The title of the failure of a job whose input an earlier one did not make.
-NOT_STARTED = "Not started"
+
+class SkippedError(UserError):
+    """A job's input was not made, since an earlier job failed. That failure is the one to tell of."""
+
+    def record(self) -> dict[str, Any]:
+        return super().record() | {"skipped": True}
 
 
 @dataclass(frozen=True)
@@ -67,6 +71,10 @@ class Job:
     @property
     def was_cancelled(self) -> bool:
         return self.error.get("exit_code") == CancelledError.exit_code
+
+    @property
+    def was_skipped(self) -> bool:
+        return "skipped" in self.error
 
     @property
     def failure(self) -> UserError:

@@ -14,7 +14,6 @@ import psutil
 
 from db import jobs as job_records
 from db.connection import DatabaseError
-from engine.core.errors import UserError
 from engine.core.failures import explain
 from engine.core.progress import Progress
 from engine.core.settings import Settings
@@ -22,7 +21,7 @@ from engine.core.tables import Table
 from engine.core.threads import limit_threads
 from engine.files.output import LEDGER_VARIABLE
 from engine.jobs.queue import Jobs
-from engine.jobs.records import NOT_STARTED, Job, Snapshot
+from engine.jobs.records import Job, SkippedError, Snapshot
 from engine.store.locks import holding
 from engine.store.workspace import Workspace
 
@@ -80,7 +79,7 @@ def _settings_of(jobs: Jobs, job: Job, operation: Runnable) -> Settings:
     if failed and (rest := settings.without_items(missing)):
         return rest
     if failed:
-        raise UserError(NOT_STARTED, f"It needed “{failed[0].title}”. {failed[0].failure}")
+        raise SkippedError("Not started", f"It needed “{failed[0].title}”. {failed[0].failure}")
     return settings
 
 

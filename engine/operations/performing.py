@@ -10,7 +10,7 @@ from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.core.tables import Table
 from engine.jobs.queue import Jobs
-from engine.jobs.records import NOT_STARTED, Snapshot, Step
+from engine.jobs.records import Snapshot, Step
 from engine.operations.checks import check_paths
 from engine.operations.registry import OPERATIONS, Operation
 from engine.store.workspace import Workspace
@@ -95,6 +95,6 @@ def _wait_for(jobs: Jobs, steps: list[Step], watch: Watcher) -> Outcome:
     for step, job in zip(steps[:-1], ended, strict=False):
         if not job.error:
             notes += _notes_of(step, jobs.tables(job))
-        elif job is not failed[0] and job.error["title"] != NOT_STARTED:
+        elif job is not failed[0] and not job.was_skipped:
             notes.append(f"{job.title}: {job.failure}")
     return Outcome(steps[-1], jobs.tables(ended[-1]), failed[0].failure if failed else None, notes)

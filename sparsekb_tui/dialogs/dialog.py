@@ -14,7 +14,7 @@ from textual.widgets import Static
 from engine.core.tables import Row, Table
 from sparsekb_tui.cells import plain
 from sparsekb_tui.key_queue import OneFrameScreen
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.notice import Foot
 from sparsekb_tui.widgets.sheet import ChoiceSheet, Sheet
 
@@ -84,6 +84,17 @@ class Tables(Dialog[None]):
 
     def on_mount(self) -> None:
         self.sheet.show(self.tables, self.heading)
+
+
+class Help(Tables):
+    def __init__(self, tables: Sequence[Table]) -> None:
+        super().__init__("Keys and terms. Outside dialogs, : finds any action", tables)
+
+
+class Notes(Tables):
+    def __init__(self, tables: Sequence[Table]) -> None:
+        super().__init__("Notes", tables)
+        self.sheet.view.shows_titles = True
 
 
 class Chooser(Dialog[Row]):

@@ -13,8 +13,8 @@ from textual.strip import Strip
 
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.files import PathSuggester
-from sparsekb_tui.widgets.drawn import Drawn, clipped
 from sparsekb_tui.widgets.field import Field
+from sparsekb_tui.widgets.line_widget import LineWidget, clipped
 
 WIDEST = 90
 _HELP_LINES = 2
@@ -35,7 +35,7 @@ class Entry:
     line_joint: str = " "
 
 
-class Fields(Drawn, can_focus=True):
+class Fields(LineWidget, can_focus=True):
     """Each entry's help stands under it where there is room for all. Otherwise the current one's is at the foot."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -157,11 +157,11 @@ class Fields(Drawn, can_focus=True):
         texts = [
             self._row(entry, width - self._indent - 3)
             if line is None
-            else Text(" " * self._help_indent + plain(line).plain, self.inks.pen("faint"))
+            else Text(" " * self._help_indent + plain(line).plain, self.theme_styles.pen("faint"))
             for entry, line in self._plan
         ]
         texts += [Text()] * (height - 2 - len(texts))
-        ground, hidden = self.inks.ground("body"), len(self.shown) - sum(line is None for _, line in self._plan)
+        ground, hidden = self.theme_styles.ground("body"), len(self.shown) - sum(line is None for _, line in self._plan)
         return [
             self.edge(self.heading, width, True, is_top=True),
             *(self.between_sides(self.segments(text, ground), width, True) for text in texts),
@@ -169,7 +169,7 @@ class Fields(Drawn, can_focus=True):
         ]
 
     def _row(self, entry: Entry, room: int) -> Text:
-        faint = self.inks.pen("faint")
+        faint = self.theme_styles.pen("faint")
         row = Text.assemble(" ", (entry.label, "bold reverse" if entry is self.current else "bold"))
         row.pad_right(max(0, self._indent - len(row)))
         if not entry.choices:

@@ -190,8 +190,10 @@ class Form(Dialog[None]):
             return self.session.complain(error)
         self._is_submitting = False
         self._say(f"✗ {error.title}. {error.message}", is_error=True)
-        if name := next((name for name, option in self.options.items() if option.flag == error.blames), None):
-            self.fields.go_to(self.entries[name])
+        for name, option in self.options.items():
+            # Entering the current field again would lose the place of its cursor.
+            if option.flag == error.blames and self.entries[name] is not self.fields.current:
+                self.fields.go_to(self.entries[name])
         return None
 
     def _say(self, text: str, *, is_error: bool) -> None:

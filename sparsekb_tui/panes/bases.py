@@ -15,7 +15,7 @@ from engine.store.items import RunItem
 from sparsekb_tui.dialogs.operation import announce, ask
 from sparsekb_tui.panes.base_actions import BasePane, all_words
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.rows import LongTable
 from sparsekb_tui.widgets.sheet import Sheet
 

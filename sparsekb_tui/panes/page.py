@@ -13,7 +13,7 @@ from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.layout import QUESTIONS
 from sparsekb_tui.session import Session
 from sparsekb_tui.task import Task
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.result_view import ResultView
 
 

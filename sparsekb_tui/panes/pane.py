@@ -8,7 +8,7 @@ from textual.message import Message
 
 from engine.store.items import VectorItem
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.sheet import Sheet
 
 

@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.binding import ActiveBinding
 from textual.strip import Strip
 
-from sparsekb_tui.widgets.drawn import Drawn
+from sparsekb_tui.widgets.line_widget import LineWidget
 
 _ALWAYS = (("colon", ":", "Actions"), ("question_mark", "?", "Help"), ("q", "q", "Quit"))
 # Actions that give way when the line is full, the highest first.
@@ -12,7 +12,7 @@ _LATER = {"filter": 2, "find": 3, "export": 4, "rename": 5, "delete": 5, "words"
 _LATER |= dict.fromkeys(("options", "published", "report", "history", "paths", "scene"), 8)
 
 
-class KeyBar(Drawn):
+class KeyBar(LineWidget):
     """Unlike Textual's footer it is a single widget, so a change of focus repaints one line and mounts nothing."""
 
     def on_mount(self) -> None:
@@ -30,7 +30,7 @@ class KeyBar(Drawn):
             if active.binding.action not in entries and _width(entry) <= spare:
                 entries[active.binding.action] = entry
                 spare -= _width(entry)
-        line, key_style = Text(), self.inks.pen("key")
+        line, key_style = Text(), self.theme_styles.pen("key")
         for number, (key, description) in enumerate([*entries.values(), *ending]):
             line.append(" " * (1 + spare * (number == len(entries)))).append(key, key_style).append(f" {description} ")
         return [self.line(line, width, "strip")]

@@ -6,7 +6,7 @@ from textual.app import ComposeResult
 from textual.widgets import Static
 
 from sparsekb_tui.cells import plain
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.key_bar import KeyBar
 
 

@@ -11,7 +11,7 @@ from engine.core.tables import Table
 from sparsekb_tui.cells import meter
 from sparsekb_tui.session import BUSY_POLL_SECONDS, Session
 from sparsekb_tui.task import Task
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.plot import PlotView, legend
 from sparsekb_tui.widgets.sheet import Sheet
 

@@ -14,7 +14,7 @@ from engine.core.tables import Row, Table
 from engine.core.text import printable
 from engine.enrich.turning import turn
 from sparsekb_tui.notes import notes_of, pointer_to_notes
-from sparsekb_tui.widgets.drawn import Drawn, clipped
+from sparsekb_tui.widgets.line_widget import LineWidget, clipped
 from sparsekb_tui.widgets.scene_canvas import Canvas, Cell
 
 STEP = math.pi / 18
@@ -27,7 +27,7 @@ _CELL_ASPECT = 2.2
 _MARKERS = ((-0.25, "·"), (0.25, "•"), (math.inf, "●"))
 
 
-class SceneView(Drawn, can_focus=True):
+class SceneView(LineWidget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left,h", "turn(-1, 0)", "Turn", key_display="←↓↑→", tooltip="Turn left"),
         Binding("right,l", "turn(1, 0)", "Turn right", show=False),
@@ -69,7 +69,7 @@ class SceneView(Drawn, can_focus=True):
         furthest = sorted(moves, key=lambda place: -self.rows[place]["moved"])[:FURTHEST]
         unnamed = self._plot(canvas, colours, furthest) if self.rows else 0
         legend = self._legend(colours, furthest, legend_width - 1) if legend_width and self.rows else []
-        ground, is_lit = self.inks.ground("body"), self.has_focus
+        ground, is_lit = self.theme_styles.ground("body"), self.has_focus
         lines = [self.edge(self._title, width, is_lit, is_top=True)]
         for number, cells in enumerate(canvas.rows()):
             cells += [(" ", ""), *legend[number]] if number < len(legend) else []

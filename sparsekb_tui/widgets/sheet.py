@@ -13,7 +13,7 @@ from textual.widgets import Input
 from engine.core.tables import Column, Row, Table
 from engine.files.table_formats import FORMATS
 from sparsekb_tui.cells import plain
-from sparsekb_tui.widgets.drawn import Box
+from sparsekb_tui.widgets.box import Box
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.table_view import TableView
 

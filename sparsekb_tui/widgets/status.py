@@ -9,14 +9,14 @@ from engine.store.items import KnowledgeItem, VectorItem
 from sparsekb_tui.cells import meter, plain
 from sparsekb_tui.panes.layout import GROUPS
 from sparsekb_tui.session import Session
-from sparsekb_tui.widgets.drawn import Drawn
+from sparsekb_tui.widgets.line_widget import LineWidget
 
 NEWS_SECONDS = 10
 _WORKING = " · working…"
 ROOMY_WIDTH = 100
 
 
-class PaneStrip(Drawn):
+class PaneStrip(LineWidget):
     """The panes under the names of their groups."""
 
     current = ""
@@ -37,7 +37,9 @@ class PaneStrip(Drawn):
                 )
                 for entry in entries
             )
-            captions += Text(f"{padding}{group} ".ljust(len(part), "─")[: len(part)] + "  ", self.inks.pen("faint"))
+            captions += Text(
+                f"{padding}{group} ".ljust(len(part), "─")[: len(part)] + "  ", self.theme_styles.pen("faint")
+            )
             tabs += part + "  "
         return [self.line(captions, width, "strip"), self.line(tabs, width, "strip")]
 

@@ -16,7 +16,7 @@ from textual.strip import Strip
 from engine.core.tables import Column, Row, Table
 from sparsekb_tui.cells import cell, keeping_mark_in_view, plain
 from sparsekb_tui.notes import notes_of, pointer_to_notes
-from sparsekb_tui.widgets.drawn import Drawn, clipped
+from sparsekb_tui.widgets.line_widget import LineWidget, clipped
 from sparsekb_tui.widgets.section import GAP, Section
 from sparsekb_tui.widgets.table_lines import Line, TableLines
 
@@ -25,7 +25,7 @@ _SHORT_TABLE = 15
 _FAR = 10**9
 
 
-class TableView(Drawn, can_focus=True):
+class TableView(LineWidget, can_focus=True):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down,j", "move(1)", "Next row", show=False),
         Binding("up,k", "move(-1)", "Previous row", show=False),
@@ -253,11 +253,11 @@ class TableView(Drawn, can_focus=True):
         elif line and line.kind == "header":
             segments = self._header(line.section, width - 4)
         elif line:
-            segments = [Segment(f" {line.text}", self.inks.ground(line.kind))]
+            segments = [Segment(f" {line.text}", self.theme_styles.ground(line.kind))]
         return self.between_sides(segments, width, self.has_focus, ground)
 
     def _header(self, section: Section, width: int) -> list[Segment]:
-        widths, style = section.fit(width), self.inks.ground("header")
+        widths, style = section.fit(width), self.theme_styles.ground("header")
         cells = {index: plain(section.heading(section.columns[index])) for index in widths}
         if self.has_focus and section is self.section and len(section.columns) > 1:
             cells[section.column].stylize("underline")
@@ -266,18 +266,18 @@ class TableView(Drawn, can_focus=True):
         return [Segment("‹" if before else " ", style), *joined, Segment("›" if after else " ", style)]
 
     def _row(self, section: Section, row: Row, width: int, is_current: bool, ground: str) -> list[Segment]:
-        bar, columns = self.inks.pen("bar"), section.columns
+        bar, columns = self.theme_styles.pen("bar"), section.columns
         cells = {
             index: keeping_mark_in_view(cell(columns[index], row, section.scales, bar), columns[index], row, room)
             for index, room in section.fit(width).items()
         }
         if ground == "cursor" and section.column and not section.columns[section.column].marks:
             cells[section.column].stylize("underline")
-        marker = Segment("▸" if is_current else " ", self.inks.ground(ground))
+        marker = Segment("▸" if is_current else " ", self.theme_styles.ground(ground))
         return [marker, *self._joined(section, cells, width, ground)]
 
     def _joined(self, section: Section, cells: dict[int, Text], width: int, ground: str) -> list[Segment]:
-        style, segments, blanks = self.inks.ground(ground), [], 0
+        style, segments, blanks = self.theme_styles.ground(ground), [], 0
         for index, room in section.fit(width).items():
             column, text = section.columns[index], cells[index]
             if (spare := room - cell_len(text.plain)) < 0:

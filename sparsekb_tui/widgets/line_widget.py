@@ -6,81 +6,40 @@ lines that differ, and share one set of styles.
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import ClassVar
 
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from rich.text import Text
-from textual.containers import Container
 from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 
 from engine.core.tables import Table
 from engine.core.text import printable
-
-
-class Box(Container):
-    """A container that its children cover, so that it has nothing to draw."""
-
-    BLANK = True
-
-
-class Inks(Widget):
-    """Never shown. It holds the theme's styles, as app.tcss gives them."""
-
-    COMPONENT_CLASSES: ClassVar[set[str]] = {
-        *("body", "cursor", "strip"),
-        *("title", "header", "bar", "faint", "frame", "lit-frame", "key"),
-    }
-
-    def __init__(self) -> None:
-        self._styles: dict[str, Style] = {}
-        # Rises with each change of theme.
-        self.version = 0
-        super().__init__()
-
-    def notify_style_update(self) -> None:
-        super().notify_style_update()
-        self._styles.clear()
-        self.version += 1
-
-    def ground(self, name: str) -> Style:
-        """With its background."""
-        if name not in self._styles:
-            self._styles[name] = self.get_component_rich_style(name)
-        return self._styles[name]
-
-    def pen(self, name: str) -> Style:
-        """To go over any background."""
-        return _without_background(self.ground(name))
-
-
-@lru_cache(64)
-def _without_background(style: Style) -> Style:
-    return style.without_color + Style(color=style.color)
+from sparsekb_tui.widgets.theme_styles import ThemeStyles
 
 
 def clipped(text: str, width: int) -> str:
     return text if cell_len(text) <= width else set_cell_size(text, max(0, width - 1)) + "…" * (width > 0)
 
 
-class Drawn(Widget):
+class LineWidget(Widget):
     ALLOW_SELECT = False
     # While a key takes effect, the widgets that will be drawn afterwards.
-    _held: ClassVar[set["Drawn"] | None] = None
+    _held: ClassVar[set["LineWidget"] | None] = None
 
     @staticmethod
     @contextmanager
     def held_back() -> Iterator[None]:
         """Draw each widget once, at the end, however often it changes in the block."""
-        held = Drawn._held = set()
+        held = LineWidget._held = set()
         try:
             yield
         finally:
-            Drawn._held = None
+            LineWidget._held = None
             for widget in held:
                 widget.repaint()
 
@@ -103,13 +62,13 @@ class Drawn(Widget):
         """The size or the theme has changed."""
 
     @cached_property
-    def inks(self) -> Inks:
-        return self.app.screen_stack[0].get_child_by_type(Inks)
+    def theme_styles(self) -> ThemeStyles:
+        return self.app.screen_stack[0].get_child_by_type(ThemeStyles)
 
     def repaint(self) -> None:
         self._is_stale = True
-        if Drawn._held is not None:
-            Drawn._held.add(self)
+        if LineWidget._held is not None:
+            LineWidget._held.add(self)
         elif not self._is_due:
             self._is_due = self.call_later(self._send_changes)
 
@@ -123,7 +82,7 @@ class Drawn(Widget):
             self.refresh(*changed)
 
     def _lines(self) -> list[Strip]:
-        if (now := (self.outer_size, self.inks.version)) != self._drawn_for:
+        if (now := (self.outer_size, self.theme_styles.version)) != self._drawn_for:
             self._drawn_for, self._is_stale = now, True
             self.forget_drawing()
         if self._is_stale:
@@ -134,7 +93,7 @@ class Drawn(Widget):
     def render_lines(self, crop: Region) -> list[Strip]:
         lines = self._lines()[crop.y : crop.bottom]
         for each in self.get_line_filters():
-            lines = [line.apply_filter(each, self.inks.styles.background) for line in lines]
+            lines = [line.apply_filter(each, self.theme_styles.styles.background) for line in lines]
         return lines if crop.width == self.outer_size.width else [line.crop(crop.x, crop.right) for line in lines]
 
     def segments(self, text: Text, ground: Style) -> list[Segment]:
@@ -149,22 +108,24 @@ class Drawn(Widget):
         return [each for each in (*segments, Segment(plain[done:], ground)) if each.text]
 
     def line(self, text: Text, width: int, ground: str = "body") -> Strip:
-        style = self.inks.ground(ground)
+        style = self.theme_styles.ground(ground)
         return Strip(Segment.adjust_line_length(self.segments(text, style), width, style), width)
 
     def between_sides(self, segments: list[Segment], width: int, is_lit: bool, ground: str = "body") -> Strip:
         """A line of a frame's inside. The focus shows as a heavy frame, so it needs no colour."""
-        side = Segment("┃" if is_lit else "│", self.inks.ground("lit-frame" if is_lit else "frame"))
-        inside = Segment.adjust_line_length(segments, max(0, width - 2), self.inks.ground(ground))
+        side = Segment("┃" if is_lit else "│", self.theme_styles.ground("lit-frame" if is_lit else "frame"))
+        inside = Segment.adjust_line_length(segments, max(0, width - 2), self.theme_styles.ground(ground))
         return Strip([side, *inside, side][: None if width > 1 else width], width)
 
     def edge(self, text: str, width: int, is_lit: bool, *, is_top: bool) -> Strip:
         """The top of a frame with its title, or the bottom with its hint."""
         left, rule, right = ("┏━┓", "┗━┛", "╭─╮", "╰─╯")[2 * (not is_lit) + (not is_top)]
-        frame = self.inks.ground("lit-frame" if is_lit else "frame")
+        frame = self.theme_styles.ground("lit-frame" if is_lit else "frame")
         text = f" {clipped(printable(text), width - 6)} " if text and width > 7 else ""
         rest = rule * (width - 3 - cell_len(text))
-        words = Segment(text, self.inks.ground("body") + Style(bold=True) if is_top else self.inks.ground("faint"))
+        words = Segment(
+            text, self.theme_styles.ground("body") + Style(bold=True) if is_top else self.theme_styles.ground("faint")
+        )
         before, after = (rule, rest) if is_top else (rest, rule)
         parts = [Segment(left + before, frame), words, Segment(after + right, frame)]
         return Strip(Segment.adjust_line_length([part for part in parts if part.text], width, frame), width)
