@@ -20,8 +20,8 @@ from engine.files.source import open_source
 from engine.models.context import Context
 from engine.models.extra import load_model
 from engine.models.tap import HUB_PREFIX, Tap
-from engine.vectors.corpus import text_lines
 from engine.vectors.passages import passages, whole_words
+from engine.vectors.texts import text_lines
 
 
 class PlainLoop:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from engine.files.source import file_sha256
+from engine.files.source import archive_holding, file_sha256
 
 
 def current_sha256(path: Path) -> str:
@@ -15,9 +15,15 @@ def current_sha256(path: Path) -> str:
     return _sha256(path.resolve(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
 
 
-def joint_sha256(files: Iterable[Path]) -> str:
+def source_sha256(path: Path) -> str | None:
+    """Of the file, or of the zip that holds it. None if it is not there."""
+    path = archive_holding(path) or path
+    return current_sha256(path) if path.is_file() else None
+
+
+def joint_sha256(checksums: Iterable[str | None]) -> str:
     """Of the contents of some files in their order, whatever their names."""
-    return hashlib.sha256("".join(map(current_sha256, files)).encode()).hexdigest()
+    return hashlib.sha256("".join(filter(None, checksums)).encode()).hexdigest()
 
 
 @lru_cache(maxsize=1_024)

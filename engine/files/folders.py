@@ -4,18 +4,23 @@ import re
 from pathlib import Path
 
 from engine.core.errors import InputError
+from engine.core.text import listed
 
-_CLUTTER = re.compile(r"(^|/)(\.|~\$|__MACOSX/|(readme|licen[cs]e)[^/]*$)", re.IGNORECASE)
+# The last three are what the datasets library saves beside its Arrow files.
+_CLUTTER = re.compile(
+    r"(^|/)(\.|~\$|__MACOSX/|((readme|licen[cs]e)(\.\w+)?|(dataset_info|dataset_dict|state)\.json)$)", re.IGNORECASE
+)
 
 
-def files_within(folder: Path, endings: tuple[str, ...]) -> list[Path]:
-    """Those with one of the endings, packed or not, at any depth and in natural order: 2 comes before 10."""
-    names = (path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file())
-    wanted = [name for name in names if not _CLUTTER.search(name) and ending(name) in endings]
-    if not wanted:
-        listed = ", ".join(filter(None, endings))
-        raise InputError("Nothing to read", f"{folder} holds no file that ends in any of {listed}.")
-    return [folder / name for name in sorted(wanted, key=_natural)]
+def files_within(folder: Path, endings: tuple[str, ...]) -> tuple[list[Path], list[str]]:
+    """The files with one of the endings, at any depth and with 2 before 10, and the names of the others."""
+    found = (path for path in folder.rglob("*") if path.is_file())
+    names = sorted((path.relative_to(folder).as_posix() for path in found), key=_natural)
+    names = [name for name in names if not _CLUTTER.search(name)]
+    if not (wanted := [folder / name for name in names if ending(name) in endings]):
+        holds = f"{folder} holds {listed(names, 3) or 'no files'}"
+        raise InputError("Nothing to read", f"{holds}, and only these are read: {' '.join(endings).strip()}")
+    return wanted, [name for name in names if ending(name) not in endings]
 
 
 def ending(name: str) -> str:

@@ -61,6 +61,9 @@ class VectorFacts(Facts):
     member: str | None = None
     words_sha256: str | None = None
 
+    # Of a text that was not read by lines: what was, such as its paragraphs or a column.
+    read_as: str | None = None
+
     # Of a model.
     revision: str | None = None
     tensor: str | None = None

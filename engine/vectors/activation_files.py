@@ -11,9 +11,9 @@ from engine.core.errors import InputError, NotFoundError
 from engine.core.text import listed
 from engine.core.threads import blocks
 from engine.files.array_files import check_numbers, holds_floats
-from engine.files.checksums import current_sha256, joint_sha256
+from engine.files.checksums import joint_sha256, source_sha256
 from engine.files.folders import files_within
-from engine.files.source import archive_holding, zip_members
+from engine.files.source import zip_members
 from engine.files.tensor_files import Tensor, read_tensors
 from engine.vectors.batches import rows_per_batch
 
@@ -50,7 +50,7 @@ class Activations:
 
     def __init__(self, path: Path, member: str | None, scratch: Path) -> None:
         self._path, self._member, self._scratch = path, member, scratch
-        self.files = files_within(path, _ENDINGS) if path.is_dir() else [path]
+        self.files = files_within(path, _ENDINGS)[0] if path.is_dir() else [path]
         self._opened = None if path.is_dir() else self._shards(path)
         layouts = [(shard.name, shard.tensor.shape, shard.tensor.dtype) for shard in self]
         self.shapes = [shape for _, shape, _ in layouts]
@@ -65,9 +65,8 @@ class Activations:
         for file in self.files:
             yield from self._opened or self._shards(file)
 
-    def sha256(self) -> str:
-        path = self._path
-        return joint_sha256(self.files) if path.is_dir() else current_sha256(archive_holding(path) or path)
+    def sha256(self) -> str | None:
+        return joint_sha256(map(source_sha256, self.files)) if self._path.is_dir() else source_sha256(self._path)
 
     def _shards(self, file: Path) -> list[Shard]:
         member = self._member

@@ -3,16 +3,13 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
-from engine.files.delimited import not_utf8
-from engine.files.source import MAX_LINE_BYTES
 from engine.models.special_tokens import USUAL_SPECIAL_TOKENS, blanked
 from engine.vectors.batches import MAX_WORDS
 
@@ -51,12 +48,12 @@ def word_spans(line: str, special: re.Pattern[str] = USUAL_SPECIAL_TOKENS) -> li
     return [match.span() for match in _WORD.finditer(blanked(line, special).replace("’", "'"))]
 
 
-def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: Path, progress: Progress) -> Corpus:
-    """Write the tokens of `stream` to `path`, a sentence a line, and count them."""
+def split_corpus(texts: Iterable[str], tokenise: Callable[[str], list[str]], path: Path, progress: Progress) -> Corpus:
+    """Write the tokens of `texts` to `path`, a sentence a line, and count them."""
     counts: Counter[str] = Counter()
     sentences = 0
     with path.open("w", encoding="utf-8") as file:
-        for line in text_lines(stream):
+        for line in texts:
             tokens = tokenise(blanked(line))  # Before any lower-casing hides them.
             counts.update(tokens)
             for part in blocks(len(tokens), MAX_SENTENCE_WORDS):
@@ -65,22 +62,3 @@ def split_corpus(stream: IO[bytes], tokenise: Callable[[str], list[str]], path: 
             if len(counts) > MAX_WORDS:
                 raise InputError("Too many words", f"The text has over {MAX_WORDS:,} distinct words. Use part of it.")
     return Corpus(path, counts, sentences, progress)
-
-
-def text_lines(stream: IO[bytes]) -> Iterator[str]:
-    """Lines, with long ones cut at a space: a corpus such as text8 is a single line."""
-    number, rest = 1, b""
-    while piece := rest + stream.readline(MAX_LINE_BYTES - len(rest)):
-        rest = b""
-        if len(piece) == MAX_LINE_BYTES and not piece.endswith(b"\n"):
-            piece, space, rest = piece.rpartition(b" ")
-            if not space:
-                message = f"Line {number:,} runs for {MAX_LINE_BYTES >> 20} MB with no space. Put spaces between words."
-                raise InputError("Line too long", message)
-        if b"\0" in piece:
-            raise not_utf8(number)
-        try:
-            yield from piece.decode("utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise not_utf8(number) from error
-        number += piece.endswith(b"\n")

@@ -15,9 +15,9 @@ class Workspace(BaseWorkspace):
         """Import ConceptNet or your own graph."""
     def vectors_import(self, source: Any, *, name: str, member: str | None = None, words: Any = None, contexts: Any = None, limit: int | None = None, columns: Sequence[str] | str = (), header: bool | None = None, allow_pickle: bool = False, model: str | None = None, layers: str | None = None) -> Result:
         """Import word vectors or a model's token table."""
-    def vectors_extract(self, text: Any, *, model: Any, name: str, layers: str | None = None, unit: Literal['word', 'piece', 'sentence'] = 'word', per_word: int = 200, limit: int | None = None, seed: int = 0, each: bool = False, hook: str | None = None, window: int | None = None, start_token: bool = True, exact: bool = False) -> Result:
+    def vectors_extract(self, text: Any, *, model: Any, name: str, column: str | None = None, layers: str | None = None, unit: Literal['word', 'piece', 'sentence'] = 'word', per_word: int = 200, limit: int | None = None, seed: int = 0, layout: Literal['lines', 'paragraphs'] | None = None, each: bool = False, hook: str | None = None, window: int | None = None, start_token: bool = True, exact: bool = False) -> Result:
         """Run a model over your text, keeping a row for each word in context."""
-    def vectors_train(self, corpus: Any, *, name: str, size: Sequence[int] | int = (300,), model: Literal['skip-gram', 'cbow'] = 'skip-gram', window: int = 5, epochs: int = 5, min_count: int = 5, seed: int = 0, negative: int = 5, keep_case: bool = False, pretokenised: bool = False, parallel: bool = False) -> Result:
+    def vectors_train(self, corpus: Any, *, name: str, column: str | None = None, size: Sequence[int] | int = (300,), model: Literal['skip-gram', 'cbow'] = 'skip-gram', window: int = 5, epochs: int = 5, min_count: int = 5, seed: int = 0, layout: Literal['lines', 'paragraphs'] | None = None, negative: int = 5, keep_case: bool = False, pretokenised: bool = False, parallel: bool = False) -> Result:
         """Train Word2Vec on your text."""
     def vectors_export(self, vectors: str, file: str | PathLike[str], *, overwrite: bool = False) -> Result:
         """Write vectors as text, CSV, .npy or Parquet."""

@@ -6,13 +6,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from engine.core.errors import InputError, UserError
+from engine.core.errors import ConflictError, InputError, UserError
 from engine.core.plots import plots
 from engine.files import array_files
 from engine.models import extra
 from engine.operations.registry import OPERATIONS
 from engine.operations.runs.settings import QuickstartSettings
 from engine.operations.texts import extracting
+from engine.operations.texts.settings import ExtractSettings
+from engine.operations.texts.sources import is_extracted
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from engine.vectors.passages import MAX_PASSAGE, passages
@@ -155,3 +157,14 @@ def test_special_tokens_in_a_text_are_not_words(extract, build, filled, own_mode
         build()
         read = perform(filled, "read", run="x", sentence="the<|endoftext|>[SEP]⟦turn⟧")[1].rows
         assert "".join(row["word"] for row in read) == "the"
+
+
+def test_a_table_is_extracted_by_its_column_and_a_set_of_its_lines_is_another(filled, tmp_path, tiny_model):
+    (tmp_path / "t.csv").write_text('id,text,label\n2,"the bank",neutral\n', encoding="utf-8")
+    settings = ExtractSettings(text=str(tmp_path / "t.csv"), model=str(tiny_model("bert")), name="x", exact=True)
+    perform(filled, "vectors extract", **settings.record())
+    vectors = filled.item(VectorItem, "x")
+    assert VectorSet(vectors.folder).words == ["the", "bank"] and is_extracted(vectors, settings)
+    vectors.facts.read_as = None  # As version 0.2.0 left it.
+    with pytest.raises(ConflictError, match="holds the lines of"):
+        is_extracted(vectors, settings)

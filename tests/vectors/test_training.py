@@ -12,7 +12,7 @@ from engine.core.progress import Progress
 from engine.operations.texts.settings import TrainSettings
 from engine.operations.texts.training import train_vectors
 from engine.store.items import VectorItem
-from engine.vectors import corpus
+from engine.vectors import corpus, texts
 from engine.vectors.vector_set import VectorSet
 
 _random = random.Random(0)
@@ -73,9 +73,10 @@ def test_tokens_can_be_taken_as_they_are(train):
 
 
 def test_one_endless_line_loses_no_word(tmp_path, monkeypatch):
-    monkeypatch.setattr(corpus, "MAX_LINE_BYTES", 70_001)
+    monkeypatch.setattr(texts, "MAX_LINE_BYTES", 70_001)
     tokens = [f"é{index % 90}" for index in range(40_000)]
-    split = corpus.split_corpus(io.BytesIO(" ".join(tokens).encode()), str.split, tmp_path / "tokens", Progress())
+    lines = texts.text_lines(io.BytesIO(" ".join(tokens).encode()))
+    split = corpus.split_corpus(lines, str.split, tmp_path / "tokens", Progress())
     assert [token for sentence in split for token in sentence] == tokens
     assert split.counts == Counter(tokens)
     assert max(map(len, split)) == corpus.MAX_SENTENCE_WORDS

@@ -6,27 +6,24 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Table
-from engine.files.source import open_source
 from engine.models.context import Context
 from engine.models.extra import load_model, require_models
 from engine.operations.texts.settings import ExtractSettings
-from engine.operations.texts.sources import text_sha256
 from engine.operations.vectors.occurrence_writing import finish_occurrences, fold
 from engine.operations.vectors.sentence_notes import length_notes, pooling_notes
 from engine.store.items import VectorItem
 from engine.store.partial_rows import PartialRows
 from engine.store.vector_writing import summary
 from engine.store.workspace import Workspace
-from engine.vectors.corpus import text_lines
 from engine.vectors.occurrence_index import save_contexts
 from engine.vectors.occurrences import ROWS_FILE
 from engine.vectors.passages import MAX_PASSAGE, Thinning, passages, spans_of, whole_words
+from engine.vectors.texts import Texts
 
 if TYPE_CHECKING:
     from engine.models.model import Model
@@ -39,16 +36,16 @@ TRIAL_SENTENCES = 16
 
 def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: Progress) -> list[Table]:
     require_models()
-    text = _Text(settings)
+    texts = Texts(settings.text_path(), settings.column, settings.layout)
+    text = _Text(texts, settings)
     with ExitStack() as stack:
         drafts = [
             stack.enter_context(workspace.create(VectorItem, each.name, "vectors extract", each))
             for each in settings.for_each_set()
         ]
         trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
-        checksum = text_sha256(text.path)
         model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence")
-        notes = text.prepare(model, progress)
+        notes = [*texts.notes, *text.prepare(model, progress)]
         index = save_contexts(drafts[0].folder, text.contexts(progress), fold, settings.unit)
         for draft in drafts[1:]:
             shutil.copytree(drafts[0].folder, draft.folder, dirs_exist_ok=True)
@@ -56,7 +53,7 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             notes.append("Products were taken in bfloat16. Set “exact” for float32.")
 
         shape = len(drafts), index.row_count, model.dimensions
-        recipe = [checksum, model.files.sha256, model.tap.record(), settings.record(), notes]
+        recipe = [texts.sha256, texts.read_as, model.files.sha256, model.tap.record(), settings.record(), notes]
         rows = PartialRows(workspace.folder, settings.name, recipe, shape)
         progress.stage("Running the model, from where it stopped" if rows.done else "Running the model", shape[1])
         end = 0
@@ -64,16 +61,16 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             end += sum(len(context.spans) for context in chunk)
             if rows.done < end:
                 sets = model.row_sets(chunk, progress, settings.unit == "sentence", settings.each)
-                _check_unchanged(text.path, checksum, model)
+                _check_unchanged(texts, model)
                 rows.append(sets)
             progress.done = end
-        _check_unchanged(text.path, checksum, model)
+        _check_unchanged(texts, model)
         for number, draft in enumerate(drafts):
             tap = replace(model.tap, layers=model.tap.layers[number : number + 1]) if settings.each else model.tap
             facts = draft.facts
-            facts.format, facts.source, facts.sha256 = "activations", settings.text, checksum
+            facts.format, facts.source, facts.sha256 = "activations", settings.text, texts.sha256
             facts.tap, facts.language_model, facts.notes = tap.record(), model.is_language_model, list(notes)
-            facts.model_sha256 = model.files.sha256
+            facts.model_sha256, facts.read_as = model.files.sha256, texts.read_as
             rows.give(number, draft.folder / ROWS_FILE)
             finish_occurrences(draft, index, progress)
     rows.remove()
@@ -83,8 +80,8 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
 class _Text:
     """Read afresh for each pass, which costs far less than the model does, so that none of it is held in memory."""
 
-    def __init__(self, settings: ExtractSettings) -> None:
-        self._settings, self.path = settings, settings.text_path()
+    def __init__(self, texts: Texts, settings: ExtractSettings) -> None:
+        self._texts, self._settings = texts, settings
         self._split: Callable[[str], Context] = whole_words
         self._thinning: Thinning | None = None
         self._has_split_lines = False
@@ -93,10 +90,9 @@ class _Text:
         yield from islice(passages(self._lines(progress)), self._settings.limit)
 
     def _lines(self, progress: Progress) -> Iterator[str]:
-        with open_source(self.path, progress) as source:
-            for line in text_lines(source.stream):
-                self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
-                yield line
+        for line in self._texts.read(progress):
+            self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
+            yield line
 
     def prepare(self, model: "Model", progress: Progress) -> list[str]:
         """Decide what is kept, and return notes that say so."""
@@ -121,10 +117,9 @@ class _Text:
         return (each for each in (self._thinning.apply(contexts) if self._thinning else contexts) if each.spans)
 
 
-def _check_unchanged(text: Path, checksum: str | None, model: "Model") -> None:
+def _check_unchanged(texts: Texts, model: "Model") -> None:
     """Weights may be mapped from their file, so that writing to it changes even a model that is loaded."""
-    if text_sha256(text) != checksum:
-        raise InputError("The text changed", f"{text.name} changed while it was read. Try again.")
+    texts.check_unchanged()
     if not model.files.are_unchanged():
         raise InputError("The model changed", f"{model.files.name} changed while it was running. Try again.")
 

@@ -11,18 +11,22 @@ from engine.models.tap import Tap
 STARTER_TEXT = "starter"
 STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.txt.xz"
 
+_COLUMN = "Of a table: the heading of the texts, where it is not plain."
+_LAYOUT = "Read the file as plain text, by lines or by paragraphs."
+_LAYOUTS = ("lines", "paragraphs")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ExtractSettings(Seeded):
-    text: str = setting(
-        f"UTF-8 text, a sentence or paragraph on each line, or “{STARTER_TEXT}”.", positional=True, is_path=True
-    )
+    text: str = setting(f"A text, a table or a folder of them, or “{STARTER_TEXT}”.", positional=True, is_path=True)
     model: str = setting("hf:ORG/MODEL, or a model's folder.", is_path=True)
     name: str = setting("What to call the vectors.")
+    column: str | None = setting(_COLUMN, None)
     layers: str | None = setting("One, or several to average, such as 9-12. 0 is the embeddings.", None)
     unit: str = setting("What each row stands for.", "word", choices=("word", "piece", "sentence"))
     per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 200, low=0)
-    limit: int | None = setting("Read only this many lines from the top.", None, low=1)
+    limit: int | None = setting("Read only this many texts from the top.", None, low=1)
+    layout: str | None = setting(_LAYOUT, None, choices=_LAYOUTS, advanced=True)
     each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
     window: int | None = setting(
@@ -53,13 +57,15 @@ class ExtractSettings(Seeded):
 
 @dataclass(frozen=True, kw_only=True)
 class TrainSettings(Seeded):
-    corpus: str = setting("UTF-8 text, a sentence or paragraph on each line.", positional=True, is_path=True)
+    corpus: str = setting("A text, a table or a folder of them.", positional=True, is_path=True)
     name: str = setting("What to call the vectors.")
+    column: str | None = setting(_COLUMN, None)
     size: tuple[int, ...] = setting("Dimensions. 50,100 makes both NAME-50 and NAME-100.", (300,), low=1, high=4096)
     model: str = setting("Skip-gram suits small texts; CBOW is faster.", "skip-gram", choices=("skip-gram", "cbow"))
     window: int = setting("Words on each side that count as context.", 5, low=1, high=1000)
     epochs: int = setting("Passes over the text.", 5, low=1, high=10_000)
     min_count: int = setting("Leave out words that occur fewer times than this.", 5, low=1)
+    layout: str | None = setting(_LAYOUT, None, choices=_LAYOUTS, advanced=True)
     negative: int = setting("Noise words drawn for each true one.", 5, low=1, high=1000, advanced=True)
     keep_case: bool = setting("Tell “Apple” from “apple”.", False, advanced=True)
     pretokenised: bool = setting("Split at white space only, keeping punctuation.", False, advanced=True)

@@ -5,18 +5,11 @@ from pathlib import Path
 
 from engine.core.errors import ConflictError
 from engine.core.progress import Progress
-from engine.files.checksums import current_sha256
 from engine.files.source import archive_holding
 from engine.models.extra import load_model
 from engine.models.tap import HUB_PREFIX, Tap
 from engine.operations.texts.settings import ExtractSettings
 from engine.store.items import VectorItem
-
-
-def text_sha256(path: Path) -> str | None:
-    """Of the file, or of the zip that holds it. None if it is not there."""
-    path = archive_holding(path) or path
-    return current_sha256(path) if path.is_file() else None
 
 
 def is_extracted(vectors: VectorItem, settings: ExtractSettings) -> bool:
@@ -32,22 +25,29 @@ def is_extracted(vectors: VectorItem, settings: ExtractSettings) -> bool:
 
 def check_sources(vectors: VectorItem, settings: ExtractSettings) -> None:
     """Contents decide. Only a text or model that is not on this machine goes by its name."""
-    if not _has_text(vectors, settings):
-        cause = f"another text than the one that {settings.text} now holds"
-    elif not _has_model(vectors, settings):
-        cause = f"other weights, or another configuration or tokenizer, than {settings.model} now has"
-    else:
-        return
-    advice = "Put the earlier files back, choose another name, or delete it first."
-    raise ConflictError("Made from other files", f"“{vectors.name}” was extracted with {cause}. {advice}")
+    if not (cause := _other_text(vectors, settings)) and not _has_model(vectors, settings):
+        cause = f"with other weights, or another configuration or tokenizer, than {settings.model} now has"
+    if cause:
+        advice = "Put the earlier files back, choose another name, or delete it first."
+        raise ConflictError("Made from other files", f"“{vectors.name}” was extracted {cause}. {advice}")
 
 
-def _has_text(vectors: VectorItem, settings: ExtractSettings) -> bool:
-    stored, path = Path(vectors.settings["text"]), settings.text_path()
-    if not (checksum := text_sha256(path)):
-        return stored == Path(settings.text)
+def _other_text(vectors: VectorItem, settings: ExtractSettings) -> str | None:
+    from engine.vectors.texts import Texts  # Every plan loads this file, and few need the readers.
+
+    stored, path = Path(vectors.settings["text"]), settings.text_path().expanduser()
+    another = f"with another text than the one that {settings.text} now holds"
+    if not (path.exists() or archive_holding(path)):
+        return None if stored == Path(settings.text) else another
+    texts = Texts(path, settings.column, settings.layout)
     # One zip may hold several texts.
-    return checksum == vectors.facts.sha256 and (path.is_file() or path.name == stored.name)
+    if texts.sha256 != vectors.facts.sha256 or not (path.exists() or path.name == stored.name):
+        return another
+    if texts.read_as != vectors.facts.read_as:
+        earlier, now = vectors.facts.read_as or "lines", texts.read_as or "lines"
+        message = f"“{vectors.name}” holds the {earlier} of {settings.text}, which is now read for its {now}."
+        raise ConflictError("Read in another way", f"{message} Choose another name, or delete it first.")
+    return None
 
 
 def _has_model(vectors: VectorItem, settings: ExtractSettings) -> bool:

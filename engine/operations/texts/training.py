@@ -10,12 +10,12 @@ from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.text import counted
 from engine.core.threads import parallel_map, thread_count
-from engine.files.source import open_source
 from engine.operations.texts.settings import TrainSettings
 from engine.store.items import VectorItem
 from engine.store.vector_writing import save_vectors, summary
 from engine.store.workspace import Workspace
 from engine.vectors.corpus import Corpus, split_corpus, words_in
+from engine.vectors.texts import Texts
 from engine.vectors.word2vec_training import fit_word2vec
 
 _SMALL_CORPUS_TOKENS = 1_000_000
@@ -30,15 +30,16 @@ def train_vectors(workspace: Workspace, settings: TrainSettings, progress: Progr
     with ExitStack() as stack:
         drafts = [stack.enter_context(workspace.create(VectorItem, plan.name, "vectors train", plan)) for plan in plans]
         scratch = Path(stack.enter_context(TemporaryDirectory(dir=drafts[0].folder)))
-        with open_source(settings.corpus, progress) as source:
-            split = str.split if settings.pretokenised else words_in
-            tokenise = split if settings.keep_case else lambda line: split(line.lower())
-            corpus = split_corpus(source.stream, tokenise, scratch / "tokens.txt", progress)
-        sha256 = source.sha256()
+        texts = Texts(Path(settings.corpus), settings.column, settings.layout)
+        split = str.split if settings.pretokenised else words_in
+        tokenise = split if settings.keep_case else lambda line: split(line.lower())
+        corpus = split_corpus(texts.read(progress), tokenise, scratch / "tokens.txt", progress)
         progress.stage("Training Word2Vec", corpus.counts.total() * settings.epochs * len(plans))
         run_each = map if settings.parallel else parallel_map
         for draft in run_each(lambda task: _train(corpus, *task), zip(drafts, plans, strict=True)):
-            draft.facts.source, draft.facts.sha256, draft.facts.gensim = settings.corpus, sha256, version("gensim")
+            facts = draft.facts
+            facts.source, facts.sha256, facts.read_as = settings.corpus, texts.sha256, texts.read_as
+            facts.notes, facts.gensim = [*texts.notes, *facts.notes], version("gensim")
     return [summary("Trained vectors", drafts)]
 
 

@@ -10,8 +10,7 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted, listed
 from engine.files.array_files import check_room, growing_array
-from engine.files.checksums import current_sha256
-from engine.files.source import archive_holding
+from engine.files.checksums import source_sha256
 from engine.models.tap import Tap
 from engine.operations.vectors.contexts import rows_disagree, store_contexts
 from engine.operations.vectors.occurrence_writing import finish_occurrences
@@ -48,7 +47,7 @@ def import_activations(draft: VectorItem, settings: VectorImportSettings, progre
     if is_padded:
         facts.notes.append(f"Left out {counted(total - index.row_count, 'row')} of padding.")
     progress.stage("Taking the checksum")
-    facts.sha256, facts.words_sha256 = given.sha256(), current_sha256(archive_holding(contexts) or contexts)
+    facts.sha256, facts.words_sha256 = given.sha256(), source_sha256(contexts)
     facts.format = "activations"
     facts.tap = Tap.of(settings.model, settings.layers).record() if settings.model else None
     finish_occurrences(draft, index, progress)

@@ -19,6 +19,7 @@ _FACTS = {
     "sha256": "SHA-256 of the source",
     "source_hashes": "SHA-256 of each source",
     "words_sha256": "SHA-256 of the word list",
+    "read_as": "Read from the text",
     "starter": "Is the starter graph",
     "languages": "Terms by language",
     "dropped": "Rows left out",

@@ -68,7 +68,7 @@ def _sources(run: RunItem, vectors: VectorItem, everything: list[Item]) -> objec
         if isinstance(each, VectorItem) and each.facts.tap and each.facts.tap["model"] == facts.tap["model"]
     )
     model = facts.model_sha256 or next(filter(None, namesakes), facts.tap["model"])
-    text = facts.words_sha256 or facts.sha256, facts.sentences, facts.unit
+    text = facts.words_sha256 or facts.sha256, facts.read_as, facts.sentences, facts.unit
     return text, model, graph.facts.sha256, graph.facts.edges
 
 

@@ -1,0 +1,50 @@
+"""Text that was wrapped at a fixed width, as books are."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+
+from engine.files.cells import share
+
+_WIDTHS = range(30, 161)
+_SENTENCE_END = re.compile(r"[.!?。][\"'”’)\]_*]*(?=\s|$)")
+_LINE_ENDS_SENTENCE = re.compile(rf"{_SENTENCE_END.pattern}\s*$")
+# A file with no blank line must not become one string.
+_MOST_LINES = 10_000
+
+
+def is_wrapped(lines: Sequence[str]) -> bool:
+    """Whether lines break where the next word would not fit, in the midst of sentences that are punctuated."""
+    lines = [line.rstrip() for line in lines]
+    breaks = [(line, following) for line, following in pairwise(lines) if _runs_on(line, following)]
+    if len(breaks) < 2 or (width := sorted(len(line) for line, _ in breaks)[len(breaks) * 9 // 10]) not in _WIDTHS:
+        return False
+    # The slack is for people and programs that even out their lines.
+    full = share(lambda pair: len(pair[0]) + 1 + len(pair[1].split()[0][:20]) > 0.9 * width, breaks)
+    running = share(lambda pair: not (_LINE_ENDS_SENTENCE.search(pair[0]) or pair[1].lstrip()[0].isupper()), breaks)
+    # Sentences that stand on their own lines in lower case, with no full stops, also look as if they ran on.
+    sentences = sum(len(_SENTENCE_END.findall(line)) for line in lines)
+    return full >= 0.75 and running >= 0.5 and sentences >= len(breaks) / 8
+
+
+def paragraphs(lines: Iterable[str]) -> Iterator[str]:
+    """A paragraph ends at a blank line, or before an indented one."""
+    held: list[str] = []
+    for line in lines:
+        if held and (not _runs_on(held[-1], line) or len(held) == _MOST_LINES):
+            yield _joined(held)
+            held = []
+        if line.strip():
+            held.append(line)
+    if held:
+        yield _joined(held)
+
+
+def _runs_on(line: str, following: str) -> bool:
+    is_indented = following[:1].isspace() and not line[:1].isspace() and _LINE_ENDS_SENTENCE.search(line)
+    return bool(line.strip() and following.strip() and not is_indented)
+
+
+def _joined(lines: list[str]) -> str:
+    """A word that was broken at its hyphen is whole again."""
+    return re.sub(r"-\n(?<=\w-\n)", "-", "\n".join(map(str.strip, lines))).replace("\n", " ")

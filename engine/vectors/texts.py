@@ -1,0 +1,131 @@
+"""A user's texts, from a file or a folder: its lines, its paragraphs, a treebank's sentences or a table's column."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from engine.core.errors import InputError
+from engine.core.progress import Progress
+from engine.core.text import counted, listed
+from engine.files.checksums import joint_sha256, source_sha256
+from engine.files.delimited import not_utf8
+from engine.files.folders import files_within
+from engine.files.source import MAX_LINE_BYTES, Source, open_source
+from engine.files.table_reader import InputTable, first_lines
+from engine.vectors.conllu import conllu_sentences, is_conllu
+from engine.vectors.paragraphs import is_wrapped, paragraphs
+from engine.vectors.text_tables import table_in, text_column, texts_in
+
+_ENDINGS = ("", ".txt", ".text", ".md", ".conllu", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow")
+_ADVICE = "Set “column” to a heading, or to a number from 0. If this is no table, set “layout” to lines."
+
+
+@dataclass(frozen=True)
+class _Layout:
+    # Such as “paragraphs”. It is stored with what is made from the texts.
+    name: str
+    column: int | None = None
+
+
+_LINES, _PARAGRAPHS, _CONLLU = _Layout("lines"), _Layout("paragraphs"), _Layout("CoNLL-U sentences")
+
+
+class Texts:
+    """How each file is to be read is settled at once. The texts are then read afresh for each pass, one at a time."""
+
+    def __init__(self, path: Path, column: str | None = None, layout: str | None = None) -> None:
+        self._path, self._column = path.expanduser(), column
+        self._layouts: dict[Path, _Layout] = {}
+        self.notes: list[str] = []
+        files, others = files_within(self._path, _ENDINGS) if self._path.is_dir() else ([self._path], [])
+        files = [file for file in files if file == self._path or file.stat().st_size]
+        for file in files:
+            with self._blaming(file):
+                self._layouts[file] = self._layout_of(file, layout)
+        if column is not None and all(each.column is None for each in self._layouts.values()):
+            raise InputError("No such column", f"{path.name} is not a table with a column “{column}”. Check the name.")
+        self._checksums = {file: source_sha256(file) for file in files}
+        self._opened: list[Path] = []
+        self.sha256 = joint_sha256(self._checksums.values()) if self._path.is_dir() else self._checksums[self._path]
+
+        counts = Counter(each.name for each in self._layouts.values())
+        # None where each line is a text, which is all that sets from version 0.2.0 know.
+        self.read_as = None if set(counts) == {_LINES.name} else ", ".join(sorted(counts))
+        if self._path.is_dir():
+            parts = [f"the {name} of {counted(count, 'file')}" for name, count in counts.items()]
+            self.notes = [f"Read {listed(parts)}, in the order {listed([file.name for file in files], 3)}."]
+            self.notes += [f"Left out {counted(len(others), 'other file')}: {listed(others, 3)}."] * bool(others)
+        elif self.read_as:
+            hint = " Set “layout” to lines to read each line alone." * (_PARAGRAPHS.name in counts and not layout)
+            self.notes.append(f"Read the {self.read_as} of {path.name}.{hint}")
+
+    def read(self, progress: Progress) -> Iterator[str]:
+        """Some may be blank."""
+        if is_folder := self._path.is_dir():
+            progress.stage(f"Reading {self._path.name}", len(self._layouts))
+        for file, layout in self._layouts.items():
+            self._opened.append(file)
+            with self._blaming(file), open_source(file, Progress() if is_folder else progress) as source:
+                if layout.column is not None and (table := self._table(source)):
+                    yield from texts_in(table, layout.column)
+                else:
+                    lines = text_lines(source.stream)
+                    yield from {_PARAGRAPHS: paragraphs, _CONLLU: conllu_sentences}.get(layout, iter)(lines)
+            progress.advance(is_folder)
+
+    def check_unchanged(self) -> None:
+        """Of the files that were read since the last check, as a folder may have very many."""
+        for file in set(self._opened):
+            if source_sha256(file) != self._checksums[file]:
+                raise InputError("The text changed", f"{file.name} changed while it was read. Try again.")
+        del self._opened[:-1]
+
+    def _layout_of(self, file: Path, asked: str | None) -> _Layout:
+        if asked:
+            return _Layout(asked)
+        with open_source(file, Progress()) as source:
+            lines = [line for _, line in first_lines(source.stream.peek())]
+            if is_conllu(lines):
+                return _CONLLU
+            if not (table := self._table(source)):
+                return _PARAGRAPHS if is_wrapped(lines) else _LINES
+        self.notes += table.notes
+        place = text_column(table, self._column, _ADVICE)
+        if table.headings:
+            return _Layout(f"column “{table.headings[place]}”", place)
+        return _Layout(f"column {place}" if table.width > 1 else "items", place)
+
+    def _table(self, source: Source) -> InputTable | None:
+        names = [self._column] if self._column and not self._column.isdecimal() else []
+        return table_in(source, names, is_expected=self._column is not None)
+
+    @contextmanager
+    def _blaming(self, file: Path) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            if file.name in error.message or file == self._path:
+                raise
+            raise InputError(error.title, f"{file}: {error.message}") from error
+
+
+def text_lines(stream: IO[bytes]) -> Iterator[str]:
+    """Lines, with long ones cut at a space: a corpus such as text8 is a single line."""
+    number, rest = 1, b""
+    while piece := rest + stream.readline(MAX_LINE_BYTES - len(rest)):
+        rest = b""
+        if len(piece) == MAX_LINE_BYTES and not piece.endswith(b"\n"):
+            piece, space, rest = piece.rpartition(b" ")
+            if not space:
+                message = f"Line {number:,} runs for {MAX_LINE_BYTES >> 20} MB with no space. Put spaces between words."
+                raise InputError("Line too long", message)
+        if b"\0" in piece:
+            raise not_utf8(number)
+        try:
+            yield from piece.decode("utf-8-sig").splitlines()
+        except UnicodeDecodeError as error:
+            raise not_utf8(number) from error
+        number += piece.endswith(b"\n")
