@@ -23,7 +23,7 @@ from engine.store.workspace import Workspace
 
 def changed_vectors(run: Run) -> tuple[list[str], np.ndarray, dict[int, str], np.ndarray]:
     """The words, their vectors, what was done to which base, and the words of the planted topic."""
-    random, matrix, changes = np.random.default_rng(0), np.array(run.rows), {}
+    random, matrix, changes = np.random.default_rng(0), np.array(run.rows.matrix), {}
 
     def topic(word: str, change: str) -> tuple[np.ndarray, np.ndarray]:
         base = int(run.codes[[run.words.index(word)]].toarray().argmax())
@@ -31,14 +31,16 @@ def changed_vectors(run: Run) -> tuple[list[str], np.ndarray, dict[int, str], np
         return run.codes[:, [base]].toarray()[:, 0], run.dictionary[base]
 
     coefficients, _ = topic("sparrow", "100 top words given random words' vectors")
-    matrix[np.argsort(-coefficients)[:100]] = run.rows[random.choice(len(matrix), 100)]
+    matrix[np.argsort(-coefficients)[:100]] = run.rows.matrix[random.choice(len(matrix), 100)]
     _, atom = topic("cricket", "atom projected out")
     matrix -= np.outer(matrix @ atom, atom)
     matrix -= np.outer(*topic("violin", "base removed"))
     coefficients, _ = topic("sushi", "150 top words deleted")
     kept = np.sort(np.argsort(-coefficients)[150:])
     planted = random.choice(kept[:20_000], 100, replace=False)
-    matrix[planted] += 0.7 * np.median(run.vectors.norms) * unit_rows(random.normal(size=matrix.shape[1]))
+    matrix[planted] += (
+        0.7 * np.median(np.linalg.norm(run.rows.matrix, axis=1)) * unit_rows(random.normal(size=matrix.shape[1]))
+    )
     words = np.array(run.words)
     return words[kept].tolist(), matrix[kept], changes, words[planted]
 

@@ -52,8 +52,8 @@ def main() -> None:
     workspace = Workspace(arguments.workspace)
     run = Run(workspace, workspace.item(RunItem, arguments.run))
     settings = LabelSettings.from_values(run.item.settings)
-    if run.vectors:
-        run.coder.encode(run.rows[:1])  # Kernels compile once for an installation.
+    if run.item.has_vectors:
+        run.coder.encode(run.rows.matrix[:1])  # Kernels compile once for an installation.
     with measured("labelling, grading and scoring"):
         labelling = label_run(run, settings, Progress())
     show(run.item.name, labelling.scores)

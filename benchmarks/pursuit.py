@@ -12,12 +12,14 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from engine.coding.fitting import Rows, make_coder
+from engine.coding.fitting import TrainingRows, make_coder
+from engine.coding.recipe import Recipe
 from engine.coding.settings import CodingSettings
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, row_lengths
 from engine.core.progress import Progress
 from engine.core.threads import limit_threads
+from engine.rows.defaults import BuildDefaults
 
 TEST_ROWS = 20_000
 
@@ -40,10 +42,13 @@ def main() -> None:
     transform = Transform(training[::10].mean(axis=0, dtype=np.float32), unit_length=True)
     training, test = transform.apply(training), transform.apply(np.load(arguments.test)[:TEST_ROWS])
 
-    make_coder(Rows.all_of(training[:100]), CodingSettings(method="pursuit"), Progress())  # Compiles the kernels.
+    small = Recipe.of(CodingSettings(method="pursuit"), BuildDefaults(), training[:100].shape)
+    make_coder(TrainingRows.all_of(training[:100]), small, Progress())  # Compiles the kernels.
     settings = CodingSettings(method="pursuit", bases=arguments.bases, nonzeros=arguments.nonzeros)
     start = time.process_time()
-    coder = make_coder(Rows.all_of(training), settings, Progress()).coder
+    coder = make_coder(
+        TrainingRows.all_of(training), Recipe.of(settings, BuildDefaults(), training.shape), Progress()
+    ).coder
     learned = time.process_time()
     codes = coder.encode(test)
     each = (time.process_time() - learned) / len(test)

@@ -14,10 +14,12 @@ from itertools import combinations, cycle, islice
 from pathlib import Path
 from statistics import fmean
 
+import numpy as np
+from scipy import sparse
 from scipy.optimize import linear_sum_assignment
 
+from engine.core.arrays import Sparse
 from engine.core.progress import Progress
-from engine.evaluation.shared_words import unit_bases
 from engine.operations.evaluate.comparison import evaluate
 from engine.operations.evaluate.settings import EvaluateSettings
 from engine.operations.runs.settings import BuildSettings
@@ -27,6 +29,13 @@ from engine.store.run import Run
 from engine.store.workspace import Workspace
 
 PLAIN_PAIRS = 10
+
+
+def unit_bases(codes: Sparse) -> Sparse:
+    """Bases × words, with rows of length 1, so that their products are cosines."""
+    lengths = np.sqrt(np.bincount(codes.indices, codes.data.astype(np.float64) ** 2, codes.shape[1]))
+    scaled = (codes.data / lengths[codes.indices]).astype(np.float32)
+    return sparse.csr_array((scaled, codes.indices, codes.indptr), shape=codes.shape).T.tocsr()
 
 
 def clone(workspace: Workspace, item: RunItem, number: int) -> RunItem:

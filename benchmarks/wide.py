@@ -21,8 +21,8 @@ import psutil
 
 from benchmarks.peers import best_objective
 from benchmarks.scale import write_stand_in
-from engine.coding.coder import SAMPLE_ROWS, drawn
-from engine.core.arrays import Floats
+from engine.coding.coder import SAMPLE_ROWS
+from engine.core.arrays import Floats, drawn
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet

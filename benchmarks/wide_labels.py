@@ -24,10 +24,10 @@ from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.shown_words import choose_words
 from engine.operations.registry import OPERATIONS
+from engine.operations.runs.building import store_codes
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
-from engine.store.occurrence_codes import save_occurrence_codes
-from engine.store.run import Run, save_coder
+from engine.store.run import Run, rows_of, save_coder
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet
 
@@ -38,18 +38,18 @@ def label(workspace: Workspace, knowledge: KnowledgeItem, features: int) -> None
     source, settings, progress = workspace.item(VectorItem, NAME), LabelSettings(), Progress()
     with workspace.create(RunItem, NAME, "build", settings, {"vectors": source, "kb": knowledge}) as draft:
         draft.facts.rows, draft.facts.unit = source.facts.rows, source.facts.unit
-        run, words = Run(workspace, draft), VectorSet(source.folder).matrix
-        assert run.occurrences is not None
+        rows = rows_of(source)
+        words = rows.word_vectors
         mean, zeros = words.mean(axis=0), np.zeros(features, np.float32)
         atoms = unit_rows(words[np.random.default_rng(0).integers(len(words), size=features)] - mean)
         save_coder(draft, coder := Autoencoder(atoms, Transform(mean), atoms, zeros, zeros, ACTIVE))
-        codes, word_of = coder.encode(words), np.zeros(len(run.occurrences), np.int64)
-        rows, bounds = run.occurrences.rows_of(np.arange(len(words)))
-        word_of[rows] = np.repeat(np.arange(len(words)), np.diff(bounds))
+        codes, word_of = coder.encode(words), np.zeros(len(rows.matrix), np.int64)
+        places, bounds = rows.of_words(np.arange(len(words)))
+        word_of[places] = np.repeat(np.arange(len(words)), np.diff(bounds))
         with measured("storing, choosing examples and pooling"):
-            save_occurrence_codes(run, (codes[word_of[block]] for block in blocks(len(word_of), 16_384)), progress)
+            store_codes(draft, rows, (codes[word_of[block]] for block in blocks(len(word_of), 16_384)), progress)
         with measured(f"labelling {features:,} features"):
-            choose_words(run, knowledge, settings, 0, progress)
+            choose_words(draft, rows, knowledge, settings, 0, progress)
             labelling = label_run(Run(workspace, draft), settings, progress)
         with measured("storing the labels"):
             StoredLabels(workspace, draft).replace(labelling)

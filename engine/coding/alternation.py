@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.blockwise import map_blocks
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.problem import Atoms, Problem
 from engine.coding.screening import CHUNK, SHORT_MAX, RoughAtoms, rough_products
 from engine.core.arrays import Bools, Floats, Sparse, row_lengths, unit_rows
+from engine.core.blockwise import map_blocks
 from engine.core.progress import Progress
 
 # Takes atoms, batch, the batch's CSC codes, λ and the share of the steps that is left. Returns the new atoms.

@@ -9,9 +9,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from engine.coding.blockwise import map_blocks, stack
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.blockwise import map_blocks, stack
 from engine.core.progress import Progress
 
 BLOCK = 512
@@ -97,11 +97,6 @@ class Fitted:
     atom_rows: Ints | None = None
     # The rows that the atoms were learned from, unless they came from a file.
     learned_rows: Ints | None = None
-
-
-def drawn(rows: Ints, count: int, seed: int) -> Ints:
-    """Up to so many of these places, in a random order."""
-    return rows[np.random.default_rng(seed).choice(len(rows), min(len(rows), count), replace=False)]
 
 
 def load_coder(kind: str, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Coder:

@@ -8,9 +8,9 @@ from zipfile import ZipFile
 import numpy as np
 from scipy import sparse
 
-from engine.coding.blockwise import stack
 from engine.coding.settings import MAX_BASES
 from engine.core.arrays import Sparse
+from engine.core.blockwise import stack
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted

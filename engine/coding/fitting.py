@@ -1,34 +1,27 @@
-"""From dense vectors and settings to a coder."""
+"""From dense vectors and a recipe to a coder."""
 
 from pkgutil import resolve_name
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from engine.coding.coder import SAMPLE_ROWS, Fitted, drawn
+from engine.coding.coder import SAMPLE_ROWS, Fitted
 from engine.coding.dictionary_file import Loaded
 from engine.coding.lasso import Lasso
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
 from engine.coding.problem import Atoms, Problem
 from engine.coding.pursuit import Pursuit
-from engine.coding.settings import (
-    DEFAULT_BASES,
-    DEFAULT_METHOD,
-    MAX_LASSO_BASES,
-    METHODS,
-    MIN_WORDS_PER_BASE,
-    CodingSettings,
-)
+from engine.coding.recipe import Recipe
+from engine.coding.settings import METHODS
 from engine.coding.transform import Transform, mean_of, zca_matrix
-from engine.core.arrays import Floats, Ints, Sparse, row_lengths
+from engine.core.arrays import Floats, Ints, Sparse, drawn, row_lengths
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
-from engine.core.text import counted
 from engine.core.threads import blocks, one_blas_thread
 
 
-class Rows(NamedTuple):
+class TrainingRows(NamedTuple):
     """A matrix, which may be mapped and far larger than memory, and places in it."""
 
     matrix: Floats
@@ -44,30 +37,25 @@ class Rows(NamedTuple):
         return cls(matrix, every, every, every[:0])
 
 
-def make_coder(rows: Rows, settings: CodingSettings, progress: Progress, loaded: Loaded | None = None) -> Fitted:
+def make_coder(rows: TrainingRows, recipe: Recipe, progress: Progress, loaded: Loaded | None = None) -> Fitted:
     """Learn a dictionary from the training rows, unless one was loaded."""
-    matrix = rows.matrix
-    bases = _count_bases(settings.bases, len(rows.training), len(loaded.dictionary) if loaded else None)
-    if bases > MAX_LASSO_BASES and settings.method != "pursuit":
-        message = f"“bases” can be at most {MAX_LASSO_BASES:,} for the lasso, not {bases:,}. Set “method” to pursuit"
-        raise SettingError("Too many bases", f"{message}, or give an autoencoder's checkpoint as “autoencoder”.")
-    sparsity = Sparsity.of(settings, bases, matrix.shape[1])
+    matrix, bases, sparsity = rows.matrix, recipe.bases, recipe.sparsity
     # How BLAS shares a product among threads changes its rounding, so only our own fixed blocks run in parallel.
     with one_blas_thread():
         progress.stage("Preparing the vectors")
-        transform = _fit_transform(matrix, rows.training, settings, loaded.bias if loaded else None)
-        sample = _sample(rows, transform, settings.seed)
+        transform = _fit_transform(matrix, rows.training, recipe, loaded.bias if loaded else None)
+        sample = _sample(rows, transform, recipe.seed)
         if loaded:
             atoms, learned = Atoms(loaded.dictionary), None
         else:
             rest = rows.training[~np.isin(rows.training, rows.held_out)]
             learned = rest if len(rest) >= bases else rows.training
-            atoms = _make(Problem(matrix, learned, transform, bases, sparsity, settings.seed), settings, progress)
+            atoms = _make(Problem(matrix, learned, transform, bases, sparsity, recipe.seed), recipe, progress)
 
         if not any((sample[block] @ atoms.dictionary.T > 0).any() for block in blocks(len(sample), 64)):
             raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
-        method, notes = ("file", loaded.notes) if loaded else (settings.method or DEFAULT_METHOD, [])
-        if settings.method == "pursuit":
+        method, notes = ("file", loaded.notes) if loaded else (recipe.method, [])
+        if recipe.method == "pursuit":
             return Fitted(Pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes, None, learned)
 
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
@@ -78,31 +66,16 @@ def make_coder(rows: Rows, settings: CodingSettings, progress: Progress, loaded:
     return Fitted(coder, method, [*notes, *_caveats(codes, sparsity, coder.penalty)], atoms.rows, learned)
 
 
-def _count_bases(asked: int | None, words: int, in_file: int | None) -> int:
-    if in_file is not None:
-        if asked not in (None, in_file):
-            message = f"The dictionary has {counted(in_file, 'atom')}, not {asked:,}. Leave “bases” empty."
-            raise SettingError("Bases disagree", message)
-        return in_file
-    if asked is not None and asked > words:
-        raise SettingError(
-            "More bases than words",
-            f"{asked:,} bases cannot be made from {counted(words, 'training word')}. "
-            "Lower “bases”, or leave it empty to have it follow the data.",
-        )
-    return asked or min(DEFAULT_BASES, max(1, words // MIN_WORDS_PER_BASE))
-
-
-def _fit_transform(matrix: Floats, rows: Ints, settings: CodingSettings, bias: Floats | None) -> Transform:
-    if bias is not None and settings.whiten:
+def _fit_transform(matrix: Floats, rows: Ints, recipe: Recipe, bias: Floats | None) -> Transform:
+    if bias is not None and recipe.whiten:
         raise SettingError("Cannot whiten", "This decoder has a bias for the vectors as they are. Turn “whiten” off.")
-    if bias is not None or not (settings.centre or settings.whiten):
-        return Transform(bias, None, settings.unit_length)
+    if bias is not None or not (recipe.centre or recipe.whiten):
+        return Transform(bias, None, recipe.unit_length)
     mean = mean_of(matrix, rows)
-    return Transform(mean, zca_matrix(matrix, rows, mean) if settings.whiten else None, settings.unit_length)
+    return Transform(mean, zca_matrix(matrix, rows, mean) if recipe.whiten else None, recipe.unit_length)
 
 
-def _sample(rows: Rows, transform: Transform, seed: int) -> Floats:
+def _sample(rows: TrainingRows, transform: Transform, seed: int) -> Floats:
     """Words to find λ on. They depend on nothing that was learned, so an exported dictionary gets the same λ again."""
     sample = transform.apply(rows.matrix[drawn(rows.usable, SAMPLE_ROWS, seed)])
     if not sample.any():
@@ -111,12 +84,12 @@ def _sample(rows: Rows, transform: Transform, seed: int) -> Floats:
     return sample
 
 
-def _make(problem: Problem, settings: CodingSettings, progress: Progress) -> Atoms:
+def _make(problem: Problem, recipe: Recipe, progress: Progress) -> Atoms:
     sample = problem.probe(SAMPLE_ROWS)
     # No atom is longer than 1, so no dictionary could give these words a code.
-    if settings.penalty is not None and settings.penalty >= row_lengths(sample).max():
+    if recipe.sparsity.penalty is not None and recipe.sparsity.penalty >= row_lengths(sample).max():
         raise problem.sparsity.too_large(LassoSolver(problem.first_atoms()), sample)
-    atoms: Atoms = resolve_name(METHODS[settings.method or DEFAULT_METHOD])(problem, progress)
+    atoms: Atoms = resolve_name(METHODS[recipe.method])(problem, progress)
     return atoms
 
 

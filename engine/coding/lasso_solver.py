@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from engine.coding.active_set import finish
-from engine.coding.blockwise import map_blocks, stack
 from engine.coding.descent import descend
 from engine.coding.screened_descent import descend_screened
 from engine.coding.screening import SHORT_MAX, rough_directions
 from engine.coding.simd import aligned_zeros
 from engine.core.arrays import Floats, Sparse
+from engine.core.blockwise import map_blocks, stack
 from engine.core.errors import InputError
 
 # What is left of any slope, as a share of λ.

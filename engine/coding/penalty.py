@@ -2,12 +2,10 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Self
 
 import numpy as np
 
 from engine.coding.lasso_solver import LassoSolver
-from engine.coding.settings import CodingSettings
 from engine.core.arrays import Floats
 from engine.core.errors import SettingError
 
@@ -24,18 +22,6 @@ class Sparsity:
     penalty: float | None
     nonzeros: float
     floor: float = _AUTOMATIC_FLOOR
-
-    @classmethod
-    def of(cls, settings: CodingSettings, bases: int, dimensions: int) -> Self:
-        if settings.nonzeros is None:
-            return cls(settings.penalty, max(1, round(min(50, dimensions / 6, bases / 10))))
-        if settings.nonzeros > min(bases, dimensions):
-            raise SettingError(
-                "Too many nonzeros",
-                f"With {bases:,} bases in {dimensions:,} dimensions, a word uses at most {min(bases, dimensions):,}. "
-                f"Set “nonzeros” well below that, not to {settings.nonzeros:,}.",
-            )
-        return cls(None, settings.nonzeros, EXPLICIT_FLOOR)
 
     def penalty_for(self, solver: LassoSolver, sample: Floats) -> float:
         """Bisect on the sample. The result has three digits, so that typing what is shown gives the same codes."""

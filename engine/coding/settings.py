@@ -15,10 +15,6 @@ METHODS = {
     "spams": "engine.coding.methods.spams:learn",
 }
 
-DEFAULT_METHOD = "dlsc"
-DEFAULT_BASES = 1_000
-# With fewer training words than this for each, bases would only learn single words by heart.
-MIN_WORDS_PER_BASE = 4
 MAX_BASES = 131_072
 # The lasso's exact solver holds the inner product of every pair of atoms: 2.5 GB at this size.
 MAX_LASSO_BASES = 25_000
@@ -45,9 +41,13 @@ class CodingSettings(Seeded):
     dictionary: str | None = setting(
         "Encode with this .npy or .safetensors file; learn nothing.", None, is_path=True, advanced=True
     )
-    centre: bool = setting("Subtract the mean vector first.", False, advanced=True)
+    centre: bool | None = setting(
+        "Subtract the mean first. Automatic: for token tables and occurrences.", None, advanced=True
+    )
     whiten: bool = setting("Centre and ZCA-whiten the vectors first.", False, advanced=True)
-    unit_length: bool = setting("Scale each vector to length 1 before encoding.", False, advanced=True)
+    unit_length: bool | None = setting(
+        "Scale each vector to length 1 first. Automatic: for occurrences.", None, advanced=True
+    )
 
     def check(self) -> None:
         super().check()

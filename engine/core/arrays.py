@@ -29,6 +29,11 @@ def unit_rows(rows: Floats) -> Floats:
     return (rows / np.where(lengths > 0, lengths, 1)[..., None]).astype(np.float32)
 
 
+def drawn(rows: Ints, count: int, seed: int) -> Ints:
+    """Up to so many of these places, in a random order."""
+    return rows[np.random.default_rng(seed).choice(len(rows), min(len(rows), count), replace=False)]
+
+
 def map_array(path: Path) -> NDArray[Any]:
     """Map one of the workspace's `.npy` files into memory, read-only."""
     try:

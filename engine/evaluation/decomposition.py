@@ -19,6 +19,16 @@ class Decomposed:
     # Of no dimensions for imported codes.
     vectors: Floats
 
+    @classmethod
+    def of_rows(cls, codes: Sparse, scales: Floats, bounds: Ints, vectors: Floats) -> Self:
+        """Each vector is the mean of the rows between two bounds, which have these codes and were divided so."""
+        shares = np.repeat(1 / np.diff(bounds).clip(min=1), np.diff(bounds)).astype(np.float32)
+
+        def averaged(weights: Floats) -> Sparse:
+            return sparse.csr_array((weights, np.arange(len(shares)), bounds), (len(vectors), len(shares))) @ codes
+
+        return cls(averaged(shares), averaged(shares * scales), vectors)
+
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.codes[rows], self.weights[rows], self.vectors[rows])
 

@@ -1,9 +1,8 @@
 """Lining up the words of two runs. Nothing here loads numba, so one base can be looked up quickly."""
 
 import numpy as np
-from scipy import sparse
 
-from engine.core.arrays import Ints, Sparse
+from engine.core.arrays import Ints
 from engine.knowledge.vocabulary import Vocabulary
 from engine.vectors.occurrences import Occurrences
 
@@ -14,13 +13,6 @@ def rows_in(other: Vocabulary, vocabulary: Vocabulary) -> Ints:
         return other.rows
     rows = dict(zip(other.terms, other.rows.tolist(), strict=True))
     return np.array([rows.get(term, -1) for term in vocabulary.terms], np.int64)
-
-
-def unit_bases(codes: Sparse) -> Sparse:
-    """Bases × words, with rows of length 1, so that their products are cosines."""
-    lengths = np.sqrt(np.bincount(codes.indices, codes.data.astype(np.float64) ** 2, codes.shape[1]))
-    scaled = (codes.data / lengths[codes.indices]).astype(np.float32)
-    return sparse.csr_array((scaled, codes.indices, codes.indptr), shape=codes.shape).T.tocsr()
 
 
 def same_occurrences(ours: Occurrences, rows: Ints, theirs: Occurrences) -> Ints:

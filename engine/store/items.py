@@ -173,6 +173,16 @@ class RunItem(Item):
     facts: RunFacts = field(compare=False)
 
     @property
+    def has_vectors(self) -> bool:
+        """Whether it has dense vectors and a dictionary. Imported codes have neither."""
+        return self.facts.has_dictionary
+
+    @property
+    def is_in_context(self) -> bool:
+        """Whether its rows have sentences."""
+        return bool(self.facts.rows)
+
+    @property
     def label_language(self) -> str:
         return self.facts.label_language or str(self.settings["language"])
 

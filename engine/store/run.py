@@ -1,33 +1,68 @@
-"""A run's files, and the data that it was made from."""
+"""A run's files: rows, a coder, codes and the words that labels rest on."""
 
-from collections.abc import Callable
+from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from engine.coding.coder import Coder, drawn, load_coder
-from engine.coding.pooling import pooled_codes
+from engine.coding.coder import Coder, load_coder
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
+from engine.files.array_files import growing_array
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import Vocabulary
+from engine.models.tap import Tap
+from engine.rows.base import Rows
+from engine.rows.kinds import KINDS
+from engine.rows.source_model import Origin
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.workspace import Workspace
-from engine.vectors.occurrences import Occurrences
-from engine.vectors.vector_set import VectorSet, load_words
 
 DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
-OCCURRENCE_CODES = "occurrence-codes"
-_CSR_PARTS = ("data", "indices", "indptr")
+# What the files of a code for each word, and for each occurrence, start with.
+WORD_CODES, OCCURRENCE_CODES = "codes", "occurrence-codes"
+_CSR_PARTS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
+# SciPy would copy mapped indices whole to give them the wider type that more would need.
+_MAX_ENTRIES = 2**31 - 1
 
 
-def save_codes(folder: Path, codes: Sparse) -> None:
-    for part in _CSR_PARTS:
-        np.save(folder / f"codes-{part}.npy", getattr(codes, part))
+def rows_of(vectors: VectorItem, language: str = "en") -> Rows:
+    facts, origin = vectors.facts, None
+    if facts.tap:
+        tap, is_imported = Tap.from_record(facts.tap), vectors.operation != "vectors extract"
+        origin = Origin(tap, is_imported, facts.model_sha256, bool(facts.language_model), facts.model_alias)
+    return KINDS[facts.unit](vectors.folder, vectors.name, facts.dimensions, language, facts.token_table, origin)
+
+
+def rows_of_codes(run: RunItem) -> Rows:
+    """Imported codes keep their words and sentences in the run's own folder."""
+    return KINDS[run.facts.unit](run.folder, run.name, 0, run.settings["language"])
+
+
+def save_codes(folder: Path, parts: Iterable[Sparse], stem: str = WORD_CODES) -> Sparse:
+    """Write blocks of codes as they come, since they may not fit in memory, and map the whole."""
+    paths = [growing_array(folder / f"{stem}-{name}.npy", kind) for name, kind in _CSR_PARTS.items()]
+    entries = bases = 0
+    with paths[0] as append_values, paths[1] as append_bases, paths[2] as append_ends:
+        append_ends(np.zeros(1))
+        for part in parts:
+            if entries + part.nnz > _MAX_ENTRIES:
+                message = f"A run holds at most {_MAX_ENTRIES:,} activations. Use fewer rows or fewer “nonzeros”."
+                raise InputError("Too many activations", message)
+            append_values(part.data)
+            append_bases(part.indices)
+            append_ends(entries + part.indptr[1:])
+            entries, bases = entries + part.nnz, int(part.shape[1])
+    return _map_codes(folder, stem, bases)
+
+
+def _map_codes(folder: Path, stem: str, bases: int) -> Sparse:
+    parts = tuple(map_array(folder / f"{stem}-{name}.npy") for name in _CSR_PARTS)
+    return sparse.csr_array(parts, shape=(len(parts[2]) - 1, bases))
 
 
 def save_coder(draft: RunItem, coder: Coder) -> None:
@@ -35,88 +70,53 @@ def save_coder(draft: RunItem, coder: Coder) -> None:
     coder.transform.save(draft.folder)
     coder.save(draft.folder)
     draft.facts.has_dictionary, draft.facts.coder = True, coder.kind
-    draft.facts.penalty = getattr(coder, "penalty", None)
+    draft.facts.penalty, draft.facts.centred = getattr(coder, "penalty", None), coder.transform.mean is not None
 
 
 class Run:
-    """Everything loads on first use. Rows of `codes` follow `words`.
-
-    A run on occurrences pools each word's code from those of its occurrences, which `row_codes` holds.
-    """
+    """Everything loads on first use."""
 
     def __init__(self, workspace: Workspace, item: RunItem) -> None:
         self.workspace = workspace
         self.item = item
 
     @cached_property
+    def rows(self) -> Rows:
+        vectors = self.workspace.input_of(self.item, VectorItem)
+        return rows_of(vectors, self.item.settings["language"]) if vectors else rows_of_codes(self.item)
+
+    @property
+    def words(self) -> list[str]:
+        return self.rows.words
+
+    @cached_property
     def codes(self) -> Sparse:
-        """CSR float32, words × bases, holding positive values only."""
-        return self._map_codes("codes", self.item.facts.words)
+        """CSR float32, `words` × bases, holding positive values only."""
+        return _map_codes(self.item.folder, WORD_CODES, self.item.facts.bases)
 
     @cached_property
     def row_codes(self) -> Sparse:
-        """What the coder gave for `rows`: a code for each occurrence, or else `codes` itself."""
-        return self._map_codes(OCCURRENCE_CODES, count) if (count := self.item.facts.rows) else self.codes
-
-    def _map_codes(self, stem: str, count: int) -> Sparse:
-        parts = tuple(map_array(self.item.folder / f"{stem}-{part}.npy") for part in _CSR_PARTS)
-        return sparse.csr_array(parts, shape=(count, self.item.facts.bases))
+        """What the coder gave for each of `rows`. `codes` are pooled from these."""
+        item = self.item
+        return _map_codes(item.folder, OCCURRENCE_CODES, item.facts.bases) if item.is_in_context else self.codes
 
     @cached_property
-    def occurrences(self) -> Occurrences | None:
-        return Occurrences(self.vectors.folder if self.vectors else self.item.folder) if self.item.facts.rows else None
+    def dictionary(self) -> Floats:
+        """Bases × dimensions. Like their rows, the atoms of imported codes have no dimensions."""
+        item = self.item
+        return map_array(item.folder / DICTIONARY_FILE) if item.has_vectors else np.empty((item.facts.bases, 0))
 
     @cached_property
-    def rows(self) -> Floats:
-        """What the coder was given, untransformed: the occurrences, or else the word vectors."""
-        vectors = self._dense_vectors()
-        return self.occurrences.matrix if self.occurrences else vectors.matrix
+    def transform(self) -> Transform:
+        return Transform.load(self.item.folder) if self.item.has_vectors else Transform()
 
     @cached_property
-    def usable_rows(self) -> Ints:
-        """The places in `row_codes` that every figure is taken on: not special tokens, blanks, outliers or zeros."""
-        return np.flatnonzero(self.occurrences.belongs_to_a_word()) if self.occurrences else self.usable_words
-
-    @cached_property
-    def usable_words(self) -> Ints:
-        """The places in `words` that have a usable row."""
-        if self.vectors and not self.occurrences:
-            return np.flatnonzero(self.vectors.norms)
-        return np.arange(len(self.words))
-
-    def sample(self, count: int, seed: int) -> Floats:
-        """Up to so many usable rows, drawn at random."""
-        return self.rows[drawn(self.usable_rows, count, seed)]
-
-    def rows_of(self, words: Ints) -> Ints:
-        """The places in `rows` that these words' codes were made from."""
-        return self.occurrences.rows_of(words, self.item.facts.per_word)[0] if self.occurrences else words
-
-    def pool(self, words: Ints, codes_of: Callable[[Ints], Sparse]) -> Sparse:
-        """A code for each of these words, made as `codes` was, from a function that gives those of chosen `rows`."""
-        if not self.occurrences:
-            return codes_of(words)
+    def coder(self) -> Coder:
+        """What made the codes, and gives those of other rows."""
+        if not self.item.has_vectors:
+            raise InputError("No dictionary", f"“{self.item.name}” was imported as finished codes.")
         facts = self.item.facts
-        return pooled_codes(self.occurrences, words, codes_of, facts.per_word, by_sentence=facts.unit == "sentence")
-
-    def encode_words(self, coder: Coder, words: Ints) -> Sparse:
-        """The codes that these words would have under another coder."""
-        return self.pool(words, lambda rows: coder.encode(self.rows[rows]))
-
-    @cached_property
-    def dictionary(self) -> Floats | None:
-        """Bases × dimensions. Imported codes have none."""
-        return map_array(self.item.folder / DICTIONARY_FILE) if self.item.facts.has_dictionary else None
-
-    @cached_property
-    def vectors(self) -> VectorSet | None:
-        """The dense vectors. Imported codes have none."""
-        item = self.workspace.input_of(self.item, VectorItem)
-        return VectorSet(item.folder) if item else None
-
-    @cached_property
-    def words(self) -> list[str]:
-        return self.vectors.words if self.vectors else load_words(self.item.folder)
+        return load_coder(facts.coder, self.item.folder, self.dictionary, self.transform, facts.penalty)
 
     @cached_property
     def knowledge(self) -> KnowledgeBase:
@@ -131,27 +131,13 @@ class Run:
 
     @cached_property
     def shown_rows(self) -> Ints:
-        """Ascending rows that top words come from: the vocabulary, topped up with frequent words if it is small."""
+        """Ascending words that top words come from: the vocabulary, topped up with frequent words if it is small."""
         return map_array(self.item.words_folder / SHOWN_ROWS_FILE)
 
-    @cached_property
-    def transform(self) -> Transform:
-        return Transform.load(self.item.folder)
+    def dense(self, words: Ints | slice) -> Floats:
+        """Words' vectors as the coder sees them."""
+        return self.transform.apply(self.rows.word_vectors[words])
 
-    @cached_property
-    def coder(self) -> Coder:
-        """What made the codes, and gives those of other rows."""
-        if self.dictionary is None:
-            raise InputError("No dictionary", f"“{self.item.name}” was imported as finished codes.")
-        facts = self.item.facts
-        return load_coder(facts.coder, self.item.folder, self.dictionary, self.transform, facts.penalty)
-
-    def dense(self, rows: Ints | slice) -> Floats:
-        """Words' vectors after any centring, whitening or scaling. Of occurrences, each word's mean vector."""
-        matrix = self._dense_vectors().matrix
-        return self.transform.apply(matrix[rows])
-
-    def _dense_vectors(self) -> VectorSet:
-        if self.vectors is None:
-            raise InputError("No dense vectors", f"“{self.item.name}” was imported as finished codes.")
-        return self.vectors
+    def dense_or_codes(self, words: Ints) -> Floats | Sparse:
+        """Imported codes stand in for the vectors that they lack."""
+        return self.dense(words) if self.item.has_vectors else self.codes[words]

@@ -49,7 +49,7 @@ def test_two_dictionaries_of_one_model_share_everything(filled):
 @pytest.mark.parametrize("removal", ["scattered", "zeroed", "dropped"])
 def test_diff_finds_a_topic_that_one_model_lost(filled, tmp_path, removal):
     run, rng = open_run(filled, "clusters"), np.random.default_rng(0)
-    words, matrix = np.array(run.words), run.vectors.matrix @ stats.ortho_group.rvs(24, random_state=0)
+    words, matrix = np.array(run.words), run.rows.word_vectors @ stats.ortho_group.rvs(24, random_state=0)
     is_boat = np.char.startswith(words, "boat")
     matrix[is_boat] = rng.normal(size=matrix[is_boat].shape) * (removal == "scattered")
     kept = ~is_boat if removal == "dropped" else slice(None)
@@ -124,9 +124,9 @@ def test_edit_changes_only_the_chosen_parts_in_the_original_space(filled, values
     edited, codes = VectorSet(item.folder), run.codes.toarray()
     changed = run.dense(slice(None)) - codes[:, 1:3] * [1, 0.5] @ run.dictionary[1:3]
     assert edited.words == run.words
-    assert edited.matrix == pytest.approx(run.transform.undo(changed, run.rows), abs=1e-4)
+    assert edited.matrix == pytest.approx(run.transform.undo(changed, run.rows.matrix), abs=1e-4)
     untouched = ~codes[:, 1:3].any(axis=1)
-    assert untouched.any() and np.array_equal(edited.matrix[untouched], run.rows[untouched])
+    assert untouched.any() and np.array_equal(edited.matrix[untouched], run.rows.matrix[untouched])
     assert commands_for(filled, item)[0].startswith("sparsekb-tui edit r ")
 
 
@@ -152,8 +152,8 @@ def test_edited_activations_keep_their_sentences_and_means(in_context):
     perform(in_context, "edit", run="senses", remove=[boat], name="e", draws=2)
     item = in_context.item(VectorItem, "e")
     edited, uses = Occurrences(item.folder), run.row_codes[:, [boat]].toarray()[:, 0] > 0
-    assert np.array_equal((edited.matrix != run.rows).any(axis=1), uses)
-    assert (item.facts.rows, edited[5]) == (len(run.rows), run.occurrences[5])
+    assert np.array_equal((edited.matrix != run.rows.matrix).any(axis=1), uses)
+    assert (item.facts.rows, edited[5]) == (len(run.rows.matrix), run.rows.contexts[5])
     bank = run.words.index("bank")
     rows = edited.rows_of(np.array([bank]))[0]
     assert VectorSet(item.folder).matrix[bank] == pytest.approx(edited.matrix[rows].mean(axis=0), abs=1e-4)
@@ -179,7 +179,7 @@ def test_a_refused_edit_saves_nothing(filled, values, error):
 @pytest.mark.parametrize("second", ["boat2", "Boat2, fruit3 and boat4."])
 def test_the_parts_of_why_add_up_to_the_cosine(in_context, name, second):
     run = open_run(in_context, name)
-    vectors = dict(zip(run.words, run.vectors.matrix, strict=True))
+    vectors = dict(zip(run.words, run.rows.word_vectors, strict=True))
     other = vectors.get(second, vectors["boat2"] + vectors["fruit3"] + vectors["boat4"])
     for top in (1, 20):
         rows = perform(in_context, "why", run=name, first="boat1", second=second, top=top)[0].rows
@@ -212,8 +212,8 @@ def test_an_autoencoders_own_scaling_is_undone(in_context, tmp_path):
     run = open_run(in_context, "sae")
     perform(in_context, "edit", run="sae", remove=range(9), name="e", draws=2)
     edited = Occurrences(in_context.item(VectorItem, "e").folder).matrix
-    empty = run.transform.undo(np.zeros_like(run.rows), run.rows)
-    assert edited == pytest.approx(run.rows - run.coder.reconstruct(run.rows) + empty, abs=1e-2)
+    empty = run.transform.undo(np.zeros_like(run.rows.matrix), run.rows.matrix)
+    assert edited == pytest.approx(run.rows.matrix - run.coder.reconstruct(run.rows.matrix) + empty, abs=1e-2)
 
 
 def test_imported_codes_answer_what_they_can(filled, tmp_path):

@@ -7,9 +7,11 @@ import numpy as np
 from safetensors.numpy import save_file
 
 from engine.coding.dictionary_file import load_dictionary
-from engine.coding.fitting import Rows, make_coder
+from engine.coding.fitting import TrainingRows, make_coder
+from engine.coding.recipe import Recipe
 from engine.coding.settings import CodingSettings
 from engine.core.progress import Progress
+from engine.rows.defaults import BuildDefaults
 
 
 def unit(rows):
@@ -31,10 +33,11 @@ def planted(words=1500, dimensions=24, bases=32, nonzeros=3):
 
 
 def code(matrix, rows=None, progress=None, **settings):
-    every, progress = Rows.all_of(matrix), progress or Progress()
+    every, progress = TrainingRows.all_of(matrix), progress or Progress()
     loaded = load_dictionary(settings["dictionary"], matrix.shape[1], progress) if "dictionary" in settings else None
     chosen = every if rows is None else every._replace(training=rows)
-    fitted = make_coder(chosen, CodingSettings(**settings), progress, loaded)
+    recipe = Recipe.of(CodingSettings(**settings), BuildDefaults(), (len(chosen.training), matrix.shape[1]), loaded)
+    fitted = make_coder(chosen, recipe, progress, loaded)
     return SimpleNamespace(**vars(fitted), **vars(fitted.coder), codes=fitted.coder.encode(matrix))
 
 

@@ -67,7 +67,7 @@ def test_a_run_on_enriched_vectors_shows_unjoined_pairs_and_the_original(workspa
     with workspace.create(RunItem, "rich", "codes import", Settings(), inputs) as draft:
         draft.facts.words = len(words)
         draft.facts.bases = codes.shape[1]
-        save_codes(draft.folder, sparse.csr_array(codes))
+        save_codes(draft.folder, [sparse.csr_array(codes)])
     rows = rate(tmp_path / "pairs", words)
     unjoined = [row for row in rows if not any({start, end} == set(row[:2]) for _, start, end, _ in edges)]
     for name, scored in (("rich", rich), ("run:rich", codes)):

@@ -36,7 +36,7 @@ def run(filled):
 
 
 def test_table_1_equals_plain_loops(filled, run):
-    dense, codes, atoms = (each.astype(float) for each in (run.vectors.matrix, run.codes.toarray(), run.dictionary))
+    dense, codes, atoms = (each.astype(float) for each in (run.rows.word_vectors, run.codes.toarray(), run.dictionary))
     squared_error = 0
     for word in range(len(dense)):
         for dimension in range(dense.shape[1]):
@@ -78,7 +78,7 @@ def test_figure_2_equals_plain_loops(filled, run):
         shares([a @ b for a, b in combinations(run.dictionary, 2)])
     )
     cosines = {True: [], False: []}
-    for vector, code in zip(run.vectors.matrix, run.codes.toarray(), strict=True):
+    for vector, code in zip(run.rows.word_vectors, run.codes.toarray(), strict=True):
         for atom, coefficient in zip(run.dictionary, code, strict=True):
             cosines[bool(coefficient > 0)].append(vector @ atom / np.linalg.norm(vector) / np.linalg.norm(atom))
     rows = evaluate(filled, "overlap").rows

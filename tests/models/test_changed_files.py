@@ -6,10 +6,12 @@ import numpy as np
 import pytest
 
 from engine.core.errors import ConflictError, InputError
+from engine.core.progress import Progress
 from engine.files import checksums
 from engine.operations.texts import extracting
-from engine.operations.vectors.source_model import source_model
+from engine.rows.source_model import source_model
 from engine.store.items import RunItem, VectorItem
+from engine.store.run import rows_of
 from tests.coding.data import save_autoencoder
 from tests.models.tiny import DEPTH, WIDTH, edit_json, retrain, save_encoder
 from tests.samples import perform
@@ -102,7 +104,7 @@ def test_older_sentence_rows_are_still_made_from_the_bare_layer(extract, filled,
     folder = save_encoder(tmp_path / "encoder", tiny_model("bert"), "cls", prompt="the ")
     [stored] = extract(lines, model=folder, unit="sentence", layers=str(DEPTH))
     as_from_an_older_release(filled, "x")
-    made = source_model(filled.item(VectorItem, "x")).sentence_rows(lines)
+    made = source_model(rows_of(filled.item(VectorItem, "x")), Progress()).sentence_rows(lines)
     np.testing.assert_allclose(made, stored.matrix, atol=2e-5)
 
 

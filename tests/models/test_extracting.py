@@ -97,11 +97,16 @@ def test_reading_a_sentence_of_the_text_gives_its_stored_codes(extract, filled, 
     extract(lines, kind, unit=unit, per_word=0)
     perform(filled, "build", vectors="x", kb="graph", name="r", method="kmeans", bases=6, penalty=0.1)
     run, rows = Run(filled, filled.item(RunItem, "r")), perform(filled, "read", run="r", sentence=lines[0])[0].rows
-    codes = np.zeros((len(run.occurrences.rows_beside(0, 99)), 6))
+    codes = np.zeros((len(run.rows.contexts.rows_beside(0, 99)), 6))
     for row in rows:
         codes[row["position"], row["base"]] = row["activation"]
     np.testing.assert_allclose(codes, run.row_codes[: len(codes)].toarray(), atol=2e-3)
     assert rows == sorted(rows, key=lambda row: (row["position"], -row["activation"]))
+    # “why” encodes a sentence in the same way.
+    parts = {
+        row["base"]: row["first"] for row in perform(filled, "why", run="r", first=lines[0], second=lines[1])[0].rows
+    }
+    np.testing.assert_allclose([parts.get(base, 0) for base in range(6)], codes.mean(axis=0), atol=1e-5)
 
 
 def test_a_study_of_layers_reads_the_text_once_and_resumes(study, text, tiny_model):

@@ -7,9 +7,10 @@ import pytest
 
 from engine.core.arrays import unit_rows
 from engine.core.errors import InputError
-from engine.operations.vectors.source_model import source_model
+from engine.core.progress import Progress
+from engine.rows.source_model import source_model
 from engine.store.items import RunItem, VectorItem
-from engine.store.run import Run
+from engine.store.run import Run, rows_of
 from engine.vectors.passages import whole_words
 from tests.models.tiny import DEPTH, Plain, encode, retrain, save_encoder
 from tests.samples import perform
@@ -61,21 +62,25 @@ def test_words_are_made_as_the_imported_ones_were(imported, lines, tiny_model, w
     rows, records = word_rows(plain, lines[:8], 2, *[lambda states: states[-1]] * (way == "last piece"))
     rows = unit_rows(rows) if way == "unit length" else rows
     vectors = imported(rows.astype(np.float16) if way == "half precision" else rows, records, tiny_model("gpt2"), 2)
-    np.testing.assert_allclose(source_model(vectors).rows(list(map(whole_words, lines[:8]))), rows, atol=2e-5)
+    np.testing.assert_allclose(
+        source_model(rows_of(vectors), Progress()).rows(list(map(whole_words, lines[:8]))), rows, atol=2e-5
+    )
 
 
 def test_imported_tokens_may_include_the_special_ones(imported, lines, tiny_model):
     plain, lines = Plain(tiny_model("bert")), ["the bank of the river", "They sold the boats to the owner"]
     rows = np.vstack([plain.states(line, [2])[0] for line in lines])
     records = [{"tokens": plain.tokenizer(line).tokens()} for line in lines]
-    made = source_model(imported(rows, records, tiny_model("bert"), 2)).rows([whole_words(lines[0])])
+    made = source_model(rows_of(imported(rows, records, tiny_model("bert"), 2)), Progress()).rows(
+        [whole_words(lines[0])]
+    )
     np.testing.assert_allclose(made, rows[1:6], atol=2e-5)
 
 
 def test_a_wrong_layer_or_model_is_refused_with_its_cause(imported, lines, own_model):
     vectors = imported(*word_rows(Plain(own_model), lines[:8], 1), own_model, 2)
     with pytest.raises(InputError, match=r"Wrong layer.*those of layer 1"):
-        source_model(vectors)
+        source_model(rows_of(vectors), Progress())
     retrain(own_model)
     with pytest.raises(InputError, match="Wrong model"):
-        source_model(vectors)
+        source_model(rows_of(vectors), Progress())

@@ -47,7 +47,7 @@ def run(workspace, monkeypatch):
     kb = import_edges(workspace, EDGES, "k")
     with workspace.create(RunItem, "r", "codes import", InLanguage(), {"kb": kb}) as draft:
         save_words(draft.folder, ["unknown", *WORDS])
-        save_codes(draft.folder, sparse.csr_array(CODES))
+        save_codes(draft.folder, [sparse.csr_array(CODES)])
         choose_vocabulary(["unknown", *WORDS], KnowledgeBase(kb.folder), "en", 100).save(draft.folder)
         draft.facts.words = len(CODES)
         draft.facts.bases = BASES

@@ -40,14 +40,14 @@ def test_rows_that_were_set_aside_no_longer_count(folder):
     released = {row["run"]: row for row in json.loads(Path("answers.json").read_bytes())[f"evaluate {' '.join(RUNS)}"]}
     for row in perform(workspace, "evaluate", runs=RUNS)[0].rows:
         run = Run(workspace, workspace.item(RunItem, row["run"]))
-        places = range(len(run.occurrences)) if run.occurrences else []
-        is_start = [place for place in places if run.occurrences[place].spelling.strip() in ("<s>", "")]
+        places = range(len(run.rows.contexts)) if run.rows.contexts else []
+        is_start = [place for place in places if run.rows.contexts[place].spelling.strip() in ("<s>", "")]
         codes = np.delete(run.row_codes.toarray(), is_start, axis=0)
         assert row["nonzeros"] == pytest.approx(np.count_nonzero(codes) / len(codes)), row["run"]
         assert run.item.facts.dead in (None, np.count_nonzero(~codes.any(axis=0)))
-        assert (row["explained_variance"] is None) == (run.dictionary is None)
+        assert (row["explained_variance"] is None) == (not run.item.has_vectors)
         if row["run"] == "decoder":
-            rows = np.delete(run.rows, is_start, axis=0).astype(float) - 2
+            rows = np.delete(run.rows.matrix, is_start, axis=0).astype(float) - 2
             fit = 1 - ((rows - codes @ run.dictionary) ** 2).sum() / ((rows - rows.mean(axis=0)) ** 2).sum()
             assert row["explained_variance"] == pytest.approx(fit) != released["decoder"]["explained_variance"]
 

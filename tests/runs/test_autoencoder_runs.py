@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from engine.core.errors import InputError, SettingError
+from engine.operations.runs.provenance import commands_for
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from tests.coding.data import gaussian, save_autoencoder, unit
@@ -72,6 +73,8 @@ def test_text_is_read_at_the_configured_layer_and_the_loss_is_measured(filled, t
     intact, rebuilt, zeroed = re.findall(r"\d+\.\d{3}", filled.item(RunItem, "exact").facts.notes[-1])
     assert intact == rebuilt != zeroed
     assert filled.item(VectorItem, "exact").facts.unit == "piece"
+    [command] = commands_for(filled, filled.item(RunItem, "exact"))
+    assert "--text" in command and "--vectors" not in command
 
     # This model's weights are random, so it loses nothing with a layer.
     losses = iter([3, 4, 13])
@@ -91,4 +94,4 @@ def test_occurrences_get_pursuit_unless_a_penalty_is_given(in_context):
     ]
     assert [run["method"] for run in made] == ["pursuit", "dlsc"]
     run = Run(in_context, in_context.item(RunItem, "automatic"))
-    assert run.coder.encode(run.rows).toarray() == pytest.approx(run.row_codes.toarray())
+    assert run.coder.encode(run.rows.matrix).toarray() == pytest.approx(run.row_codes.toarray())

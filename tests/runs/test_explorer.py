@@ -25,7 +25,7 @@ def test_a_word_shows_its_bases_neighbours_and_edges(filled, run, boat):
     found, row = tables(filled, "word", word="BOAT1"), run.words.index("boat1")
     assert found["bases"][0]["base"] == boat
     assert sum(each["share"] for each in found["bases"]) == pytest.approx(1)
-    for key, matrix in {"dense": run.vectors.matrix, "sparse": run.codes.toarray()}.items():
+    for key, matrix in {"dense": run.rows.word_vectors, "sparse": run.codes.toarray()}.items():
         expected = np.sort(np.delete(cosine_similarity(matrix[[row]], matrix)[0], row))[::-1][:10]
         assert [each["cosine"] for each in found[key]] == pytest.approx(expected, abs=1e-5)
     assert [(each["relation"], each["concept"]) for each in found["edges"]] == [("IsA", "boat"), ("Antonym", "boat2")]
@@ -37,7 +37,7 @@ def test_a_base_shows_its_spread_its_atom_and_its_twin(filled, run, boat):
     assert found["words"][0]["link"] == "✓ IsA boat"
     assert sum(each["words"] for each in found["histogram"]) == np.count_nonzero(column)
     assert all(column[run.words.index(each["word"])] == np.sort(column)[-each["rank"]] for each in found["weaker"])
-    cosines = cosine_similarity(run.dictionary[[boat]], run.vectors.matrix)[0]
+    cosines = cosine_similarity(run.dictionary[[boat]], run.rows.word_vectors)[0]
     assert (found["nearest"][0]["cosine"], found["opposite"][0]["cosine"]) == pytest.approx(
         (cosines.max(), cosines.min()), abs=1e-5
     )

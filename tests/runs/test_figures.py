@@ -7,7 +7,6 @@ import pytest
 from safetensors.numpy import save_file
 from scipy import sparse
 
-from engine.operations.runs import held_out
 from engine.store.items import RunItem
 from engine.store.run import Run
 from tests import contexts
@@ -82,7 +81,7 @@ def test_fit_is_what_unseen_rows_get(filled, tmp_path, monkeypatch, settings, ha
     np.save(tmp_path / "noise.npy", noise)
     (tmp_path / "words.txt").write_text("\n".join(word for topic in TOPICS for word in topic_words(topic)[-30:]))
     perform(filled, "vectors import", source=tmp_path / "noise.npy", words=tmp_path / "words.txt", name="noise")
-    monkeypatch.setattr(held_out, "TEST_ROWS", 24 if has_rows_to_spare else 2_000)
+    monkeypatch.setattr("engine.rows.base.TEST_ROWS", 24 if has_rows_to_spare else 2_000)
     perform(filled, "build", vectors="noise", kb="graph", name="run", bases=150, nonzeros=3, **settings)
 
     run = open_run(filled, "run")
@@ -169,19 +168,22 @@ def test_a_run_outlives_a_kill_while_its_loss_is_measured(in_context, monkeypatc
     def killed(*_):
         raise SystemExit
 
-    monkeypatch.setattr("engine.operations.runs.building.measure_loss", killed)
+    monkeypatch.setattr("engine.operations.runs.building.add_loss", killed)
     with pytest.raises(SystemExit):
         perform(in_context, "build", vectors="uses", kb="graph", name="kept", bases=9)
     assert len(perform(in_context, "bases", run="kept")[0].rows) == 9
 
 
-def test_a_run_that_is_relabelled_while_its_loss_is_measured_stays_so(in_context, monkeypatch):
+def test_a_run_that_is_relabelled_while_its_loss_is_measured_stays_so(filled, tiny_model, tmp_path, monkeypatch):
     def relabel(*_):
-        perform(in_context, "relabel", run="new", vocabulary=100)
+        perform(filled, "relabel", run="new", vocabulary=20)
+        return 0.5, "A note."
 
-    monkeypatch.setattr("engine.operations.runs.building.measure_loss", relabel)
-    perform(in_context, "build", vectors="uses", kb="graph", name="new", bases=9)
-    assert len(open_run(in_context, "new").vocabulary.rows) == 100
+    (tmp_path / "text.txt").write_text(" ".join(f"boat{number}" for number in range(30)))
+    perform(filled, "vectors extract", text=tmp_path / "text.txt", model=tiny_model("gpt2"), name="uses")
+    monkeypatch.setattr("engine.operations.runs.loss_recovered._share_and_note", relabel)
+    perform(filled, "build", vectors="uses", kb="graph", name="new", bases=9)
+    assert len(open_run(filled, "new").vocabulary.rows) == 20
 
 
 @pytest.mark.parametrize("has_rows_to_spare", [False, True])
@@ -192,12 +194,12 @@ def test_the_loss_is_measured_on_sentences_that_were_not_learned(
     (tmp_path / "text.txt").write_text("\n".join(lines))
     perform(filled, "vectors extract", text=tmp_path / "text.txt", model=tiny_model("gpt2"), name="uses")
     tested = []
-    monkeypatch.setattr(held_out, "TEST_ROWS", 6 if has_rows_to_spare else 2_000)
+    monkeypatch.setattr("engine.rows.base.TEST_ROWS", 6 if has_rows_to_spare else 2_000)
     monkeypatch.setattr("engine.models.model.Model.loss", lambda _, *given: tested.append(given) or len(tested))
     perform(filled, "build", vectors="uses", kb="graph", name="run", method="gmpo", bases=54, nonzeros=1)
 
     # The atoms are all the rows that were learned from.
     run, (sentences, reconstruct) = open_run(filled, "run"), tested[1]
-    is_atom = (run.transform.apply(run.rows) @ reconstruct.__self__.dictionary.T).max(axis=1) > 1 - 1e-6
-    assert {run.occurrences[row].sentence for row in np.flatnonzero(~is_atom)} == set(sentences)
+    is_atom = (run.transform.apply(run.rows.matrix) @ reconstruct.__self__.dictionary.T).max(axis=1) > 1 - 1e-6
+    assert {run.rows.contexts[row].sentence for row in np.flatnonzero(~is_atom)} == set(sentences)
     assert len(sentences) == 3

@@ -5,8 +5,9 @@ import pytest
 from scipy import sparse
 
 from engine.coding.examples import BANDS, TOP_ROWS, Examples
-from engine.coding.pooling import one_word_bases
 from engine.core.errors import InputError
+from engine.rows.base import POOLED_PER_WORD
+from engine.rows.pooling import one_word_bases
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import Run
 from engine.vectors.occurrences import Occurrences
@@ -30,23 +31,24 @@ def import_rows(workspace, folder, rows, sentences):
 
 def test_every_row_is_kept_and_a_word_has_the_mean_of_its_own(in_context):
     run = open_run(in_context)
-    np.testing.assert_array_equal(run.rows, ROWS)
+    np.testing.assert_array_equal(run.rows.matrix, ROWS)
     assert run.words[:2] == ["The", "bank"]
-    assert [run.occurrences[row].spelling.lower() for row in range(len(ROWS))] == TOKENS.tolist()
+    assert [run.rows.contexts[row].spelling.lower() for row in range(len(ROWS))] == TOKENS.tolist()
     means = [ROWS[word.lower() == TOKENS].mean(axis=0) for word in run.words]
-    np.testing.assert_allclose(run.vectors.matrix, means, atol=1e-4)
+    np.testing.assert_allclose(run.rows.word_vectors, means, atol=1e-4)
 
 
 def test_a_words_code_is_its_highest_over_a_bounded_sample(in_context):
     run = open_run(in_context)
     codes, words = run.coder.encode(ROWS).toarray(), np.arange(len(run.words))
     np.testing.assert_allclose(run.row_codes.toarray(), codes, atol=1e-5)
-    samples = [run.rows_of(words[[word]]) for word in words]
-    assert max(map(len, samples)) == run.item.facts.per_word
+    samples = [run.rows.of_words(words[[word]], POOLED_PER_WORD)[0] for word in words]
+    assert max(map(len, samples)) == POOLED_PER_WORD
     assert all(set(TOKENS[rows]) == {word.lower()} for rows, word in zip(samples, run.words, strict=True))
     expected = np.array([codes[rows].max(axis=0) for rows in samples])
     np.testing.assert_allclose(run.codes.toarray(), expected, atol=1e-5)
-    np.testing.assert_allclose(run.encode_words(run.coder, words[::-3]).toarray(), expected[::-3], atol=1e-3)
+    again = run.rows.pool(words[::-3], lambda rows: run.coder.encode(ROWS[rows]))
+    np.testing.assert_allclose(again.toarray(), expected[::-3], atol=1e-3)
 
 
 def test_bases_find_the_topics_on_centred_rows_of_length_one(in_context):
@@ -106,7 +108,7 @@ def test_bad_activations_are_refused(workspace, tmp_path, rows, message):
 def test_a_base_of_one_frequent_word_is_counted_as_such(in_context):
     run = open_run(in_context)
     the = run.codes[[0]].toarray().argmax()
-    assert np.flatnonzero(one_word_bases(run.occurrences, run.row_codes, None)).tolist() == [the]
+    assert np.flatnonzero(one_word_bases(run.rows.contexts, run.row_codes, len(ROWS))).tolist() == [the]
 
 
 def test_scores_paths_and_the_report_work_on_occurrences(in_context, tmp_path):

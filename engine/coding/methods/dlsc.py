@@ -5,10 +5,10 @@ from itertools import repeat
 import numpy as np
 
 from engine.coding.alternation import Update, alternate
-from engine.coding.blockwise import map_blocks
 from engine.coding.problem import Atoms, Problem
 from engine.coding.simd import LANES, aligned_zeros, load, minus_scaled, store
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
+from engine.core.blockwise import map_blocks
 from engine.core.kernels import kernel
 from engine.core.progress import Progress
 

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from engine.coding.blockwise import map_blocks
 from engine.coding.coder import BLOCK
 from engine.coding.greedy import pursue
 from engine.coding.problem import Atoms, Problem
 from engine.coding.screening import rough_directions
 from engine.core.arrays import Floats, Sparse, row_lengths, unit_rows
+from engine.core.blockwise import map_blocks
 from engine.core.progress import Progress
 
 STEPS = 60

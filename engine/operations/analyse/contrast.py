@@ -13,7 +13,7 @@ from engine.evaluation import contrast as permutation_test
 from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import ContrastSettings, ProfileSettings
 from engine.operations.analyse.texts import Listed, look_up
-from engine.operations.explore.lookup import Lookup, base_columns, open_run
+from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
 from engine.operations.explore.stored_detail import WORD
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
@@ -40,7 +40,7 @@ _COLUMNS = base_columns(
 
 
 def two_sets(
-    run: Lookup, words: Sequence[str], against: Sequence[str], fewest: int, progress: Progress
+    run: CachedRun, words: Sequence[str], against: Sequence[str], fewest: int, progress: Progress
 ) -> tuple[Listed, Listed]:
     first, second = look_up(run, "words", words, fewest, progress), look_up(run, "against", against, fewest, progress)
     if both := sorted(set(first.names) & set(second.names)):
@@ -52,10 +52,10 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     first, second = two_sets(run, settings.words, settings.against, 1, progress)
     parts = first.parts.codes, second.parts.codes
-    # An autoencoder's atoms may have any length.
-    lengths, used = np.ones(run.item.facts.bases), np.union1d(*(each.indices for each in parts))
-    if run.dictionary is not None:
-        lengths[used] = row_lengths(run.dictionary[used])
+    # An autoencoder's atoms may have any length, and those of imported codes have none.
+    lengths, used = np.zeros(run.item.facts.bases), np.union1d(*(each.indices for each in parts))
+    lengths[used] = row_lengths(run.dictionary[used])
+    lengths[lengths == 0] = 1
     found = permutation_test.contrast(*parts, lengths, settings.permutations, settings.seed)
     difference, significant = found.first_mean - found.second_mean, found.p <= LEVEL
     users = [np.bincount(each.indices, minlength=len(lengths)) for each in parts]
@@ -98,7 +98,7 @@ def profile(workspace: Workspace, settings: ProfileSettings, progress: Progress)
     return [_profile(run, words, [int(base) for base in bases])]
 
 
-def _profile(run: Lookup, words: Listed, bases: list[int]) -> Table:
+def _profile(run: CachedRun, words: Listed, bases: list[int]) -> Table:
     labelled = run.bases()
     labels = {base: labelled[base]["shown_label"] for base in bases}
     columns = [
@@ -107,6 +107,7 @@ def _profile(run: Lookup, words: Listed, bases: list[int]) -> Table:
     ]
     keys, values = [column.key for column in columns], words.parts.codes[:, bases].toarray().tolist()
     rows = [{"word": name, **dict(zip(keys, row, strict=True))} for name, row in zip(words.names, values, strict=True)]
-    notes = ["Each value is the mean over the word's occurrences."] if run.item.facts.unit in ("word", "piece") else []
     title = f"Words across bases of {run.item.name}"
-    return Table("profile", title, [WORD, *columns], rows, notes + words.notes, Chart("grid", "word", keys))
+    return Table(
+        "profile", title, [WORD, *columns], rows, [*run.rows.word_notes, *words.notes], Chart("grid", "word", keys)
+    )

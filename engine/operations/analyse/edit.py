@@ -14,10 +14,8 @@ from engine.core.threads import blocks
 from engine.files.array_files import check_room, growing_array
 from engine.operations.analyse.edit_effects import effects_table, measures_for
 from engine.operations.analyse.settings import EditSettings
-from engine.operations.analyse.texts import directions_of, of_rows, of_words
-from engine.operations.explore.lookup import base_columns, open_run
+from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
 from engine.store.items import RunItem, VectorFacts, VectorItem
-from engine.store.run import Run
 from engine.store.vector_writing import save_batches
 from engine.store.workspace import Workspace
 from engine.vectors.batches import Batch, rows_per_batch
@@ -27,7 +25,7 @@ from engine.vectors.occurrences import CONTEXT_FILES, ROWS_FILE
 def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     source = workspace.input_of(run.item, VectorItem)
-    if source is None or run.dictionary is None:
+    if source is None:
         raise InputError("No vectors to edit", f"“{run.item.name}” was imported as finished codes.")
     labelled, wanted = run.bases(), settings.factors()
     edited = [{**labelled[base], "factor": factor} for base, factor in wanted.items()]
@@ -37,7 +35,7 @@ def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> li
         measures, notes = measures_for(run, settings, progress)
         _inherit(draft.facts, source.facts)
         draft.facts.source, draft.facts.format = f"{source.name} edited through {run.item.name}", "edited"
-        if run.occurrences:
+        if run.rows.contexts:
             _save_occurrences(draft, run, bases, factors, progress)
         progress.stage("Editing the words", len(run.words))
         save_batches(draft, _edited_words(run, bases, factors, progress))
@@ -58,21 +56,21 @@ def _inherit(facts: VectorFacts, source: VectorFacts) -> None:
     facts.notes += source.notes
 
 
-def _edited_words(run: Run, bases: Ints, factors: Floats, progress: Progress) -> Iterator[Batch]:
-    directions = directions_of(run, bases)
+def _edited_words(run: CachedRun, bases: Ints, factors: Floats, progress: Progress) -> Iterator[Batch]:
+    directions = run.directions(bases)
     for block in blocks(len(run.words), rows_per_batch(directions.shape[1])):
-        yield Batch(run.words[block], of_words(run, np.r_[block]).edited(bases, factors, directions))
+        parts = run.parts(run.rows.word_entries(np.r_[block]))
+        yield Batch(run.words[block], parts.edited(bases, factors, directions))
         progress.advance(block.stop - block.start)
 
 
-def _save_occurrences(draft: VectorItem, run: Run, bases: Ints, factors: Floats, progress: Progress) -> None:
-    assert run.occurrences is not None
-    check_room(draft.folder, 4 * run.rows.size, "Free some.")
+def _save_occurrences(draft: VectorItem, run: CachedRun, bases: Ints, factors: Floats, progress: Progress) -> None:
+    check_room(draft.folder, 4 * run.rows.matrix.size, "Free some.")
     for name in CONTEXT_FILES:
-        shutil.copyfile(run.occurrences.folder / name, draft.folder / name)
-    (count, dimensions), directions = run.rows.shape, directions_of(run, bases)
+        shutil.copyfile(run.rows.folder / name, draft.folder / name)
+    (count, dimensions), directions = run.rows.matrix.shape, run.directions(bases)
     progress.stage("Editing the occurrences", count)
     with growing_array(draft.folder / ROWS_FILE, np.float32, dimensions) as append:
         for block in blocks(count, rows_per_batch(dimensions)):
-            append(of_rows(run, block).edited(bases, factors, directions))
+            append(run.parts(run.rows.row_entries(np.r_[block])).edited(bases, factors, directions))
             progress.advance(block.stop - block.start)

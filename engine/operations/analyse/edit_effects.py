@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.coding.coder import SAMPLE_ROWS, drawn
-from engine.core.arrays import Floats, Ints, unit_rows
+from engine.coding.coder import SAMPLE_ROWS
+from engine.core.arrays import Floats, Ints, drawn, unit_rows
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
@@ -14,8 +14,8 @@ from engine.evaluation.association import own_effect_size, separability, weat_ef
 from engine.evaluation.decomposition import Decomposed
 from engine.operations.analyse.contrast import two_sets
 from engine.operations.analyse.settings import EditSettings
-from engine.operations.analyse.texts import code_entries, directions_of, look_up, of_rows
-from engine.operations.explore.lookup import Lookup
+from engine.operations.analyse.texts import look_up
+from engine.operations.explore.cached_run import CachedRun
 from engine.vectors.pair_scores import cosines, spearman
 from engine.vectors.word_pairs import read_pairs
 
@@ -44,16 +44,15 @@ class Measure:
     score: Callable[..., float | None]
 
 
-def measures_for(run: Lookup, settings: EditSettings, progress: Progress) -> tuple[list[Measure], list[str]]:
+def measures_for(run: CachedRun, settings: EditSettings, progress: Progress) -> tuple[list[Measure], list[str]]:
     """The measures that the settings allow, and notes on them."""
     measures, notes = _association(run, settings, progress) if settings.words else ([], [])
     for path in settings.pairs:
         pairs = read_pairs(run.workspace.fetch(path, progress), progress)
-        (first_names, first, first_notes), (second_names, second, second_notes) = (
-            code_entries(run, words, progress) for words in (pairs.first, pairs.second)
-        )
-        notes += [f"{pairs.name}: {note}" for note in (*first_notes, *second_notes)]
-        has_first, has_second = np.array(first_names) != "", np.array(second_names) != ""
+        found = [run.rows.look_up(words, progress) for words in (pairs.first, pairs.second)]
+        notes += [f"{pairs.name}: {note}" for each in found for note in each.notes]
+        first, second = (run.parts(each.entries) for each in found)
+        has_first, has_second = (np.array(each.names) != "" for each in found)
         ratings = np.array(pairs.scores)[has_first & has_second]
         if len(ratings) < FEWEST_PAIRS:
             raise InputError("Too few pairs", f"{pairs.name} has {len(ratings)} with vectors. Check its language.")
@@ -68,7 +67,7 @@ def measures_for(run: Lookup, settings: EditSettings, progress: Progress) -> tup
         }
         notes.append(f"To measure more, give {'; '.join(offers[name] for name in missing)}.")
 
-    sample = of_rows(run, np.sort(drawn(run.usable_rows, SAMPLE_ROWS, 0)))
+    sample = run.parts(run.rows.row_entries(np.sort(drawn(run.rows.usable, SAMPLE_ROWS, 0))))
     original = unit_rows(sample.vectors[sample.vectors.any(axis=1)])
 
     def likeness(vectors: Floats) -> float:
@@ -77,7 +76,7 @@ def measures_for(run: Lookup, settings: EditSettings, progress: Progress) -> tup
     return [*measures, Measure("cosine", "Cosine with original", [sample], likeness)], notes
 
 
-def _association(run: Lookup, settings: EditSettings, progress: Progress) -> tuple[list[Measure], list[str]]:
+def _association(run: CachedRun, settings: EditSettings, progress: Progress) -> tuple[list[Measure], list[str]]:
     lists = list(two_sets(run, settings.words, settings.against, 2, progress))
     sets, random = [each.parts for each in lists], np.random.default_rng(settings.seed)
     fewer = [each[random.permutation(len(each.vectors))[:MAX_CLASSIFIED]] for each in sets]
@@ -105,13 +104,13 @@ def _similarity(ratings: Floats) -> Callable[[Floats, Floats], float | None]:
 
 
 def effects_table(
-    run: Lookup, measures: list[Measure], bases: Ints, factors: Floats, settings: EditSettings, progress: Progress
+    run: CachedRun, measures: list[Measure], bases: Ints, factors: Floats, settings: EditSettings, progress: Progress
 ) -> Table:
     random, rows = np.random.default_rng(settings.seed), []
     is_alive = (np.bincount(run.codes.indices, minlength=run.item.facts.bases) > 0).astype(float)
 
     def score(measure: Measure, chosen: Ints) -> float | None:
-        directions = directions_of(run, chosen)
+        directions = run.directions(chosen)
         return measure.score(*(each.edited(chosen, factors, directions) for each in measure.sets))
 
     progress.stage("Editing random bases", 2 * len(measures))

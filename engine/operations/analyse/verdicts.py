@@ -11,7 +11,7 @@ from engine.core.tables import Row
 from engine.core.text import counted
 from engine.evaluation.other_model import Expression, Space, express, sketch
 from engine.evaluation.shared_words import same_occurrences
-from engine.knowledge.word_finder import WordFinder
+from engine.rows.occurrences import OccurrenceRows
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -41,9 +41,8 @@ def _judge(ours: Run, theirs: Run) -> Verdicts:
     from engine.evaluation.matching import Profiles, best_matches  # Loads numba, which stored verdicts do without.
 
     words = np.asarray(ours.shown_rows)
-    their_words = WordFinder(theirs.words, theirs.item.settings["language"]).rows(ours.words[row] for row in words)
-    if theirs.vectors:
-        their_words[theirs.vectors.norms[their_words] == 0] = -1
+    their_words = theirs.rows.finder.rows(ours.words[row] for row in words)
+    their_words[~np.isin(their_words, theirs.rows.usable_words)] = -1
     if (shared := int((their_words >= 0).sum())) < FEWEST_SHARED_WORDS:
         message = f"“{ours.item.name}” and “{theirs.item.name}” have {counted(shared, 'word')} in common."
         raise InputError("Too few words shared", f"{message} Check that they are in one language.")
@@ -65,34 +64,32 @@ def _judge(ours: Run, theirs: Run) -> Verdicts:
 
 
 def _express(ours: Run, theirs: Run, words: Ints, their_words: Ints) -> tuple[Expression, list[str]]:
+    """On the finest rows that both runs have: the same occurrences, words' vectors, or else words' codes."""
+    in_context = [each.rows for each in (ours, theirs) if isinstance(each.rows, OccurrenceRows)]
     # A word that one text lacks is no lack of the model that read it.
-    lacking_counts = not theirs.occurrences
-    if not (ours.vectors and theirs.vectors):
+    lacking_counts = theirs.rows not in in_context
+    if not (ours.item.has_vectors and theirs.item.has_vectors):
         own = Space(sketch(ours.codes[words]), np.arange(len(words)))
         other = Space(sketch(theirs.codes[their_words]), np.where(their_words >= 0, own.rows, -1))
         note = "Imported codes have no dense vectors, so the codes stand in for the models. That test is weaker."
         return express(ours.codes[words], words, own, other, lacking_counts), [note]
-    if ours.occurrences and theirs.occurrences:
-        rows, sources = _some_occurrences(ours, words)
-        their_rows = same_occurrences(ours.occurrences, rows, theirs.occurrences)
-        their_rows = np.where(np.isin(their_rows, theirs.usable_rows), their_rows, -1)
-        if (their_rows >= 0).mean() >= SAME_TEXT_SHARE:
-            own, other = Space(ours.rows, rows), Space(theirs.rows, their_rows)
-            return express(ours.row_codes[rows], sources, own, other, lacking_counts), []
-    own, other = Space(ours.vectors.matrix, words), Space(theirs.vectors.matrix, their_words)
+    if in_context[1:] and (paired := _same_rows(in_context[0], in_context[1], words)):
+        sources, own, other = paired
+        return express(ours.row_codes[own.rows], sources, own, other, lacking_counts), []
+    own, other = Space(ours.rows.word_vectors, words), Space(theirs.rows.word_vectors, their_words)
     note = "The runs do not hold the same occurrences, so each word is compared by its mean vector."
-    notes = [note] if ours.occurrences or theirs.occurrences else []
-    return express(ours.codes[words], words, own, other, lacking_counts), notes
+    return express(ours.codes[words], words, own, other, lacking_counts), [note] if in_context else []
 
 
-def _some_occurrences(run: Run, words: Ints) -> tuple[Ints, Ints]:
-    """A sample of these words' rows, and for each a number that it shares with the rows that merely repeat it."""
-    assert run.occurrences is not None
-    rows, bounds = run.occurrences.rows_of(words, run.item.facts.per_word)
-    rows, firsts = np.unique(rows, return_index=True)
-    sources = rows if run.item.facts.unit == "sentence" else bounds.searchsorted(firsts, "right")
+def _same_rows(ours: OccurrenceRows, theirs: OccurrenceRows, words: Ints) -> tuple[Ints, Space, Space] | None:
+    """A sample of these words' rows in both, after the numbers that tell repeats. None if the texts differ."""
+    rows, sources = ours.evidence(words)
     chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_OCCURRENCES])
-    return rows[chosen], sources[chosen]
+    their_rows = same_occurrences(ours.contexts, rows[chosen], theirs.contexts)
+    their_rows = np.where(np.isin(their_rows, theirs.usable), their_rows, -1)
+    if (their_rows >= 0).mean() < SAME_TEXT_SHARE:
+        return None
+    return sources[chosen], Space(ours.matrix, rows[chosen]), Space(theirs.matrix, their_rows)
 
 
 def _numbers(values: Floats) -> list[float | None]:

@@ -11,8 +11,8 @@ from engine.core.text import counted
 from engine.evaluation.decomposition import split_cosine
 from engine.operations.analyse.base_rows import briefly
 from engine.operations.analyse.settings import WhySettings
-from engine.operations.analyse.texts import directions_of, of_text
-from engine.operations.explore.lookup import base_columns, open_run
+from engine.operations.analyse.texts import of_text
+from engine.operations.explore.cached_run import base_columns, open_run
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
@@ -31,11 +31,13 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     codes = np.vstack([first.codes.toarray(), second.codes.toarray()])
     bases = np.flatnonzero(codes.any(axis=0))
     directions: Floats | Sparse
-    if run.dictionary is None:
+    caveats = first_notes + second_notes
+    if not run.item.has_vectors:
+        caveats.insert(0, "The run has no dense vectors, so this is the cosine of the two codes.")
         vectors = weights = codes[:, bases]
         directions, origins = sparse.eye_array(len(bases), format="csr"), np.zeros_like(vectors)
     else:
-        vectors, directions = np.vstack([first.vectors, second.vectors]), directions_of(run, bases)
+        vectors, directions = np.vstack([first.vectors, second.vectors]), run.directions(bases)
         weights = np.vstack([first.weights.toarray(), second.weights.toarray()])[:, bases]
         origins = run.transform.undo(np.zeros_like(vectors), vectors)
     if not vectors.any(axis=1).all():
@@ -59,7 +61,5 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     rows.append({**dict.fromkeys(column.key for column in _COLUMNS), **last, "words": [], "linked": [], "concepts": []})
     parts = [f"{value:+.3f} from {source}" for source, value in remainder.items() if abs(value) > 1e-6]
     notes = [f"The remainder is {', '.join(parts)}."] if parts else []
-    if run.dictionary is None:
-        notes.append("The run has no dense vectors, so this is the cosine of the two codes.")
     title = f"Why “{settings.first}” and “{settings.second}” have a cosine of {split.cosine:.3f}"
-    return [Table("why", title, _COLUMNS, rows, [*notes, *dict.fromkeys(first_notes + second_notes)])]
+    return [Table("why", title, _COLUMNS, rows, [*notes, *dict.fromkeys(caveats)])]

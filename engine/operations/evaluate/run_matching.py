@@ -73,7 +73,7 @@ class Matcher:
 
         run = self._run(item)
         coder = learn_again(run, self._comparison.progress, seeds_on=1).coder
-        return run.encode_words(coder, run.vocabulary.rows).T.tocsr()
+        return run.rows.pool(run.vocabulary.rows, lambda rows: coder.encode(run.rows.matrix[rows])).T.tocsr()
 
 
 def _key(other: RunItem) -> str:

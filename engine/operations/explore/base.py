@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from engine.core.arrays import Floats, Sparse
+from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
-from engine.evaluation.shared_words import rows_in, unit_bases
-from engine.operations.explore.lookup import LISTED, Lookup, base_columns, open_run
+from engine.evaluation.shared_words import rows_in
+from engine.operations.explore.cached_run import LISTED, CachedRun, base_columns, open_run, sparse_lengths
 from engine.operations.explore.sentences import base_sentences
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
@@ -33,16 +33,17 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     words, concepts = stored_tables(workspace, run.item, bases[settings.base])
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
-    tables = [words, *(base_sentences(workspace, run.item, settings.base) if run.occurrences else []), concepts]
+    tables = [words, *base_sentences(workspace, run.item, settings.base), concepts]
     tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
-    if run.dictionary is not None:
+    if run.item.has_vectors:
         nearness = run.dense_cosines(run.dictionary[settings.base])
         tables.append(run.nearest_words("nearest", "Nearest to its atom", nearness))
         tables.append(run.nearest_words("opposite", "Opposite its atom", nearness, sign=-1))
     likeness = cosines_with(run.shown_by_base, coefficients, run.base_lengths)
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]
-    return [*tables, Table("similar", "Similar bases", base_columns(_LIKENESS), similar), _matches(run, settings)]
+    tables.append(Table("similar", "Similar bases", base_columns(_LIKENESS), similar))
+    return [*tables, _matches(run, coefficients, settings.against)]
 
 
 def more_words(workspace: Workspace, item: RunItem, base: int, stored: Table, count: int | None = None) -> Table:
@@ -69,7 +70,7 @@ def _histogram(coefficients: Floats) -> Table:
     return Table("histogram", "Coefficients", columns, rows, [share])
 
 
-def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
+def _weaker_words(run: CachedRun, coefficients: Floats, skipped: int) -> Table:
     """Evenly spaced on a logarithmic scale of rank, since meaning fades fastest near the top."""
     order = highest(coefficients, len(coefficients))
     spaced = np.geomspace(skipped + 1, len(order), LISTED).tolist() if len(order) > skipped else []
@@ -85,25 +86,29 @@ def _weaker_words(run: Lookup, coefficients: Floats, skipped: int) -> Table:
 
 
 @lru_cache(maxsize=OTHER_RUNS)
-def _aligned(run: Lookup, other: RunItem, words_id: str) -> tuple[Sparse, Sparse]:
-    """`words_id` is in the key because relabelling may change the other's words."""
+def _aligned(run: CachedRun, other: RunItem, words_id: str) -> tuple[Ints, Sparse, Floats]:
+    """The shown words that both have, the other's bases × those, and their lengths.
+
+    `words_id` is in the key because relabelling may change the other's words.
+    """
     theirs = Run(run.workspace, other)
     rows = rows_in(theirs.vocabulary, run.vocabulary)
-    return unit_bases(run.codes[run.vocabulary.rows[rows >= 0]]), unit_bases(theirs.codes[rows[rows >= 0]])
+    by_base = theirs.codes[rows[rows >= 0]].T
+    return run.shown_rows.searchsorted(run.vocabulary.rows[rows >= 0]), by_base, sparse_lengths(by_base)
 
 
-def _others(run: Lookup, names: tuple[str, ...]) -> list[RunItem]:
+def _others(run: CachedRun, names: tuple[str, ...]) -> list[RunItem]:
     if names:
         return [run.workspace.item(RunItem, name) for name in dict.fromkeys(names)]
     others = [item for item in run.workspace.items(RunItem) if item != run.item]
     return sorted(others, key=lambda item: item.inputs == run.item.inputs)[-OTHER_RUNS:]
 
 
-def _matches(run: Lookup, settings: BaseSettings) -> Table:
-    rows, others = [], _others(run, settings.against)
+def _matches(run: CachedRun, coefficients: Floats, against: tuple[str, ...]) -> Table:
+    rows, others = [], _others(run, against)
     for other in others:
-        ours, theirs = _aligned(run, other, other.words_id)
-        likeness = theirs @ ours[[settings.base]].toarray()[0]
+        shared, theirs, lengths = _aligned(run, other, other.words_id)
+        likeness = cosines_with(theirs, coefficients[shared], lengths)
         for best in highest(likeness, 1):
             rows.append({**BaseRows(run.workspace, other)[best], "run": other.name, "cosine": float(likeness[best])})
     notes = same_seed_warnings((run.item, other) for other in others)

@@ -8,7 +8,7 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import SUGGESTIONS, did_you_mean
 from engine.knowledge.terms import short_form
 from engine.labels.concept_words import concept_words
-from engine.operations.explore.lookup import LISTED, base_columns, open_run
+from engine.operations.explore.cached_run import LISTED, base_columns, open_run
 from engine.operations.explore.settings import ConceptSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD
 from engine.operations.explore.word import edges_table

@@ -2,19 +2,17 @@
 
 from dataclasses import replace
 
-from engine.core.arrays import Sparse
+import numpy as np
+
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.models.context import Context
-from engine.operations.explore.lookup import Lookup, base_columns, open_run
+from engine.operations.explore.cached_run import base_columns, open_run
 from engine.operations.explore.settings import ReadSettings
-from engine.operations.vectors.sentence_notes import length_notes
-from engine.operations.vectors.source_model import source_model
-from engine.store.items import RunItem, VectorItem
+from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
-from engine.vectors.passages import MAX_PASSAGE, spans_of, whole_words
+from engine.vectors.passages import MAX_PASSAGE
 
 GLANCED_BASES = 3
 
@@ -27,17 +25,19 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     run, sentence = open_run(workspace, workspace.item(RunItem, settings.run)), settings.sentence
     if len(sentence) > MAX_PASSAGE:
         raise SettingError.about("sentence", f"takes up to {MAX_PASSAGE:,} characters.")
-    _require_words(whole_words(sentence))
-    source = workspace.input_of(run.item, VectorItem)
-    if source and source.facts.tap:
-        context, codes, notes = _in_context(run, source, sentence, progress)
-    else:
-        context, codes, notes = _word_by_word(run, sentence)
+    context, found = run.rows.read(sentence, progress)
+    if not context.spans:
+        raise SettingError.about("sentence", "holds no word.")
+    codes, notes = run.parts(found.entries).codes.sorted_indices(), list(found.notes)
+    if unknown := [sentence[slice(*span)] for span, name in zip(context.spans, found.names, strict=True) if not name]:
+        notes.append(f"No vector for: {', '.join(dict.fromkeys(unknown))}.")
+    # An unknown word has no entries.
+    bounds = codes.indptr[np.cumsum([False, *map(bool, found.names)])]
     stored, bases = run.bases(), dict[int, Row]()
     rows, words = list[Row](), list[Row]()
     for position, (start, end) in enumerate(context.spans):
         word = {"position": position, "word": sentence[start:end], "start": start, "end": end}
-        entries = slice(*codes.indptr[position : position + 2])
+        entries = slice(*bounds[position : position + 2])
         values, numbers, own = codes.data[entries], codes.indices[entries].tolist(), []
         for place in highest(values, settings.top or len(values)):
             if (base := numbers[place]) not in bases:
@@ -51,33 +51,3 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
         Table("bases", "Each word's bases", [_POSITION, _WORD, *base_columns(activation), *_SPAN], rows, notes),
         Table("words", "At a glance", glance, words),
     ]
-
-
-def _require_words(context: Context) -> None:
-    if not context.spans:
-        raise SettingError.about("sentence", "holds no word.")
-
-
-def _in_context(
-    run: Lookup, source: VectorItem, sentence: str, progress: Progress
-) -> tuple[Context, Sparse, list[str]]:
-    progress.stage("Loading the model")
-    model, unit = source_model(source), run.item.facts.unit
-    progress.stage("Reading")
-    context, by_sentence = spans_of(unit, model.splitter, sentence), unit == "sentence"
-    _require_words(whole_words(sentence, context.special))
-    codes = run.coder.encode(model.row_sets([context], None, by_sentence)[0])
-    return context, codes, length_notes(model, [sentence]) if by_sentence else []
-
-
-def _word_by_word(run: Lookup, sentence: str) -> tuple[Context, Sparse, list[str]]:
-    context = whole_words(sentence)
-    words = [sentence[start:end] for start, end in context.spans]
-    rows = run.finder.rows(words)
-    codes = run.codes[rows.clip(min=0)].multiply((rows >= 0)[:, None]).tocsr()
-    notes = ["Each word has one code in this run, whatever its sentence."]
-    if run.occurrences and run.vectors:
-        notes.append("To read words in context, import the activations with their “model” and “layers”.")
-    if unknown := dict.fromkeys(word for word, row in zip(words, rows, strict=True) if row < 0):
-        notes.append(f"No vector for: {', '.join(unknown)}.")
-    return context, codes, notes

@@ -8,7 +8,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.knowledge.terms import language_and_text, lowered, short_form
-from engine.operations.explore.lookup import open_run
+from engine.operations.explore.cached_run import open_run
 from engine.operations.explore.settings import SearchSettings
 from engine.operations.runs.listing import BaseRows
 from engine.store.items import RunItem

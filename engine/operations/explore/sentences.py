@@ -9,14 +9,13 @@ from engine.coding.sense_groups import group_by_sense
 from engine.core.arrays import Ints
 from engine.core.tables import Column, Row, Table, mark
 from engine.core.text import counted
-from engine.operations.explore.lookup import Lookup, base_columns, open_run
+from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.occurrences import Occurrences
 
 # How much of a long sentence is shown on each side of its word.
 REACH = 100
-GROUPED_USES = 300
 EXAMPLES_PER_SENSE = 4
 
 SENTENCE = Column(
@@ -47,16 +46,19 @@ def excerpt(occurrences: Occurrences, row: int, strengths: dict[int, float]) -> 
 
 
 def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table]:
-    """A base's strongest sentences, and a few from each lower band."""
-    run, examples = open_run(workspace, item), Examples.load(item.folder)
+    """A base's strongest sentences, and a few from each lower band, if its rows have sentences."""
+    run = open_run(workspace, item)
+    if not (occurrences := run.rows.contexts):
+        return []
+    examples = Examples.load(item.folder)
     peak, counts = float(examples.top_values[base, 0]), examples.band_counts[base].tolist()
     top = [row for row in examples.top_rows[base].tolist() if row >= 0]
     bands = {row: band for band, rows in enumerate(examples.band_rows[base].tolist()) for row in rows if row >= 0}
-    rows = _marked(run, base, peak, [*top, *(row for row in bands if row not in top)])
+    rows = _marked(run, occurrences, base, peak, [*top, *(row for row in bands if row not in top)])
     weaker = sorted(rows[len(top) :], key=lambda row: -row["activation"])
     for row in weaker:
         row |= {"band": _band_name(bands[row["row"]]), "band_rows": counts[bands[row["row"]]]}
-    usable = len(run.usable_rows)
+    usable = len(run.rows.usable)
     share = f"Active on {sum(counts):,} of {counted(usable, 'row')} ({sum(counts) / usable:.2%})."
     band_columns = [
         Column("band", "Band", help="Shares of the base's highest activation."),
@@ -74,9 +76,7 @@ def _band_name(band: int) -> str:
     return f"{100 - 100 * (band + 1) // BANDS}–{100 - 100 * band // BANDS}%"
 
 
-def _marked(run: Lookup, base: int, peak: float, rows: list[int]) -> list[Row]:
-    occurrences = run.occurrences
-    assert occurrences
+def _marked(run: CachedRun, occurrences: Occurrences, base: int, peak: float, rows: list[int]) -> list[Row]:
     beside = [occurrences.rows_beside(row, REACH // 2) for row in rows]
     wanted = np.array([other for others in beside for other in others], int)
     values = dict(zip(wanted.tolist(), run.row_codes[wanted][:, [base]].toarray()[:, 0].tolist(), strict=True))
@@ -86,21 +86,9 @@ def _marked(run: Lookup, base: int, peak: float, rows: list[int]) -> list[Row]:
     ]
 
 
-def uses_of(run: Lookup, word: int) -> Ints:
-    """A sample of a word's rows. Of a word in pieces only the last counts, or its pieces would pass for senses."""
-    assert run.occurrences
-    rows = run.occurrences.rows_of(np.array([word]), GROUPED_USES)[0]
-    if run.item.facts.unit == "sentence":
-        return rows
-    uses = map(run.occurrences.__getitem__, rows.tolist())
-    is_last = np.array([not use.sentence[use.end : use.end + 1].isalnum() for use in uses])
-    return rows[is_last] if is_last.any() else rows
-
-
-def word_senses(run: Lookup, word: int) -> list[Table]:
-    """A word's uses in groups with like codes, each named by the base that marks it out."""
-    occurrences, rows, bases = run.occurrences, uses_of(run, word), run.bases()
-    assert occurrences
+def word_senses(run: CachedRun, occurrences: Occurrences, word: int, rows: Ints) -> list[Table]:
+    """These uses of a word in groups with like codes, each named by the base that marks it out."""
+    bases = run.bases()
     groups, senses, uses = group_by_sense(run.row_codes[rows]), [], []
     for number, group in enumerate(groups, 1):
         candidates = [bases[base] for base in group.bases]

@@ -3,33 +3,37 @@
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
 from engine.knowledge.terms import short_form
-from engine.operations.explore.lookup import Lookup, base_columns, open_run
-from engine.operations.explore.sentences import uses_of, word_senses
+from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
+from engine.operations.explore.sentences import word_senses
 from engine.operations.explore.settings import WordSettings
+from engine.rows.occurrences import OccurrenceRows
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import cosines_with, highest
 
 EDGES = 100
 USUAL_BASES = 20
+GROUPED_USES = 300
 
 
 def explore_word(workspace: Workspace, settings: WordSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     row = run.row(settings.word)
     code, bases = run.codes[[row]].toarray()[0], run.bases()
-    # In context a word has hundreds of bases between its uses, so those that are strongest on average are listed.
-    usual = run.row_codes[uses_of(run, row)].mean(axis=0) if run.occurrences else code
+    usual, count, senses = code, len(code), []
+    if isinstance(run.rows, OccurrenceRows):
+        # A word has hundreds of bases between its uses, so those that are strongest on average are listed.
+        uses = run.rows.uses(row, GROUPED_USES)
+        usual, count = run.row_codes[uses].mean(axis=0), USUAL_BASES
+        senses = word_senses(run, run.rows.contexts, row, uses)
     share = Column("share", "Share", "bar", "The base's part of the sum of the word's coefficients.", ".0%")
     rows = [
         {**bases[base], "share": float(usual[base] / usual.sum()), "coefficient": float(usual[base])}
-        for base in highest(usual, USUAL_BASES if run.occurrences else len(code))
+        for base in highest(usual, count)
     ]
     columns = base_columns(share, Column("coefficient", "Coefficient", "float", hidden=True))
-    tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows)]
-    if run.occurrences:
-        tables += word_senses(run, row)
-    if run.vectors:
+    tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows), *senses]
+    if run.item.has_vectors:
         nearness = run.dense_cosines(run.dense(slice(row, row + 1))[0])
         tables.append(run.nearest_words("dense", "Dense neighbours", nearness, row))
     nearness = cosines_with(run.shown_codes, code, run.word_lengths)
@@ -38,7 +42,7 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
     return [*tables, run.nearest_words("sparse", "Sparse neighbours", nearness, row), edges_table(run, term)]
 
 
-def edges_table(run: Lookup, word: str) -> Table:
+def edges_table(run: CachedRun, word: str) -> Table:
     columns = [
         Column("relation", "Relation"),
         Column("arrow", "", help="→ runs from this term to the other, ← from the other to this."),

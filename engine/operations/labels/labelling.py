@@ -18,7 +18,7 @@ from engine.store.run import Run
 
 
 def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labelling:
-    progress.stage("Encoding random directions" if run.vectors else "Shuffling the codes")
+    progress.stage("Making random bases")
     nulls = controls(run, settings.seed)
     progress.stage("Labelling bases")
     scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
@@ -42,6 +42,6 @@ def scorer_for(run: Run, settings: LabelSettings) -> Scorer:
 
 
 def directions_for(run: Run) -> Floats:
-    """Those of the shown words. Imported codes stand in for the vectors that they lack."""
+    """Those of the shown words."""
     rows = run.shown_rows
-    return directions_of(lambda block: run.dense(rows[block]) if run.vectors else run.codes[rows[block]], len(rows))
+    return directions_of(lambda block: run.dense_or_codes(rows[block]), len(rows))

@@ -38,7 +38,7 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
         if has_new_words:
             item.facts.words_folder = folder
             item.facts.built_settings = old.facts.built_settings or {name: before[name] for name in WORD_SETTINGS}
-            choose_words(Run(workspace, item), knowledge, after, 0, progress)
+            choose_words(item, Run(workspace, item).rows, knowledge, after, 0, progress)
         labelling = label_run(Run(workspace, item), after, progress)
         with workspace.transaction():
             if workspace.has_changed(old):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.coding.settings import MIN_WORDS_PER_BASE
 from engine.core.arrays import Ints
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
@@ -14,23 +13,23 @@ from engine.knowledge.overlap import check_overlap
 from engine.labels.languages import choose_label_language, vocabulary_in
 from engine.labels.settings import ALL_LANGUAGES, LabelSettings
 from engine.labels.spelling_patterns import script_of
+from engine.rows.base import Rows
+from engine.rows.defaults import FEWEST_ROWS_PER_BASE
 from engine.store.items import KnowledgeItem, RunItem
-from engine.store.run import SHOWN_ROWS_FILE, Run
+from engine.store.run import SHOWN_ROWS_FILE
 
 # A small graph knows too few words to learn a dictionary from, or to show what a base holds.
 MIN_SHOWN_WORDS = 10_000
 # “all” is so many of the graph's largest languages. Each takes a look-up of every word.
 MOST_LANGUAGES = 30
-# Few words may be left after narrowing, and a base needs enough of them to fill its list.
-NARROWED_WORDS_PER_BASE = 15
 LEAST_SCRIPT_SHARE = 0.01
 
 
 def choose_words(
-    opened: Run, knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
-) -> None:
-    """Save the vocabulary, and the rows that top words come from."""
-    run, words, usable = opened.item, opened.words, opened.usable_words
+    run: RunItem, rows: Rows, knowledge: KnowledgeItem, settings: LabelSettings, bases: int, progress: Progress
+) -> Ints:
+    """Save the vocabulary, and the words that top words come from, which are also returned."""
+    words, usable = rows.words, rows.usable_words
     progress.stage("Choosing the vocabulary")
     graph, languages = KnowledgeBase(knowledge.folder), _languages(knowledge, settings)
     target = settings.label_language or (
@@ -47,9 +46,10 @@ def choose_words(
     vocabulary = vocabulary_in(spellings.tolist(), graph, languages, settings.vocabulary)
     run.words_folder.mkdir(exist_ok=True)
     vocabulary.save(run.words_folder)
-    missing = max(0 if is_narrowed(run) else MIN_SHOWN_WORDS, MIN_WORDS_PER_BASE * bases) - len(vocabulary.rows)
+    missing = max(0 if is_narrowed(run) else MIN_SHOWN_WORDS, FEWEST_ROWS_PER_BASE * bases) - len(vocabulary.rows)
     added = _top_up(words, vocabulary.rows, usable, missing)
-    np.save(run.words_folder / SHOWN_ROWS_FILE, np.union1d(vocabulary.rows, added))
+    np.save(run.words_folder / SHOWN_ROWS_FILE, shown := np.union1d(vocabulary.rows, added))
+    return shown
 
 
 def is_narrowed(run: RunItem) -> bool:

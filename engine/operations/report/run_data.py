@@ -51,7 +51,7 @@ def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
         "links": list(map(printable, links)),
         "tops": tops,
         "codes": _strongest_bases(run, np.array([places.get(word, -1) for word in words])),
-        "sentences": _sentences(run, _share(_SENTENCES, shares)) if run.occurrences else None,
+        "sentences": _sentences(run, _share(_SENTENCES, shares)),
     }
 
 
@@ -97,10 +97,11 @@ def _strongest_bases(run: Run, rows: Ints) -> list[list[int]]:
     return found
 
 
-def _sentences(run: Run, count: int) -> list[list[list[Any]]]:
+def _sentences(run: Run, count: int) -> list[list[list[Any]]] | None:
     """For each base, its strongest sentences, as text and its highlight in percent by turns."""
-    occurrences, examples = run.occurrences, Examples.load(run.item.folder)
-    assert occurrences
+    if not (occurrences := run.rows.contexts):
+        return None
+    examples = Examples.load(run.item.folder)
     chosen = [
         (base, row, occurrences.rows_beside(row, _ROWS_BESIDE))
         for base, rows in enumerate(examples.top_rows[:, :count].tolist())

@@ -15,8 +15,9 @@ from engine.core.progress import Progress
 from engine.models.extra import has_models, load_model
 from engine.models.model_files import architecture, model_here
 from engine.models.tap import HUB_PREFIX, Tap
-from engine.operations.vectors.remade_rows import matching_variant
-from engine.store.items import VectorItem
+from engine.rows.base import Rows
+from engine.rows.remade_rows import matching_variant
+from engine.rows.source_model import Origin
 
 _ADVICE = "To extract the right rows, give “text” and no other source. To go on all the same, turn “check-fit” off."
 _BLOCK = re.compile(r"(?:\w+\.)*?(?:h|layers?|blocks?)\.(\d+)(?:\.(.+))?")
@@ -25,24 +26,22 @@ _STREAM = {"hook_resid_pre": 0, "hook_attn_in": 0, "hook_resid_post": 1, None: 1
 _WHOLE_PART = re.compile(r"hook_\w+|mlp|attn|self_attn|attention")
 
 
-def check_origin(description: Description, vectors: VectorItem) -> list[str]:
+def check_origin(description: Description, rows: Rows, origin: Origin) -> list[str]:
     """Raise if the rows come from elsewhere. Return notes on what could not be compared."""
-    assert vectors.facts.tap
-    tap = Tap.from_record(vectors.facts.tap)
     return [
-        *(_check_place(description.hook, description.model, vectors, tap) if description.hook else []),
-        *(_check_model(description.model, vectors, tap) if description.model else []),
+        *(_check_place(description.hook, description.model, rows, origin.tap) if description.hook else []),
+        *(_check_model(description.model, rows, origin) if description.model else []),
     ]
 
 
-def _check_place(hook: str, model: str | None, vectors: VectorItem, tap: Tap) -> list[str]:
+def _check_place(hook: str, model: str | None, rows: Rows, tap: Tap) -> list[str]:
     (block, part), (own_block, own_part) = _block_and_part(hook), _block_and_part(tap.hook or "")
     wanted, found = _layers(hook), _layers(tap.hook) if tap.hook else tap.layers
     origin = tap.hook or f"layer{'s' * (len(tap.layers) > 1)} {', '.join(map(str, tap.layers))}"
     place = f"{hook}, which is layer {wanted[0]}" if wanted else hook
 
     def refusal(cause: str = "") -> InputError:
-        message = f"The autoencoder reads {place}, but “{vectors.name}” comes from {origin}.{cause}"
+        message = f"The autoencoder reads {place}, but “{rows.name}” comes from {origin}.{cause}"
         return InputError("Wrong layer", f"{message} {_ADVICE}")
 
     if hook == tap.hook or (block is not None and (block, part) == (own_block, own_part)):
@@ -57,7 +56,7 @@ def _check_place(hook: str, model: str | None, vectors: VectorItem, tap: Tap) ->
     elif found[1:] or (None not in (block, own_block) and block != own_block):
         raise refusal()
     try:
-        if _gives_rows(vectors, replace(tap, layers=(), hook=hook, pooling=None)):
+        if _gives_rows(rows, replace(tap, layers=(), hook=hook, pooling=None)):
             return []
     except SettingError:  # It is no place that can be read here.
         is_inner_module = tap.hook and not found and not _WHOLE_PART.fullmatch(own_part or tap.hook)
@@ -78,20 +77,21 @@ def _layers(hook: str) -> tuple[int, ...]:
     return (block + _STREAM[part],) if block is not None and part in _STREAM else ()
 
 
-def _check_model(model: str, vectors: VectorItem, tap: Tap) -> list[str]:
+def _check_model(model: str, rows: Rows, origin: Origin) -> list[str]:
     """No weights are downloaded for this."""
+    tap = origin.tap
     if tap.model.startswith(HUB_PREFIX) and _hub_name(model) == _hub_name(tap.model):
         return []
     files = model_here(model)
-    if files and files.sha256 == vectors.facts.model_sha256:
+    if files and files.sha256 == origin.sha256:
         return []
     if files and has_models():
         with suppress(SettingError):  # It has no such layer.
-            if _gives_rows(vectors, replace(tap, model=files.name)):
+            if _gives_rows(rows, replace(tap, model=files.name)):
                 return []
-    elif _may_be_the_same(model, vectors, tap):
+    elif _may_be_the_same(model, origin.alias, tap):
         return [f"The autoencoder was trained on {model}. That {tap.model} has the same weights was not checked."]
-    message = f"The autoencoder was trained on {model}, but “{vectors.name}” comes from other weights, in {tap.model}."
+    message = f"The autoencoder was trained on {model}, but “{rows.name}” comes from other weights, in {tap.model}."
     raise InputError("Wrong model", f"{message} {_ADVICE}")
 
 
@@ -101,15 +101,15 @@ def _hub_name(model: str) -> str:
     return re.sub(r"^(openai-community|distilbert|google-bert|google-t5|facebookai)/", "", name)
 
 
-def _may_be_the_same(model: str, vectors: VectorItem, tap: Tap) -> bool:
+def _may_be_the_same(model: str, alias: str | None, tap: Tap) -> bool:
     """As a copy under the same name may be, or a folder that holds a network of the same kind and size."""
     wanted, own = architecture(model), architecture(tap.model)
     if wanted and own and (wanted != own or not tap.model.startswith(HUB_PREFIX)):
         return wanted == own
     # The hub's cache has folders such as models--ORG--MODEL.
     names = re.split(r"[/\\]|--", _hub_name(tap.model))
-    return model == vectors.facts.model_alias or PurePath(_hub_name(model)).name in names
+    return model == alias or PurePath(_hub_name(model)).name in names
 
 
-def _gives_rows(vectors: VectorItem, tap: Tap) -> bool:
-    return matching_variant(vectors, load_model(tap, Progress())) is not None
+def _gives_rows(rows: Rows, tap: Tap) -> bool:
+    return matching_variant(rows, load_model(tap, Progress())) is not None

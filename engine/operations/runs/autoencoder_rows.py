@@ -10,15 +10,17 @@ from engine.operations.runs.settings import BuildSettings
 from engine.operations.texts.extracting import extract_vectors
 from engine.operations.texts.settings import ExtractSettings
 from engine.operations.texts.sources import is_extracted
-from engine.store.items import VectorItem
-from engine.store.run import Run
+from engine.rows.base import Rows
+from engine.store.items import RunFacts, VectorItem
 from engine.store.workspace import Workspace
 
 # Some were trained on windows that would take a processor very long, and lines of text are seldom that long.
 MAX_WINDOW = 512
 
 
-def extract_for(workspace: Workspace, description: Description, settings: BuildSettings, progress: Progress) -> None:
+def extract_for(
+    workspace: Workspace, description: Description, settings: BuildSettings, progress: Progress
+) -> VectorItem:
     """Make a vector set with the run's name, unless an earlier try has made it already."""
     model = settings.model or description.model
     if not model:
@@ -44,18 +46,27 @@ def extract_for(workspace: Workspace, description: Description, settings: BuildS
     earlier = next((item for item in workspace.items(VectorItem) if item.name == settings.name), None)
     if not (earlier and is_extracted(earlier, wanted)):
         extract_vectors(workspace, wanted, progress)
+    vectors = workspace.item(VectorItem, settings.name)
     if settings.model:
-        (vectors := workspace.item(VectorItem, settings.name)).facts.model_alias = description.model
+        vectors.facts.model_alias = description.model
         workspace.update(vectors)
+    return vectors
 
 
-def fit_autoencoder(run: Run, vectors: VectorItem, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
+def fit_autoencoder(rows: Rows, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
     doubts = []
-    if settings.check_fit and vectors.facts.tap:
+    if origin := rows.origin:
         from engine.operations.runs.autoencoder_origin import check_origin  # The hub's client is slow to load.
 
-        doubts = check_origin(checkpoint.description, vectors)
-    coder, notes = match_rows(checkpoint, run.sample(SAMPLE_ROWS, settings.seed), settings.check_fit)
-    if vectors.facts.unit not in (None, "piece") and vectors.facts.tap:
-        notes.append(f"Each row is the mean over a {vectors.facts.unit}'s pieces, but it was trained on single pieces.")
+        if rows.unit != "piece":
+            doubts.append(f"Each row is the mean over a {rows.unit}'s pieces, but it was trained on single pieces.")
+        doubts += check_origin(checkpoint.description, rows, origin) if settings.check_fit else []
+    coder, notes = match_rows(checkpoint, rows.sample(SAMPLE_ROWS, settings.seed), settings.check_fit)
     return Fitted(coder, "autoencoder", [*notes, *doubts])
+
+
+def usage_note(facts: RunFacts, rows: Rows) -> str:
+    return (
+        f"Of {facts.bases:,} features, {facts.dead:,} are dead (active in none of these "
+        f"{len(rows.usable):,} rows) and {facts.dense:,} are dense (active in over a tenth of them)."
+    )

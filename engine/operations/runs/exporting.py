@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from engine.coding.transform import Transform
 from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
@@ -61,10 +60,10 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
         "labels.csv": _text(FORMATS["csv"](labels)),
         "labels.json": _text(FORMATS["json"](labels)),
     }
-    transform = run.transform if run.vectors else Transform()
-    arrays = {"dictionary.npy": run.dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
+    dictionary, transform = run.dictionary if run.dictionary.size else None, run.transform
+    arrays = {"dictionary.npy": dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
-    if occurrences := run.occurrences:
+    if occurrences := run.rows.contexts:
         writers |= {
             _OCCURRENCE_FILES[0]: _codes(run.row_codes),
             _OCCURRENCE_FILES[1]: partial(write_contexts, occurrences),
@@ -85,8 +84,8 @@ def export_projector(workspace: Workspace, settings: ProjectorSettings, progress
     def write_vectors(path: Path) -> None:
         with path.open("wb") as file:
             for block in blocks(len(rows), 512):
-                is_dense = settings.space == "dense" and run.vectors is not None
-                file.write(format_rows(run.dense(rows[block]) if is_dense else codes[block].toarray(), "\t"))
+                part = run.dense_or_codes(rows[block]) if settings.space == "dense" else codes[block]
+                file.write(format_rows(part if isinstance(part, np.ndarray) else part.toarray(), "\t"))
 
     labels = [(row["own_label"] or row["label"], row["grade"]) for row in BaseRows(workspace, run.item)]
     lines = ["word\tbase\tlabel\tgrade\n"]

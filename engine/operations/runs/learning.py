@@ -1,4 +1,4 @@
-"""Learning a run's dictionary: from which rows, and with what in place of the automatic settings."""
+"""Learning a run's dictionary, and from which rows."""
 
 from dataclasses import replace
 
@@ -6,46 +6,38 @@ import numpy as np
 
 from engine.coding.coder import Fitted
 from engine.coding.dictionary_file import load_dictionary
-from engine.coding.occurrence_defaults import LEARNED_PER_WORD, for_occurrences
-from engine.coding.settings import DEFAULT_BASES, CodingSettings
+from engine.core.arrays import Ints, map_array
 from engine.core.progress import Progress
-from engine.operations.labels.shown_words import NARROWED_WORDS_PER_BASE, is_narrowed
-from engine.operations.runs.held_out import has_rows_to_spare, held_out_rows
+from engine.operations.labels.shown_words import is_narrowed
 from engine.operations.runs.settings import BuildSettings
-from engine.store.items import VectorItem
-from engine.store.run import Run
+from engine.rows.base import Rows
+from engine.rows.defaults import NARROWED_ROWS_PER_BASE
+from engine.store.items import RunItem
+from engine.store.run import SHOWN_ROWS_FILE, Run
 
 
-def fit_coder(run: Run, settings: BuildSettings, progress: Progress, must_hold_out: bool = False) -> Fitted:
-    """Learn a dictionary on the run's rows, or load one. Nothing is stored.
+def fit_coder(
+    item: RunItem, rows: Rows, shown: Ints, settings: BuildSettings, progress: Progress, must_hold_out: bool = False
+) -> Fitted:
+    """Learn a dictionary on the shown words' rows, less any test rows that can be spared, or load one."""
+    # These load numba, which relabelling does without.
+    from engine.coding.fitting import TrainingRows, make_coder
+    from engine.coding.recipe import Recipe
 
-    The test rows are held out where there are rows to spare.
-    """
-    from engine.coding.fitting import Rows, make_coder  # Loads numba, which relabelling does without.
-
-    source, occurrences = run.workspace.input_of(run.item, VectorItem), run.occurrences
-    assert source is not None
-    loaded = load_dictionary(settings.dictionary, source.facts.dimensions, progress) if settings.dictionary else None
-    # A decoder with a bias was made for the rows as they are.
-    is_normalised = bool(occurrences) and not (loaded and loaded.bias is not None)
-    centre = (source.facts.token_table or is_normalised) if settings.centre is None else settings.centre
-    unit_length = is_normalised if settings.unit_length is None else settings.unit_length
-    coding: CodingSettings = replace(settings, centre=centre, unit_length=unit_length)
-    training = run.usable_words if settings.learn_on == "all" else np.intersect1d(run.shown_rows, run.usable_words)
-    if occurrences:
-        training = np.unique(occurrences.rows_of(training, settings.per_word or LEARNED_PER_WORD)[0])
-        coding = for_occurrences(coding, len(training), source.facts.dimensions)
-    elif not (settings.bases or loaded) and is_narrowed(run.item):
-        coding = replace(coding, bases=max(1, min(DEFAULT_BASES, len(training) // NARROWED_WORDS_PER_BASE)))
-    holds_out = must_hold_out or (has_rows_to_spare(run) and settings.learn_on != "all")
-    rows = Rows(run.rows, run.usable_rows, training, held_out_rows(run) if holds_out else training[:0])
-    return make_coder(rows, coding, progress, loaded)
+    loaded = load_dictionary(settings.dictionary, rows.dimensions, progress) if settings.dictionary else None
+    defaults = rows.defaults
+    if is_narrowed(item):
+        defaults = replace(defaults, rows_per_base=max(defaults.rows_per_base, NARROWED_ROWS_PER_BASE))
+    words = rows.usable_words if settings.learn_on == "all" else np.intersect1d(shown, rows.usable_words)
+    training = np.unique(rows.of_words(words, settings.per_word or defaults.learned_per_word)[0])
+    holds_out = must_hold_out or (rows.has_rows_to_spare and settings.learn_on != "all")
+    chosen = TrainingRows(rows.matrix, rows.usable, training, rows.held_out if holds_out else training[:0])
+    return make_coder(chosen, Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded), progress, loaded)
 
 
 def learn_again(run: Run, progress: Progress, seeds_on: int = 0, must_hold_out: bool = False) -> Fitted:
     """A dictionary made as the run's was, from the words that it was built with, which relabelling may replace."""
     item = run.item
-    values = {**item.settings, **(item.facts.built_settings or {}), "bases": item.facts.bases}
-    built = replace(item, settings=values, facts=replace(item.facts, words_folder=None))
-    settings = BuildSettings.from_values({**values, "seed": (values["seed"] + seeds_on) % 2**32})
-    return fit_coder(Run(run.workspace, built), settings, progress, must_hold_out)
+    seed = (item.settings["seed"] + seeds_on) % 2**32
+    settings = BuildSettings.from_values({**item.settings, "bases": item.facts.bases, "seed": seed})
+    return fit_coder(item, run.rows, map_array(item.folder / SHOWN_ROWS_FILE), settings, progress, must_hold_out)

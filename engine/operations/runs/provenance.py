@@ -38,6 +38,8 @@ def commands_for(workspace: Workspace, item: Item) -> list[str]:
     names = {other.id: other.name for other in workspace.everything()}
     inputs = {role: names[other] for role, other in item.inputs.items()}
     values = {**item.settings, **inputs, "name": item.name}
+    if values.get("text"):  # A build on a text names its vectors itself.
+        values.pop("vectors", None)
     commands = [_command_line(item.operation, values)]
     if isinstance(item, RunItem) and item.facts.built_settings:
         built = {**values, **item.facts.built_settings, "kb": inputs.get(BUILT_WITH, inputs["kb"])}

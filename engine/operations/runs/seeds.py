@@ -27,7 +27,7 @@ def recipe(run: RunItem) -> str:
     settings = OPERATIONS[run.operation].settings.from_values(run.settings).record()
     for key in ("name", "seed", "preset", "centre", "method", *run.inputs):
         settings.pop(key, None)
-    if not run.facts.rows:  # Automatic means no for word vectors.
+    if not run.is_in_context:  # Automatic means no for word vectors.
         settings["unit_length"] = bool(settings.get("unit_length"))
     return json.dumps([run.inputs, run.facts.method, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
 

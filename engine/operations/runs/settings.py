@@ -38,12 +38,6 @@ class _Inputs(Settings):
 class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     presets: ClassVar = PRESETS
 
-    centre: bool | None = setting(  # type: ignore[assignment]
-        "Subtract the mean first. Automatic: for token tables and occurrences.", None, advanced=True
-    )
-    unit_length: bool | None = setting(  # type: ignore[assignment]
-        "Scale each vector to length 1 first. Automatic: for occurrences.", None, advanced=True
-    )
     per_word: int | None = setting(
         "Learn from at most this many occurrences of a word. Automatic is 12.",
         None,

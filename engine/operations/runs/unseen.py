@@ -6,11 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.coding.coder import Coder, drawn
-from engine.core.arrays import Ints, row_lengths
+from engine.coding.coder import Coder
+from engine.core.arrays import Ints, drawn, row_lengths
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
-from engine.operations.runs.held_out import held_out_rows
 from engine.operations.runs.learning import learn_again
 from engine.operations.runs.seeds import is_made_elsewhere
 from engine.store.run import Run
@@ -24,8 +23,10 @@ class Unseen:
 
     def __init__(self, run: Run, progress: Progress, learned_rows: Ints | None = None) -> None:
         self.run, self._progress, is_learned = run, progress, not is_made_elsewhere(run.item)
-        self.rows = held_out_rows(run) if is_learned else drawn(run.usable_rows, SAMPLE, 0)
+        self.rows = run.rows.held_out if is_learned else drawn(run.rows.usable, SAMPLE, 0)
         self.needs_learning = is_learned and self._may_be_among(learned_rows)
+        # On many rows, a second dictionary waits until the fit is asked for.
+        self.is_soon_measured = not (self.needs_learning and run.rows.has_rows_to_spare)
 
     def _may_be_among(self, learned_rows: Ints | None) -> bool:
         return learned_rows is None or bool(np.isin(self.rows, learned_rows).any())
@@ -47,8 +48,8 @@ class Unseen:
         if not (coder := self.coder):
             return None
         mean, raw = (
-            coder.transform.apply(self.run.sample(SAMPLE, 0)).mean(axis=0, dtype=float),
-            self.run.rows[self.rows],
+            coder.transform.apply(self.run.rows.sample(SAMPLE, 0)).mean(axis=0, dtype=float),
+            self.run.rows.matrix[self.rows],
         )
         codes = coder.encode(raw) if self.needs_learning else self.run.row_codes[self.rows]
         rows = coder.transform.apply(raw)

@@ -21,8 +21,9 @@ from engine.knowledge.sense_corpus import PARTS_OF_SPEECH, SenseCorpus, read_cor
 from engine.knowledge.wordnet import WordNet
 from engine.labels.random_bases import COVARIANCE, random_atoms
 from engine.operations.senses.settings import SensesSettings
-from engine.operations.vectors.source_model import source_model
-from engine.store.items import RunItem, VectorItem
+from engine.rows.base import Rows
+from engine.rows.source_model import source_model
+from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
 
@@ -56,8 +57,7 @@ _METHODS = (
 
 def senses(workspace: Workspace, settings: SensesSettings, progress: Progress) -> list[Table]:
     run = Run(workspace, workspace.item(RunItem, settings.run))
-    vectors = workspace.input_of(run.item, VectorItem)
-    if vectors is None or vectors.facts.tap is None or vectors.facts.unit == "sentence":
+    if not run.rows.word_model:
         message = f"“{run.item.name}” must be built on words in context from a known model, as “vectors extract” makes."
         raise InputError("No model to read with", message)
     if settings.predictions:
@@ -65,7 +65,7 @@ def senses(workspace: Workspace, settings: SensesSettings, progress: Progress) -
     progress.stage("Reading WordNet")
     wordnet = WordNet(Path(settings.wordnet))
     corpora = [read_corpus(Path(path), wordnet, progress) for path in (settings.train, settings.test)]
-    rows = [_rows(vectors, corpus, progress) for corpus in corpora]
+    rows = [_rows(run.rows, corpus, progress) for corpus in corpora]
     progress.stage("Encoding the tagged words", sum(map(len, rows)))
     train, test = (
         Tagged(wordnet, corpus.instances, part, run.coder.encode(part, progress))
@@ -81,19 +81,19 @@ def senses(workspace: Workspace, settings: SensesSettings, progress: Progress) -
     return [_table(settings, corpora, candidates, answers)]
 
 
-def _rows(vectors: VectorItem, corpus: SenseCorpus, progress: Progress) -> Floats:
+def _rows(like: Rows, corpus: SenseCorpus, progress: Progress) -> Floats:
     """A row for each instance. They take far longer than the rest, so they are kept beside the vectors."""
     progress.stage("Reading the tagged text with the model", len(corpus.instances))
     parts = []
     for block in blocks(len(corpus.contexts), KEPT_SENTENCES):
         contexts = corpus.contexts[block]
         content = json.dumps([ROWS_VERSION, *((each.sentence, each.spans) for each in contexts)])
-        path = vectors.folder / "tagged-rows" / f"{hashlib.sha256(content.encode()).hexdigest()[:24]}.npy"
+        path = like.folder / "tagged-rows" / f"{hashlib.sha256(content.encode()).hexdigest()[:24]}.npy"
         if path.exists():
             parts.append(map_array(path))
             progress.advance(len(parts[-1]))
             continue
-        parts.append(source_model(vectors).rows(contexts, progress))
+        parts.append(source_model(like, Progress()).rows(contexts, progress))
         with suppress(OSError), new_file(path, overwrite=True) as unfinished:
             np.save(unfinished, parts[-1])
     return np.concatenate(parts)

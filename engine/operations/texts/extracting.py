@@ -15,7 +15,7 @@ from engine.models.context import Context
 from engine.models.extra import load_model, require_models
 from engine.operations.texts.settings import ExtractSettings
 from engine.operations.vectors.occurrence_writing import finish_occurrences, fold
-from engine.operations.vectors.sentence_notes import length_notes, pooling_notes
+from engine.rows.sentence_notes import length_notes, pooling_notes
 from engine.store.items import VectorItem
 from engine.store.partial_rows import PartialRows
 from engine.store.vector_writing import summary

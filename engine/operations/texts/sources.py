@@ -53,7 +53,8 @@ def _other_text(vectors: VectorItem, settings: ExtractSettings) -> str | None:
 def _has_model(vectors: VectorItem, settings: ExtractSettings) -> bool:
     # Every plan loads this file, and few need the hub's client or SciPy.
     from engine.models.model_files import model_here
-    from engine.operations.vectors.remade_rows import matching_variant
+    from engine.rows.remade_rows import matching_variant
+    from engine.store.run import rows_of
 
     assert vectors.facts.tap
     tap = Tap.from_record(vectors.facts.tap)
@@ -63,4 +64,4 @@ def _has_model(vectors: VectorItem, settings: ExtractSettings) -> bool:
         return True
     if vectors.facts.model_sha256:
         return files.sha256 == vectors.facts.model_sha256
-    return matching_variant(vectors, load_model(replace(tap, model=files.name), Progress())) is not None
+    return matching_variant(rows_of(vectors), load_model(replace(tap, model=files.name), Progress())) is not None

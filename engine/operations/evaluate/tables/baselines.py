@@ -75,7 +75,7 @@ def _settings(item: RunItem) -> LabelSettings:
 
 def _words_and_graph(run: Run) -> object:
     """Equal for runs whose scorers differ in nothing but the seed. Imported codes are their own words' directions."""
-    if not run.vectors:
+    if not run.item.has_vectors:
         return run.item
     # A few vectors show whether the runs transform them alike.
     arrays = run.shown_rows, run.vocabulary.rows, run.vocabulary.ids, run.dense(run.shown_rows[:8])
@@ -96,15 +96,16 @@ def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
     # A fresh draw, since those that set the bar pass it at a fixed rate.
     others = random_bases(run, settings.seed, draw=1, kinds=(WORDS, COVARIANCE, GAUSSIAN))
     others["shuffled"] = shuffled(codes, settings.seed)
-    live = max(1, len(np.unique(codes.indices)))
-    if run.vectors:
-        others["dense"] = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / live)))
     if not kept:
         others = {"sparse": codes, **others}
     scores: dict[str, Any] = {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
-    # Every other row has the run's share of dead bases, which score 0.
-    for key in ("confident_share", MAP.key, HELDOUT_MAP.key, TAB.key) if run.vectors else ():
-        scores["dense"][key] *= live / codes.shape[1]
+    if run.item.has_vectors:
+        live = max(1, len(np.unique(codes.indices)))
+        ends = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / live)))
+        scores["dense"] = scorer.assess(TopWords(ends), calibration).scores
+        # Every other row has the run's share of dead bases, which score 0.
+        for key in ("confident_share", MAP.key, HELDOUT_MAP.key, TAB.key):
+            scores["dense"][key] *= live / codes.shape[1]
     return scores
 
 

@@ -24,12 +24,12 @@ if TYPE_CHECKING:
 
 def _measure(run: "Run") -> dict[str, Any]:
     """Imported codes have no dictionary, so only their counts are given."""
-    codes, rows = run.row_codes, run.usable_rows
+    codes, rows = run.row_codes, run.rows.usable
     measured = asdict(usage(codes, rows))
-    if run.dictionary is not None:
+    if run.item.has_vectors:
 
         def read(places: Ints) -> Floats:
-            return run.transform.apply(run.rows[places])
+            return run.transform.apply(run.rows.matrix[places])
 
         measured["error"] = error(read, codes, run.dictionary, rows)
         measured |= asdict(geometry(read, codes, run.dictionary, rows))
@@ -66,7 +66,7 @@ def sparsity(comparison: Comparison) -> Content:
 def _histograms(comparison: Comparison, value: Column, shares: list[Column], notes: list[str]) -> Content:
     rows = []
     for item, measured in zip(comparison.items, _measured(comparison), strict=True):
-        if not item.facts.has_dictionary:
+        if not item.has_vectors:
             notes = [*notes, f"“{item.name}” has no dictionary."]
             continue
         if item.facts.bases > ATOM_SAMPLE:

@@ -73,7 +73,8 @@ def _sources(run: RunItem, vectors: VectorItem, everything: list[Item]) -> objec
 
 
 def _one_word_share(run: "Run") -> float:
-    from engine.coding.pooling import one_word_bases
+    from engine.rows.base import POOLED_PER_WORD
+    from engine.rows.pooling import one_word_bases
 
-    assert run.occurrences
-    return float(one_word_bases(run.occurrences, run.row_codes, run.item.facts.per_word).mean())
+    assert run.rows.contexts
+    return float(one_word_bases(run.rows.contexts, run.row_codes, POOLED_PER_WORD).mean())

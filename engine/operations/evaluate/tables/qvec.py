@@ -5,20 +5,18 @@ import numpy as np
 from engine.core.arrays import Floats, Sparse
 from engine.core.tables import Column, Row
 from engine.evaluation.qvec import Oracle, alignment, canonical_correlation, feature_matrix, read_oracle
-from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.annotations import CODES, annotation_rows, check_coverage
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.store.run import Run
 
 
 def _score(oracle: Oracle, run: Run) -> dict[str, Row]:
-    finder = WordFinder(run.words, run.item.settings["language"])
-    known = {row: features for word, features in oracle.items() if (row := finder.row(word)) >= 0}
+    known = {row: features for word, features in oracle.items() if (row := run.rows.finder.row(word)) >= 0}
     check_coverage(run, len(known), "the oracle")
     rows = np.array(sorted(known))
     features = feature_matrix([known[row] for row in rows.tolist()])
     spaces: dict[str, Floats | Sparse] = {"sparse": run.codes[rows]} | (
-        {"dense": run.dense(rows)} if run.vectors else {}
+        {"dense": run.dense(rows)} if run.item.has_vectors else {}
     )
     return {
         kind: {

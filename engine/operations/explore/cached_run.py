@@ -5,14 +5,15 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from engine.core.arrays import Floats, Sparse, unit_rows
+from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.errors import NotFoundError
 from engine.core.tables import Column, Table
 from engine.core.text import did_you_mean
 from engine.core.threads import blocks
-from engine.knowledge.word_finder import WordFinder
+from engine.evaluation.decomposition import Decomposed
 from engine.operations.explore.stored_detail import WORD
 from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
+from engine.rows.base import Entries
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -22,20 +23,16 @@ LISTED = 10
 _KEPT_BYTES = 200e6
 
 
-class Lookup(Run):
+class CachedRun(Run):
     """Neighbours are sought among the shown words, so their cost does not grow with the number of rare ones."""
 
-    @cached_property
+    @property
     def language(self) -> str:
-        return str(self.item.settings["language"])
-
-    @cached_property
-    def finder(self) -> WordFinder:
-        return WordFinder(self.words, self.language)
+        return self.rows.language
 
     def row(self, word: str) -> int:
         """The row of a word that the user typed, or else an error that suggests others."""
-        if (row := self.finder.row(word)) < 0:
+        if (row := self.rows.finder.row(word)) < 0:
             raise self.unknown(word)
         return row
 
@@ -45,7 +42,7 @@ class Lookup(Run):
 
     def spellings(self, words: Iterable[str]) -> list[str]:
         """The rows that these words find, each once and as the vectors spell it."""
-        return list(dict.fromkeys(self.words[row] for row in self.finder.rows(words) if row >= 0))
+        return list(dict.fromkeys(self.words[row] for row in self.rows.finder.rows(words) if row >= 0))
 
     @cached_property
     def shown_codes(self) -> Sparse:
@@ -57,11 +54,11 @@ class Lookup(Run):
 
     @cached_property
     def word_lengths(self) -> Floats:
-        return _lengths(self.shown_codes)
+        return sparse_lengths(self.shown_codes)
 
     @cached_property
     def base_lengths(self) -> Floats:
-        return _lengths(self.shown_by_base)
+        return sparse_lengths(self.shown_by_base)
 
     def _unit_blocks(self) -> Iterator[Floats]:
         return (unit_rows(self.dense(self.shown_rows[block])) for block in blocks(len(self.shown_rows), 2_048))
@@ -81,12 +78,25 @@ class Lookup(Run):
         rows = [{"word": self.words[self.shown_rows[at]], "cosine": float(values[at])} for at in places[:LISTED]]
         return Table(key, title, [WORD, Column("cosine", "Cosine", "bar", format=".2f")], rows)
 
+    def parts(self, entries: Entries) -> Decomposed:
+        """Each entry's code is the mean of its rows' codes, so a frequent word counts as much as a rare one."""
+        if entries.stored is None:
+            codes, scales = self.coder.encode(entries.vectors), self.transform.scales(entries.vectors)
+            return Decomposed.of_rows(codes, scales, np.arange(len(scales) + 1), entries.vectors)
+        rows, bounds = entries.stored
+        blockwise = (self.transform.scales(self.rows.matrix[rows[block]]) for block in blocks(len(rows), 4_096))
+        return Decomposed.of_rows(self.row_codes[rows], np.concatenate([[], *blockwise]), bounds, entries.vectors)
+
+    def directions(self, bases: Ints) -> Floats:
+        """These bases' atoms in the vectors' own space."""
+        return self.transform.directions(self.dictionary[bases])
+
     def bases(self) -> BaseRows:
         """Read afresh, since labels and notes change."""
         return BaseRows(self.workspace, self.item)
 
 
-def _lengths(rows: Sparse) -> Floats:
+def sparse_lengths(rows: Sparse) -> Floats:
     return np.asarray(np.sqrt(rows.power(2).sum(axis=1)))
 
 
@@ -94,11 +104,11 @@ def base_columns(*measures: Column) -> list[Column]:
     return [BASE, GRADE, LABEL, *measures, TOP_WORDS, Column("concepts", "concepts", "list", hidden=True), LINKED]
 
 
-def open_run(workspace: Workspace, item: RunItem) -> Lookup:
+def open_run(workspace: Workspace, item: RunItem) -> CachedRun:
     return _opened(workspace, item, item.name, item.words_id)
 
 
 @lru_cache(maxsize=2)
-def _opened(workspace: Workspace, item: RunItem, name: str, words_id: str) -> Lookup:
+def _opened(workspace: Workspace, item: RunItem, name: str, words_id: str) -> CachedRun:
     """The last two are in the key because a run may be renamed, or relabelled with other words and another graph."""
-    return Lookup(workspace, item)
+    return CachedRun(workspace, item)

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
-from engine.coding.blockwise import stack
 from engine.core.arrays import Bools, Ints, Sparse
+from engine.core.blockwise import stack
 from engine.vectors.occurrences import Occurrences
 
 BLOCK_ROWS = 16_384
@@ -15,20 +15,19 @@ BLOCK_ROWS = 16_384
 _PRIOR_SENTENCES = 3
 
 
-def pooled_codes(
-    occurrences: Occurrences, words: Ints, codes_of: Callable[[Ints], Sparse], per_word: int | None, by_sentence: bool
-) -> Sparse:
-    """Each word's highest activation of each base, over at most `per_word` of its rows, whose codes `codes_of` gives.
-
-    Where rows are whole sentences it is the mean, since the highest would be the same for all of a sentence's words.
-    """
-    return _by_word(occurrences, words, codes_of, per_word, _mean if by_sentence else _highest)
+def highest_by_word(occurrences: Occurrences, words: Ints, codes_of: Callable[[Ints], Sparse], most: int) -> Sparse:
+    """Each word's highest activation of each base, over at most so many of its rows, whose codes `codes_of` gives."""
+    return _by_word(occurrences, words, codes_of, most, _highest)
 
 
-def one_word_bases(occurrences: Occurrences, codes: Sparse, per_word: int | None) -> Bools:
+def mean_by_word(occurrences: Occurrences, words: Ints, codes_of: Callable[[Ints], Sparse], most: int) -> Sparse:
+    return _by_word(occurrences, words, codes_of, most, _mean)
+
+
+def one_word_bases(occurrences: Occurrences, codes: Sparse, most: int) -> Bools:
     """For each base, whether two words hold over half of its squared activation, on the rows that are pooled."""
     words = np.arange(len(occurrences.counts))
-    by_base = _by_word(occurrences, words, lambda rows: codes[rows].power(2), per_word, _total).tocsc()
+    by_base = _by_word(occurrences, words, lambda rows: codes[rows].power(2), most, _total).tocsc()
     columns = np.split(by_base.data, by_base.indptr[1:-1])
     return np.array([2 * np.sort(column)[-2:].sum() > column.sum() for column in columns])
 
@@ -37,18 +36,18 @@ def _by_word(
     occurrences: Occurrences,
     words: Ints,
     codes_of: Callable[[Ints], Sparse],
-    per_word: int | None,
+    most: int,
     combine: Callable[[Sparse, Ints], Sparse],
 ) -> Sparse:
     """`combine` gets a row for each word that holds the entries of all its rows, and how many rows each had."""
 
     def pool(part: Ints) -> Sparse:
-        rows, bounds = occurrences.rows_of(part, per_word)
+        rows, bounds = occurrences.rows_of(part, most)
         codes = codes_of(rows)
         repeated = sparse.csr_array((codes.data, codes.indices, codes.indptr[bounds]), (len(part), codes.shape[1]))
         return combine(repeated, np.diff(bounds))
 
-    totals = np.cumsum(np.minimum(occurrences.counts[words], per_word or len(occurrences)))
+    totals = np.cumsum(np.minimum(occurrences.counts[words], most))
     parts = map(pool, np.split(words, np.flatnonzero(np.diff(totals // BLOCK_ROWS)) + 1))
     first = next(parts)
     return stack(chain([first], parts), first.shape[1])

@@ -1,0 +1,1 @@
+"""What a dictionary encodes: words, or words, pieces or sentences in context, behind one interface."""
