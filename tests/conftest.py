@@ -66,7 +66,10 @@ def tiny_model(tmp_path_factory):
     """Gives the folder of a tiny model of a kind that `save_model` knows."""
     from tests.models.tiny import save_model
 
-    return cache(lambda kind: save_model(tmp_path_factory.mktemp(kind), kind))
+    with pytest.MonkeyPatch.context() as patch:
+        # So that rows are the same on every processor.
+        patch.setattr("engine.models.network._has_bfloat16", lambda _: False)
+        yield cache(lambda kind: save_model(tmp_path_factory.mktemp(kind), kind))
 
 
 @pytest.fixture(scope="session")

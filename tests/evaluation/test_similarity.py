@@ -7,7 +7,7 @@ from scipy import sparse, stats
 
 from engine.core.errors import InputError, NotFoundError
 from engine.core.progress import Progress
-from engine.core.settings import Settings
+from engine.core.settings import InLanguage
 from engine.evaluation.similarity_scores import bootstrap_interval
 from engine.files.official_downloads import DOWNLOADS
 from engine.operations.evaluate.settings import SimilaritySettings
@@ -64,7 +64,7 @@ def test_a_run_on_enriched_vectors_shows_unjoined_pairs_and_the_original(workspa
     _, rich = enriched(workspace)
     codes = np.maximum(rich + 0.2, 0)
     inputs = {"vectors": workspace.item(VectorItem, "rich"), "kb": workspace.item(KnowledgeItem, "graph")}
-    with workspace.create(RunItem, "rich", "codes import", Settings(), inputs) as draft:
+    with workspace.create(RunItem, "rich", "codes import", InLanguage(), inputs) as draft:
         draft.facts.words = len(words)
         draft.facts.bases = codes.shape[1]
         save_codes(draft.folder, [sparse.csr_array(codes)])

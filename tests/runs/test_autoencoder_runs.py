@@ -22,7 +22,7 @@ def test_an_autoencoder_too_wide_for_the_lasso_keeps_its_numbers_through_labels_
     atoms[-2 * DIMENSIONS :] = both_signs(DIMENSIONS)
     folder = save_autoencoder(tmp_path / "wide", atoms, np.zeros(DIMENSIONS))
     [made] = perform(filled, "build", vectors="words", kb="graph", name="wide", autoencoder=str(folder))[0].rows
-    expected = np.maximum(Run(filled, filled.item(RunItem, "wide")).rows @ both_signs(DIMENSIONS).T, 0)
+    expected = np.maximum(Run(filled, filled.item(RunItem, "wide")).rows.matrix @ both_signs(DIMENSIONS).T, 0)
     assert (made["method"], made["bases"], made["lambda"]) == ("autoencoder", 25_100, None)
     assert made["dead"] == 25_100 - expected.any(axis=0).sum()
     assert made["dense"] == ((expected > 0).mean(axis=0) > 0.1).sum()

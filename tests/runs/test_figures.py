@@ -131,7 +131,7 @@ def test_word_vectors_of_zeros_change_nothing(filled, tmp_path, settings):
 
     original = open_run(filled, "greedy")
     words, is_kept = np.array(original.words), np.arange(len(original.words)) % 3 > 0
-    matrix = original.rows * is_kept[:, None]
+    matrix = original.rows.matrix * is_kept[:, None]
     assert outcome("with", slice(None)) == pytest.approx(outcome("without", is_kept))
 
 
