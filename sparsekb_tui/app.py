@@ -82,15 +82,15 @@ class SparseKBApp(App[None]):
         """Take over the terminal, and end the process when the app ends."""
         end_with_terminal(self.session.close)
         super().run(**options)
-        # Textual sets no code after some crashes, and a `q` that was already on its way undoes one that it has set.
-        code = int(self.return_code != 0 or self._exception is not None or self._has_lost_changes)
+        # Textual sets no code after some crashes.
+        code = int(self.return_code != 0 or self._has_lost_changes)
         if self.session.is_querying:  # Every change has been saved, but Python would wait for the query's thread.
             sys.stdout.flush()
             os._exit(code)
         sys.exit(code)
 
     def get_default_screen(self) -> OneFrameScreen[None]:
-        return OneFrameScreen(id="_default")
+        return OneFrameScreen()
 
     def compose(self) -> ComposeResult:
         yield from (ThemeStyles(), self._strip, RunLine(self.session), self._body, JobLine(self.session), Foot())
@@ -136,7 +136,9 @@ class SparseKBApp(App[None]):
 
     async def action_quit(self) -> None:
         jobs = len(self.session.active_jobs)
-        self.exit(message=f"{counted(jobs, 'job')} will carry on. See: sparsekb-tui jobs" if jobs else None)
+        farewell = f"{counted(jobs, 'job')} will carry on. See: sparsekb-tui jobs" if jobs else None
+        # A `q` that was already on its way must not undo the code of a crash.
+        self.exit(return_code=self.return_code or 0, message=farewell)
 
     def on_unmount(self) -> None:
         for error in self.session.close():

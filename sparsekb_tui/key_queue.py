@@ -7,8 +7,9 @@ effect, so that it costs one frame.
 
 import asyncio
 import time
-from contextlib import suppress
-from typing import TypeVar
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import ClassVar, TypeVar
 
 from textual import events
 from textual.app import App
@@ -28,13 +29,32 @@ Answer = TypeVar("Answer")
 
 class OneFrameScreen(Screen[Answer]):
     BLANK = True
+    _is_held: ClassVar[bool] = False
 
-    def _compositor_refresh(self) -> None:
-        """While painting is held back, Textual would still render a new screen, and throw the frame away."""
-        if self.app._batch_count:
+    @staticmethod
+    @contextmanager
+    def held_back(app: App[None]) -> Iterator[None]:
+        """Paint nothing until the block ends."""
+        OneFrameScreen._is_held = True
+        try:
+            with app.batch_update():
+                yield
+        finally:
+            OneFrameScreen._is_held = False
+        app.screen.check_idle()
+
+    @property
+    def is_current(self) -> bool:
+        """Whether the user sees it. In a batch, Textual would still render such a screen, and throw the frame away."""
+        return not self._is_held and super().is_current
+
+    def on_mount(self) -> None:
+        self.screen_layout_refresh_signal.subscribe(self, self._paint_later, immediate=True)
+
+    def _paint_later(self, _: object) -> None:
+        """Make up for the frame that goes with a new layout."""
+        if self._is_held:
             self.refresh()
-        else:
-            super()._compositor_refresh()
 
 
 class KeyQueue:
@@ -53,11 +73,10 @@ class KeyQueue:
     async def release(self) -> None:
         while True:
             self._released = await self.waiting.get()
-            with self.app.batch_update():
+            with OneFrameScreen.held_back(self.app):
                 with LineWidget.held_back():
                     await self._take_effect(self._released)
                 await _caught_up(self.app.screen)
-            self.app.screen.check_idle()
             self.waiting.task_done()
 
     async def _take_effect(self, key: events.Event) -> None:

@@ -56,7 +56,7 @@ def started(command):
             terminal.process.kill()
 
 
-@pytest.mark.parametrize(("key", "code"), [(b"q", 0), (b"J", 1)])
+@pytest.mark.parametrize(("key", "code"), [(b"q", 0), (b"J", 1), (b"Jq", 1)])
 def test_only_a_clean_end_has_exit_code_0(filled, key, code):
     with started([sys.executable, "-c", BROKEN_KEY, "--workspace", str(filled.folder)]) as terminal:
         terminal.line.write(key)
