@@ -2,12 +2,11 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from db.connection import connect, format_version
+from db.connection import connect
 
 DATABASE_FILE = "knowledge.sqlite"
 
@@ -20,12 +19,6 @@ def open_reader(folder: Path) -> Connection:
     # A vocabulary visits the index of terms in no order, and the default 2 MB of cache makes that over twice as slow.
     connection.execute("PRAGMA cache_size = -32000")
     return connection
-
-
-def has_weightless_edges(folder: Path) -> bool:
-    with closing(open_reader(folder)) as connection:
-        query = "SELECT EXISTS (SELECT 1 FROM edges WHERE weight = 0)"
-        return format_version(connection) == 1 and bool(connection.execute(query).fetchone()[0])
 
 
 def relations(connection: Connection) -> list[str]:

@@ -2,15 +2,14 @@
 
 import json
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-import numpy as np
 from sqlite_utils import Database
 from sqlite_utils.db import ForeignKey
 
+from db import old_results
 from db.connection import format_version, transaction
 
 # Append only: a released entry never changes. A workspace's format is the number of these that it has had.
@@ -165,43 +164,8 @@ def _move_labels(database: Database, run: str) -> None:
 
 @MIGRATIONS.append
 def _format_3(database: Database, items: Path) -> None:
-    """A run's figures leave out the rows that were set aside, and a label has one p."""
-    # It was taken on training rows. `evaluate` measures it again.
-    database.execute("UPDATE items SET facts = json_remove(facts, '$.explained_variance') WHERE kind = 'run'")
-    database.execute(
-        """UPDATE base_concepts SET p = iif(in_label, (
-               SELECT p FROM bases WHERE bases.run = base_concepts.run AND bases.base = base_concepts.base), NULL)"""
-    )
-    runs = """SELECT id, facts, (SELECT input FROM inputs WHERE item = id AND role = 'vectors')
-              FROM items WHERE kind = 'run' AND finished"""
-    for run, stored, vectors in database.execute(runs).fetchall():
-        with suppress(OSError, ValueError, EOFError):  # A damaged item must not keep the others from opening.
-            facts = _recounted(json.loads(stored), items / run, items / (vectors or run))
-            database.execute("UPDATE items SET facts = ? WHERE id = ?", [json.dumps(facts), run])
-    # Labels stay as they may have been published, but not without a word.
-    database.execute(
-        """UPDATE results SET value = json_insert(value, '$.notes[#]', ?)
-           WHERE key = 'labels/scores' AND json_extract(value, '$.strong') IS NOT NULL""",
-        ["Version 0.2 graded these labels, by a test that is too easy where bases are dead or rare. Relabel the run."],
-    )
-
-
-def _recounted(facts: dict[str, Any], run: Path, rows: Path) -> dict[str, Any]:
-    """A run's facts, with its active, dead and dense bases counted on the usable rows alone."""
-    if facts.get("rows"):
-        stem, is_usable = "occurrence-codes", np.zeros(facts["rows"], bool)
-        is_usable[np.load(rows / "word-rows.npy", mmap_mode="r")] = True
-    else:
-        stem, is_usable = "codes", np.load(rows / "norms.npy") > 0 if rows != run else np.ones(1, bool)
-    if is_usable.all():
-        return facts
-    starts, bases = (np.load(run / f"{stem}-{part}.npy", mmap_mode="r") for part in ("indptr", "indices"))
-    counts, step = np.zeros(facts["bases"], np.int64), 1 << 16
-    for first in range(0, len(is_usable), step):
-        bounds = starts[first : first + step + 1]
-        is_counted = np.repeat(is_usable[first : first + step], np.diff(bounds))
-        counts += np.bincount(bases[bounds[0] : bounds[-1]][is_counted], minlength=len(counts))
-    rates = counts / is_usable.sum()
-    notes = [note for note in facts.get("notes", []) if "are dead (active in none" not in note]
-    figures = {"nonzeros": float(rates.sum()), "dead": int((rates == 0).sum()), "dense": int((rates > 0.1).sum())}
-    return {**facts, **figures, "notes": notes}
+    """The schema stays. What the first two releases stored becomes what this one could have."""
+    old_results.recount_runs(database, items)
+    old_results.mend_grades(database)
+    old_results.mend_coherence(database, items)
+    old_results.withdraw_overlapped(database)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf
 from typing import Any, Literal
 
 from engine.core.errors import CancelledError, UserError
@@ -79,10 +78,6 @@ class Job:
     @property
     def failure(self) -> UserError:
         return UserError.from_record(self.error)
-
-    def overlapped(self, other: "Job") -> bool:
-        """Whether the two, which have ended, ran at the same time."""
-        return max(self.started or inf, other.started or inf) < min(self.ended or 0, other.ended or 0)
 
     def rival_among(self, jobs: Sequence["Job"], changes: Mapping[str, str]) -> "Job | None":
         """A job on the same run that must end before this one starts. `changes` is what each command changes of a run.

@@ -47,10 +47,7 @@ class Adjacency:
             neighbours[place] = others[order]
             kinds[place] = np.concatenate([2 * out.relation, 2 * into.relation + 1])[order]
             weights[place] = np.concatenate([out.weight, into.weight])[order]
-        return cls._frozen(offsets, neighbours, kinds, weights)
-
-    @classmethod
-    def _frozen(cls, *arrays: Any) -> Self:
+        arrays: tuple[Any, ...] = offsets, neighbours, kinds, weights
         for array in arrays:
             array.flags.writeable = False  # As when mapped, so that kernels need one signature.
         return cls(*arrays)
@@ -66,14 +63,6 @@ class Adjacency:
         if not loaded.offsets[-1] == len(loaded.neighbours) == len(loaded.kinds) == len(loaded.weights):
             raise damaged(_path(folder, "offsets"))
         return loaded
-
-    def without_weightless(self) -> Self:
-        """An edge of weight 0 joins nothing, but 0.1.0 stored it."""
-        if self.weights.all():
-            return self
-        gone = np.flatnonzero(self.weights == 0)
-        offsets = (self.offsets - np.searchsorted(gone, self.offsets)).astype(np.int32)
-        return self._frozen(offsets, *(np.delete(getattr(self, part), gone) for part in _PARTS[1:]))
 
     def span(self, term: int) -> slice:
         return slice(self.offsets[term], self.offsets[term + 1])

@@ -69,19 +69,21 @@ class KnowledgeBase:
 
     @cached_property
     def _is_first_format(self) -> bool:
+        """The one thing that no migration reaches, since an item's files are never rewritten."""
         return self._ask(format_version) == 1
 
     @cached_property
     def _has_aliases(self) -> bool:
-        return not self._is_first_format and self._ask(queries.has_aliases)
+        return self._ask(queries.has_aliases)
 
     @cached_property
     def adjacency(self) -> Adjacency:
-        """The mapped arrays. Missing or damaged ones are made again, in memory where nothing is writable."""
+        """The mapped arrays. Missing, damaged or stale ones are made again, in memory where nothing is writable."""
         with self._rebuilding:
             with suppress(InputError):
                 loaded = Adjacency.load(self.folder)
-                return loaded.without_weightless() if self._is_first_format else loaded
+                if not self._is_first_format or loaded.weights.all():  # It kept edges of weight 0, which join nothing.
+                    return loaded
             records = self._ask(lambda connection: np.fromiter(queries.all_edges(connection), _EDGE_RECORD))
             edges = Edges(records["start"], records["end"], records["relation"], records["weight"])
             adjacency = Adjacency.build(edges, self.term_count)
@@ -107,7 +109,10 @@ class KnowledgeBase:
         for attempt in range(1, max(map(len, choices.values()), default=0)):
             unmet = [place for place, each in choices.items() if attempt < len(each) and ids[place] < 0]
             ids[unmet] = self.find(choices[place][attempt] for place in unmet)
-        if self._has_aliases:
+        if self._is_first_format:  # It has no aliases, and lowered words with no regard to their language.
+            unmet = [place for place in choices if ids[place] < 0]
+            ids[unmet] = self.find(uri_of(words[place].lower(), language) or "" for place in unmet)
+        elif self._has_aliases:
             unmet = np.flatnonzero(ids < 0).tolist()
             synonyms = [synonymous_uri(words[place], language) if place in choices else uris[place] for place in unmet]
             ids[unmet] = self._ask(queries.aliased_ids, synonyms)

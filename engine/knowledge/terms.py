@@ -101,9 +101,9 @@ def candidate_uris(word: str, language: str) -> list[str]:
     """The URIs that a graph may keep a word under, closest to its spelling first."""
     language, text = language_and_text(word, language)
     text = _composed(text)
-    # Typeset apostrophes are not ConceptNet's, and 0.1.0 lowered a table's words with no regard to their language.
+    # Typeset apostrophes are not ConceptNet's.
     typed = term_of(text.replace("’", "'"), language) if "’" in text else ""
-    terms = dict.fromkeys([lowered(text, language), term_of(text, language), typed, _joined(text.lower())])
+    terms = dict.fromkeys([lowered(text, language), term_of(text, language), typed])
     return [f"/c/{language}/{term}" for term in terms if term]
 
 

@@ -12,8 +12,8 @@ NO_CLEAR_CONCEPT, NO_WORDS = "no clear concept", "no active words"
 # What stands for the relation of a word that is the concept itself, or translates to it.
 ITSELF = "Is"
 
-# Best first. Labels that version 0.1 made are ungraded until the run is relabelled.
-Grade = Literal["strong", "weak", "ungraded", "none"]
+# Best first.
+Grade = Literal["strong", "weak", "none"]
 
 
 class BaseRecord(TypedDict):
@@ -39,7 +39,7 @@ class BaseRecord(TypedDict):
     languages: list[str]
     # Counted in the vocabulary.
     active: int
-    # Of this very label. An ungraded one has none.
+    # Of this very label, if it was measured.
     map: float | None
     # These four describe the label refitted on the training words.
     refitted_map: float
@@ -75,19 +75,19 @@ class BaseDetail(TypedDict):
 
 
 class Scores(TypedDict):
-    """Counts describe the labels on screen, and scores those refitted on the training words. None means ungraded."""
+    """Counts describe the labels on screen, and scores those refitted on the training words."""
 
     bases: int
     labelled: int
-    strong: int | None
-    weak: int | None
+    strong: int
+    weak: int
     # Bases that are described by their spelling, and have no concept.
-    spelling: int | None
-    confident: int | None
-    confident_share: float | None
+    spelling: int
+    confident: int
+    confident_share: float
     map: float
     heldout_map: float
-    # What random bases score.
+    # What random bases score, if that was measured.
     chance_map: float | None
     chance_heldout_map: float | None
     tab: float

@@ -38,23 +38,18 @@ class StoredLabels:
         return cast("Scores", self.workspace.result(self.run, _SCORES_KEY, version=None))
 
     @property
-    def is_graded(self) -> bool:
-        return self.scores["strong"] is not None
-
-    @property
     def is_current(self) -> bool:
         """Whether today's method made them."""
         return self.workspace.result(self.run, _SCORES_KEY, LABELS_VERSION) is not None
 
     @property
-    def counts(self) -> dict[str, int | None]:
+    def counts(self) -> dict[str, int]:
         return {"labelled": self.scores["labelled"], "strong": self.scores["strong"], "weak": self.scores["weak"]}
 
     @property
     def notes(self) -> list[str]:
         """Caveats that must follow the labels."""
-        ungraded = f"Labels from version 0.1 are not yet graded, and some are chance. Run: relabel {self.run.name}"
-        return [ungraded] * (not self.is_graded) + self.run.facts.label_notes + self.scores["notes"]
+        return self.run.facts.label_notes + self.scores["notes"]
 
     @cached_property
     def marks(self) -> dict[int, Marks]:

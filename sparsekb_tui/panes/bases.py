@@ -9,10 +9,9 @@ from textual.binding import Binding, BindingType
 
 from engine.core.tables import Row, Table
 from engine.operations.explore.stored_detail import stored_tables
-from engine.operations.labels.settings import RelabelSettings
 from engine.operations.runs.base_list import BaseList
 from engine.store.items import RunItem
-from sparsekb_tui.dialogs.operation import announce, ask
+from sparsekb_tui.dialogs.operation import ask
 from sparsekb_tui.panes.base_actions import BasePane, all_words
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.box import Box
@@ -24,9 +23,7 @@ _SAMPLE = 40
 
 
 class Bases(BasePane):
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("L", "relabel", "Relabel", show=False, tooltip="Relabel this run, which grades labels that are not yet")
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("L", "relabel", "Relabel", show=False, tooltip="Relabel this run")]
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -84,7 +81,7 @@ class Bases(BasePane):
             table = LongTable(**{**vars(bases.outline), "rows": sample}, source=bases)
             self.listing.show([table], self._title(bases), keep_place=is_same_run)
             view.go_to("base", base if is_same_run else session.memory.get("bases", {}).get(run.id))
-            if table.notes and not (bases.scores["labelled"] or is_same_run):
+            if table.notes and not (bases.scores["strong"] or is_same_run):
                 session.tell(table.notes[0])
             self.refresh_bindings()
         if self._sort_key:
@@ -93,23 +90,14 @@ class Bases(BasePane):
 
     def _title(self, bases: BaseList) -> str:
         strong, weak, count = bases.scores["strong"], bases.scores["weak"], len(bases)
-        if strong is None or weak is None:
-            return f"{count:,} bases · labels not yet graded: press L to grade them"
         return f"{count:,} bases · labels: {strong:,} strong, {weak:,} weak, {count - strong - weak:,} none"
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self._run is not None if action == "relabel" else super().check_action(action, parameters)
 
     def action_relabel(self) -> None:
-        session, run = self.session, self._run
-        if run is None or any(
-            job.command == "relabel" and job.settings["run"] == run.name for job in session.active_jobs
-        ):
-            return
-        if self._bases is not None and self._bases.scores["strong"] is None:
-            session.perform("relabel", RelabelSettings(run=run.name), partial(announce, session, "relabel", run.name))
-        else:
-            ask(session, "relabel", {"run": run.name})
+        if self._run:
+            ask(self.session, "relabel", {"run": self._run.name})
 
     @on(Sheet.Moved, "#listing")
     def _describe(self) -> None:

@@ -138,12 +138,11 @@ async def test_the_list_is_the_commands_table_strongest_first_and_sorts_by_any_c
         assert [row["base"] for row in view.section.shown_table.rows] == [3]
 
 
-async def test_one_key_grades_a_run_of_the_first_release(opened, tmp_path, in_place):
+async def test_a_run_of_the_first_release_is_weak_until_it_is_relabelled(opened, tmp_path, in_place):
     with tarfile.open(Path(__file__).parents[1] / "released" / "format-1.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
     async with opened(Workspace(tmp_path / "workspace")) as user:
         await user.press("3")
-        await user.sees("not yet graded: press L", "ungraded")
-        await user.press("L")
-        await user.sees("strong,", "weak,")
-        assert "ungraded" not in user.screen
+        await user.sees("0 strong, 8 weak", "Version 0.1 did not test", "Weak: it may be chance.")
+        await user.press("L", "enter")
+        await user.sees("8 strong")

@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
-from db import jobs as job_records
 from engine.core.errors import InputError
 from engine.jobs.queue import Jobs
 from engine.jobs.records import Job
@@ -161,16 +160,6 @@ def test_relabelling_mends_a_run_that_lost_its_words_and_keeps_its_notes(filled)
             getattr(greedy(filled), name)
     perform(filled, "relabel", run="greedy")
     assert (perform(filled, "bases", run="greedy")[0].rows, len(greedy(filled).vocabulary)) == (before, 200)
-
-
-@pytest.mark.parametrize("overlaps", [False, True])
-def test_relabelling_drops_results_only_if_a_job_overlapped_the_last_one(filled, overlaps):
-    for command, times in {"coherence": (1, 5 if overlaps else 2), "relabel": (3, 4)}.items():
-        job = job_records.add_job(filled.connection, command, "", {}, [["run", "greedy"]], command)
-        filled.connection.execute("UPDATE jobs SET state = 'done', started = ?, ended = ? WHERE id = ?", (*times, job))
-    filled.save_results(greedy(filled).item, {"slow": 1}, 1)
-    perform(filled, "relabel", run="greedy")
-    assert filled.result(greedy(filled).item, "slow", 1) == (None if overlaps else 1)
 
 
 @pytest.mark.parametrize("table", ["qvec", "semcat"])

@@ -1,5 +1,9 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
+from db.knowledge import DATABASE_FILE
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import term_of
 from engine.knowledge.vocabulary import meet_terms
@@ -49,7 +53,10 @@ def test_spellings_meet_conceptnets_terms(workspace):
 def test_terms_as_the_first_release_stored_them_are_found(workspace):
     terms = [f"/c/{language}/{word.lower()}" for language, word, _ in CONCEPTNET[:6]]
     knowledge = KnowledgeBase(import_text(workspace, "".join(dump_line("IsA", t, "/c/en/hub") for t in terms)).folder)
-    assert [met(knowledge, word, language) for language, word, _ in CONCEPTNET[:6]] == terms
+    assert met(knowledge, "ILIK", "tr") is None  # In Turkish, ilik is another word.
+    with closing(sqlite3.connect(knowledge.folder / DATABASE_FILE)) as connection:
+        connection.executescript("DROP TABLE aliases; PRAGMA user_version = 1")
+    assert [met(KnowledgeBase(knowledge.folder), word, language) for language, word, _ in CONCEPTNET[:6]] == terms
 
 
 def test_a_table_keeps_apart_what_conceptnet_would_merge(workspace):

@@ -1,8 +1,6 @@
 import gzip
 import json
 import random
-import sqlite3
-from contextlib import closing
 from itertools import combinations
 from statistics import fmean, median
 
@@ -10,7 +8,6 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from db.knowledge import DATABASE_FILE
 from engine.core.errors import CancelledError, InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.settings import InLanguage
@@ -20,12 +17,12 @@ from engine.knowledge.vocabulary import choose_vocabulary
 from engine.operations.paths import coherence as study
 from engine.operations.paths.query import open_graph
 from engine.operations.paths.settings import CoherenceSettings
-from engine.operations.paths.summary import WEIGHTS_KEY, stored_coherence, summarise
+from engine.operations.paths.summary import stored_coherence, summarise
 from engine.operations.runs.plans import study as plan_study
 from engine.operations.runs.settings import StudySettings
 from engine.paths.groups import measure_pairs
 from engine.paths.settings import SpreadSettings
-from engine.store.items import KnowledgeItem, RunItem
+from engine.store.items import RunItem
 from engine.store.run import save_codes
 from engine.vectors.vector_set import save_words
 from tests.knowledge.helpers import import_edges, import_text
@@ -131,17 +128,6 @@ def test_a_study_run_again_keeps_a_result_of_other_settings(filled):
     [step] = [step for step in rest if step.command == "coherence"]
     perform(filled, "coherence", **step.settings.record())
     assert stored_coherence(filled, filled.item(RunItem, build.settings.name)) == own
-
-
-def test_a_first_release_result_that_followed_weight_0_is_not_served(workspace, run):
-    rows = measure(workspace, run="r")[0].rows
-    workspace.save_results(run, {}, version=1, replacing=WEIGHTS_KEY)
-    graph = workspace.item(KnowledgeItem, "k")
-    assert stored_coherence(workspace, run) == rows
-    workspace.save_results(graph, {}, version=1, replacing="")
-    with closing(sqlite3.connect(graph.folder / DATABASE_FILE)) as connection:
-        connection.executescript("PRAGMA user_version = 1; UPDATE edges SET weight = 0 WHERE start = 0")
-    assert stored_coherence(workspace, run) == []
 
 
 def test_summary_counts_each_measure():

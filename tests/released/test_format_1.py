@@ -1,6 +1,8 @@
 """A workspace that the first release wrote opens whole, and that release's manual still works on it."""
 
+import json
 import sqlite3
+from contextlib import closing
 
 import pytest
 import sqlite_utils
@@ -8,6 +10,8 @@ import sqlite_utils
 from db import migrations
 from db.connection import CURRENT_FORMAT, format_version
 from engine.core.errors import UserError
+from engine.operations.paths import coherence
+from engine.operations.paths.summary import stored_coherence
 from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
@@ -79,6 +83,61 @@ def test_marks_and_origins_are_kept_and_can_be_searched(folder):
     assert [operations[name] for name in ("words", "trained", "rich", "graph", "dlsc", "imported")] == [
         *("vectors import", "vectors train", "enrich", "kb import", "build", "codes import")
     ]
+
+
+def change(path, script):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(script)
+
+
+def notes_of(workspace, run):
+    return " ".join(perform(workspace, "bases", run=run)[0].notes)
+
+
+def test_untested_labels_are_weak_and_say_why(folder, is_writable):
+    no_concept = "json_set(value, '$[0].concepts', json('[]'))"
+    change(folder / "workspace.sqlite", f"UPDATE results SET value = {no_concept} WHERE key = 'labels/bases'")
+    workspace = Workspace(folder)
+    rows = perform(workspace, "bases", run="dlsc")[0].rows
+    assert [(row["grade"], row["confident"]) for row in rows] == [("none", False), *[("weak", False)] * 7]
+    assert "did not test" in notes_of(workspace, "dlsc")
+    assert "did not test" in " ".join(perform(workspace, "evaluate", runs="dlsc")[0].notes)
+
+
+def test_coherence_that_followed_weight_0_is_withdrawn(folder, is_writable):
+    change(next(folder.glob("items/*/knowledge.sqlite")), "UPDATE edges SET weight = 0 WHERE start = 0")
+    workspace = Workspace(folder)
+    assert stored_coherence(workspace, workspace.item(RunItem, "dlsc")) == []
+    assert "weight 0" in notes_of(workspace, "dlsc")
+    assert len(json.loads(command("coherence dlsc --json"))) == 8
+
+
+def test_a_damaged_graph_does_not_stop_the_upgrade(folder):
+    next(folder.glob("items/*/knowledge.sqlite")).write_bytes(b"damaged" * 100)
+    assert len(json.loads(command("bases dlsc --json"))) == 8
+
+
+def test_interrupted_coherence_resumes(folder, monkeypatch):
+    change(folder / "workspace.sqlite", "DELETE FROM results WHERE key = 'coherence/7'")
+    workspace, measure, measured = Workspace(folder), coherence.measure_bases, []
+    monkeypatch.setattr(coherence, "measure_bases", lambda *given: measured.extend(given[1]) or measure(*given))
+    assert stored_coherence(workspace, workspace.item(RunItem, "dlsc")) == []
+    assert len(perform(workspace, "coherence", run="dlsc")[0].rows) == 8
+    assert [words.base for words in measured] == [7]
+
+
+@pytest.mark.parametrize(("ended", "overlaps"), [(2, False), (5, True)])
+def test_results_are_withdrawn_only_if_a_job_overlapped_the_last_relabelling(folder, ended, overlaps):
+    job = """'', '{"run": "dlsc"}', '[["run", "dlsc"]]', '', 'done', 0"""
+    change(
+        folder / "workspace.sqlite",
+        f"""INSERT INTO jobs (command, title, settings, uses, queue, state, created, started, ended)
+            VALUES ('coherence', {job}, 1, {ended}), ('relabel', {job}, 3, 4)""",
+    )
+    workspace = Workspace(folder)
+    assert bool(stored_coherence(workspace, workspace.item(RunItem, "dlsc"))) != overlaps
+    assert ("overlapped" in notes_of(workspace, "dlsc")) == overlaps
+    assert stored_coherence(workspace, workspace.item(RunItem, "kmeans"))
 
 
 def test_other_programs_can_search_the_catalogue(folder):

@@ -13,8 +13,6 @@ COEFFICIENT = Column("coefficient", "Coefficient", "bar", "How strongly the word
 
 def _verdict(row: Row, level: float) -> str:
     spelling = f" Spelling: {row['pattern']}." if row["pattern"] else ""
-    if row["grade"] == "ungraded":
-        return "Not yet graded: relabel the run to test this label against random directions."
     if row["grade"] == "none":
         return f"No concept is borne out by the top words.{spelling}"
     if row["p"] == 1:
@@ -22,7 +20,8 @@ def _verdict(row: Row, level: float) -> str:
     share = f"{row['p']:.1%} of random bases get as good a label"
     if row["confident"]:
         return f"Strong: at most {share}.{spelling}"
-    return f"Weak: {share}. Strong needs {level:.1%} or less.{spelling}"
+    reason = f"{share}. Strong needs {level:.1%} or less" if row["p"] > level else "it may be chance"
+    return f"Weak: {reason}.{spelling}"
 
 
 def _link(word: WordRecord) -> str:

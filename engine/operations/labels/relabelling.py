@@ -6,7 +6,6 @@ from db import catalogue
 from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
 from engine.core.tables import Table
-from engine.jobs.queue import Jobs
 from engine.labels.settings import LabelSettings
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.settings import RelabelSettings
@@ -32,7 +31,7 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
         item = replace(item, inputs={BUILT_WITH: old.inputs["kb"], **old.inputs, "kb": knowledge.id})
         item.settings["kb"] = knowledge.name
     has_new_words = item.inputs != old.inputs or any(before[name] != item.settings[name] for name in WORD_SETTINGS)
-    has_new_words = has_new_words or _needs_mending(workspace, old)
+    has_new_words = has_new_words or _has_lost_words(Run(workspace, old))
     # In a folder of their own, so that the run changes in one step.
     with workspace.folder_for_words(item) as folder:
         if has_new_words:
@@ -49,16 +48,12 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
     return [runs_table(workspace, [item])]
 
 
-def _needs_mending(workspace: Workspace, item: RunItem) -> bool:
-    """Whether its words are lost, or a job that 0.2.0 let overlap its last relabelling may have kept wrong results."""
+def _has_lost_words(run: Run) -> bool:
     try:
-        run = Run(workspace, item)
         _ = run.vocabulary, run.shown_rows
     except InputError:
         return True
-    jobs = [job for job in Jobs(workspace).recorded() if [item.kind, item.name] in job.uses]
-    last = next((job for job in reversed(jobs) if job.command == "relabel" and job.state == "done"), None)
-    return last is not None and any(job != last and job.overlapped(last) for job in jobs)
+    return False
 
 
 def _changed(item: RunItem, settings: RelabelSettings) -> LabelSettings:

@@ -19,7 +19,6 @@ from engine.operations.paths.summary import (
     ROW_PREFIX,
     SETTINGS_KEY,
     STATISTICS,
-    WEIGHTS_KEY,
     stored_coherence,
     summarise,
 )
@@ -83,14 +82,12 @@ def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[R
     record = settings.record()
     is_same = workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION) == record
     rows = stored_coherence(workspace, item)
-    if len(rows) == item.facts.bases and (is_same or asked.keep):
+    if rows and (is_same or asked.keep):
         return rows
 
     # Unfinished rows lie apart, under what they were measured with.
     unfinished = f"coherence-unfinished/{json.dumps([item.facts.words_folder, record], sort_keys=True)}/"
-    done = {
-        row["base"]: row for row in [*rows * is_same, *workspace.results(item, unfinished, COHERENCE_VERSION).values()]
-    }
+    done = {row["base"]: row for row in workspace.results(item, unfinished, COHERENCE_VERSION).values()}
     vocabulary = run.vocabulary
     spellings = [run.words[row] for row in vocabulary.rows.tolist()]
     terms = dict(zip(spellings, vocabulary.ids.tolist(), strict=True))
@@ -101,7 +98,7 @@ def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[R
     while batch := {row["base"]: row for row in islice(measured, BASES_PER_SAVE)}:
         workspace.save_results(item, {f"{unfinished}{base}": row for base, row in batch.items()}, COHERENCE_VERSION)
         done |= batch
-    results = {SETTINGS_KEY: record, WEIGHTS_KEY: True} | {f"{ROW_PREFIX}{base}": row for base, row in done.items()}
+    results = {SETTINGS_KEY: record} | {f"{ROW_PREFIX}{base}": row for base, row in done.items()}
     workspace.save_results(item, results, COHERENCE_VERSION, replacing=unfinished)
     return [done[base] for base in sorted(done)]
 

@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from db.knowledge import has_weightless_edges
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
-from engine.store.items import KnowledgeItem, RunItem
+from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
 ROW_PREFIX = "coherence/"
 SETTINGS_KEY = "coherence-settings"
-# Marks a result in which edges of weight 0 joined nothing, as they did in 0.1.0.
-WEIGHTS_KEY = "coherence-heeds-weights"
 COHERENCE_VERSION = 1
 GROUPS = ("top", "bottom")
 STATISTICS = ("min", "median", "mean", "max")
@@ -69,10 +66,5 @@ def _compare(top: float | None, bottom: float | None) -> str:
 
 
 def stored_coherence(workspace: Workspace, item: RunItem) -> list[Row]:
-    """A run's rows, in order. 0.1.0 may have left fewer than it has bases."""
-    rows = sorted(workspace.results(item, ROW_PREFIX, COHERENCE_VERSION).values(), key=lambda row: row["base"])
-    if rows and not workspace.result(item, WEIGHTS_KEY, COHERENCE_VERSION):
-        graph = workspace.input_of(item, KnowledgeItem)
-        if graph and workspace.cached(graph, "has-weight-0", 1, lambda: has_weightless_edges(graph.folder)):
-            return []
-    return rows
+    """A row for each of a run's bases, in order, or none."""
+    return sorted(workspace.results(item, ROW_PREFIX, COHERENCE_VERSION).values(), key=lambda row: row["base"])

@@ -78,9 +78,8 @@ class BaseRows(StoredLabels):
 def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, Sequence[Any]]]:
     """The table of bases without its rows, and by key the columns that are stored apart from the labels."""
     extras: dict[str, Sequence[Any]] = {}
-    if coherence := {row["base"]: row for row in stored_coherence(workspace, run)}:
-        for key in ("apl_top", "apl_bottom"):
-            extras[key] = [coherence.get(base, {}).get(key) for base in range(run.facts.bases)]
+    if coherence := stored_coherence(workspace, run):
+        extras = {key: [row[key] for row in coherence] for key in ("apl_top", "apl_bottom")}
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
     columns = [replace(each, hidden=True) if each in absent else each for each in _BASE_COLUMNS]
     if atom_words := workspace.result(run, "atom_words", version=1):

@@ -13,13 +13,13 @@ MOST_COHERENT = 5
 def _studied(comparison: Comparison) -> tuple[list[tuple[RunItem, list[Row]]], list[str]]:
     """The runs whose coherence is whole, with its rows, and a note about the others."""
     rows = [(item, stored_coherence(comparison.workspace, item)) for item in comparison.items]
-    missing = [item.name for item, measured in rows if len(measured) < item.facts.bases]
+    missing = [item.name for item, measured in rows if not measured]
     notes = [f"Coherence has not been measured, or is unfinished, for: {', '.join(missing)}."] if missing else []
     for item, measured in rows:
         record = comparison.workspace.result(item, SETTINGS_KEY, COHERENCE_VERSION)
         if measured and (changes := SamplingSettings.from_values(record).changes()):
             notes.append(f"Coherence of {item.name} was measured with {', '.join(changes)}.")
-    return [(item, measured) for item, measured in rows if item.name not in missing], notes
+    return [(item, measured) for item, measured in rows if measured], notes
 
 
 def comparisons(comparison: Comparison) -> Content:
