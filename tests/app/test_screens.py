@@ -3,6 +3,7 @@
 import pytest
 from rich.cells import cell_len
 
+from engine.core.errors import SettingError, UserError
 from engine.operations.registry import OPERATIONS
 from sparsekb_tui.panes.layout import PANES
 
@@ -68,6 +69,18 @@ async def test_switching_panes_never_changes_the_run(opened, filled):
     async with opened(filled) as user:
         await user.press("f", *"boat3", "enter", "3", "R", "k", "enter", "4")
         await user.sees("Run clusters", "Bases of “boat3”")
+
+
+async def test_a_form_goes_to_the_field_that_an_error_blames(opened, filled):
+    async with opened(filled) as user:
+        await user.press("2", "n")
+        form = user.app.screen
+        await user.sees("automatic")
+        form.complain(UserError.from_record(SettingError("Any title", "Any words.", blames="lambda").record()))
+        assert form.fields.current is form.entries["penalty"]
+        await user.press(*"abc", "up", "enter")
+        await user.sees("“lambda” takes a number")
+        assert form.fields.current is form.entries["penalty"]
 
 
 async def test_a_mistyped_path_keeps_the_form_open_and_tab_completes(opened, filled, tmp_path):
