@@ -37,7 +37,11 @@ _ODDITIES = {
 
 
 def read_codes(
-    path: str | Path, words_path: str | Path | None, progress: Progress
+    path: str | Path,
+    words_path: str | Path | None,
+    progress: Progress,
+    columns: Sequence[str] = (),
+    header: bool | None = None,
 ) -> tuple[list[str], Sparse, list[str]]:
     """Distinct words, their codes as CSR float32 with positive values only, and notes on what was changed."""
     counts: Counter[str] = Counter()
@@ -45,9 +49,9 @@ def read_codes(
     notes: list[str] = []
     is_npz = any(member.endswith(".npy") for member in zip_members(path))
     parts = (
-        _npz_parts(Path(path), words_path, progress)
+        _npz_parts(Path(path), words_path, columns, progress)
         if is_npz
-        else _dense_parts(path, words_path, counts, notes, progress)
+        else _dense_parts(path, words_path, columns, header, counts, notes, progress)
     )
     codes = stack(_cleaned(part, words, counts) for part in parts)
     if not codes.nnz:
@@ -96,13 +100,21 @@ def one_sign_a_base(codes: Sparse) -> tuple[Sparse, list[str]]:
 
 
 def _dense_parts(
-    path: str | Path, words_path: str | Path | None, counts: Counter[str], notes: list[str], progress: Progress
+    path: str | Path,
+    words_path: str | Path | None,
+    columns: Sequence[str],
+    header: bool | None,
+    counts: Counter[str],
+    notes: list[str],
+    progress: Progress,
 ) -> Iterator[Part]:
     with open_source(path, progress) as source:
         if recognise(source) == "gensim":
             advice = "Give a file from scipy.sparse.save_npz, or text with a word and its coefficients on each line."
             raise InputError("Not sparse codes", f"{source.name} is a Python pickle. {advice}")
-        reading = read_vectors(source, str(words_path) if words_path else None, progress)
+        reading = read_vectors(
+            source, str(words_path) if words_path else None, progress, columns=columns, header=header
+        )
         for batch in reading.batches:
             _check_bases(batch.rows.shape[1])
             counts["escaped"] += len(batch.escaped)
@@ -112,13 +124,13 @@ def _dense_parts(
         notes += reading.notes
 
 
-def _npz_parts(path: Path, words_path: str | Path | None, progress: Progress) -> Iterator[Part]:
+def _npz_parts(path: Path, words_path: str | Path | None, columns: Sequence[str], progress: Progress) -> Iterator[Part]:
     if not words_path:
         raise word_list_needed(path.name)
     progress.stage(f"Reading {path.name}")
     codes = _load_npz(path)
     with open_source(words_path, progress) as word_list:
-        words = read_word_list(word_list.stream, codes.shape)
+        words = read_word_list(word_list, codes.shape, columns)
     if len(words) not in codes.shape:
         message = "The codes are {:,} × {:,}, but the word list has {}.".format(
             *codes.shape, counted(len(words), "word")

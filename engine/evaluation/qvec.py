@@ -12,6 +12,7 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
 from engine.files.delimited import read_lines
+from engine.files.separated import Dialect
 from engine.files.source import open_source
 
 MAX_ORACLE_CELLS = 50_000_000
@@ -21,6 +22,8 @@ _STRIP = 1_024
 Oracle = dict[str, dict[str, float]]
 
 _ENTRY = re.compile(r"\s*(\S[^{]*?)[\s,;|](\{.*\})[\s,;|]*")
+# As a spreadsheet or pandas saves the features.
+_QUOTED_ENTRY = re.compile(r'([\t,;])"\{""')
 
 
 def read_oracle(path: str) -> Oracle:
@@ -30,6 +33,8 @@ def read_oracle(path: str) -> Oracle:
         for number, line in read_lines(source.stream):
             if "{" not in line and (not oracle or not line.strip(" \t,;") or line.startswith("#")):
                 continue
+            if saved := _QUOTED_ENTRY.search(line):
+                line = "\t".join(Dialect(saved[1]).unquote([line]) or [line])
             entry = _ENTRY.fullmatch(line)
             try:
                 features = {name: float(value) for name, value in json.loads(entry[2] if entry else "").items()}

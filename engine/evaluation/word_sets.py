@@ -8,33 +8,35 @@ from pathlib import Path
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.settings import user_path
+from engine.core.text import counted, listed
+from engine.files.cells import heading_key, is_number
 from engine.files.delimited import read_lines
-from engine.files.source import open_source
+from engine.files.json_values import python_list
+from engine.files.source import Source, open_source
+from engine.files.table_reader import InputTable, is_table, read_table
 
 MAX_ENTRIES = 20_000
 
 _FILE_NAME = re.compile(r"\.(txt|csv|tsv|json|gz)$|^(~|\.{0,2})/", re.IGNORECASE)
-_NOT_DATA = re.compile(r"[\s,;|:-]*$|\s*#+ |sep=.$|```")
-_HEADINGS = ("word", "words", "term", "terms")
-_TITLE_LINES = 5
+# Lexicons such as Hu and Liu's have comments after a semicolon.
+_NOT_DATA = re.compile(r"[\s,;|:-]*$|\s*(#+|;+|//|%+) |sep=.$|```")
+# The name of a set before its words, as in “Female: she, her”, or with its role in an association test.
+_SET_NAME = re.compile(r"(targ|attr)\w*\d\t[^\t]*\t|[^\t,;:]+:\s+(?=.*[\t,;])")
+_HEADINGS = {False: ("word", "words", "term", "terms", "token"), True: ("sentence", "text")}
+_SHOWN = 20
 
 
 def read_word_set(typed: Sequence[str], whole_lines: bool) -> tuple[list[str], list[str]]:
     """The entries, and notes on how they were read. A lone entry that names a file stands for what is in it."""
-    entries, notes = list(typed), list[str]()
+    entries, notes = list(dict.fromkeys(typed)), list[str]()
     if len(typed) == 1 and (_FILE_NAME.search(typed[0]) or _is_file(typed[0])):
         with open_source(user_path(typed[0]), Progress()) as source:
-            filled = (
-                line.strip() if whole_lines else line
-                for _, line in read_lines(source.stream)
-                if not _NOT_DATA.match(line)
-            )
-            entries = list(islice(filled, MAX_ENTRIES + 1))
-        if not whole_lines:
-            entries, notes = _words_of(entries, typed[0])
+            entries = list(dict.fromkeys(filter(None, map(str.strip, _entries(source, whole_lines)))))
+        shown = listed([f"“{entry[:40]}”" for entry in entries], 3 if whole_lines else _SHOWN)
+        notes = [f"Read {counted(len(entries), 'sentence' if whole_lines else 'word')} from {source.name}: {shown}."]
     if len(entries) > MAX_ENTRIES:
         raise InputError("Too many words", f"A list holds at most {MAX_ENTRIES:,}.")
-    return list(dict.fromkeys(entries)), notes
+    return entries, notes
 
 
 def _is_file(name: str) -> bool:
@@ -44,21 +46,49 @@ def _is_file(name: str) -> bool:
         return False
 
 
-def _words_of(lines: list[str], name: str) -> tuple[list[str], list[str]]:
-    """The column under a heading such as “word”, or else every cell. Numbers beside words are counts or ranks."""
-    rows = [[cell.strip(' \xa0"“”[]') for cell in re.split("[,;|\t]", line)] for line in lines]
+def _entries(source: Source, whole_lines: bool) -> list[str]:
+    headings = _HEADINGS[whole_lines]
+
+    def is_header(cells: list[str]) -> bool | None:
+        return any(heading_key(cell) in headings for cell in cells) or None
+
+    start = source.stream.peek()
+    if is_table(source, is_header) and not re.search(rb"(?m)^(targ|attr)\w*\d\t", start):
+        table = read_table(source, is_header, is_prose=True)
+        table.sample = list(islice(table.rows, MAX_ENTRIES + 1))
+        return _from_table(table, table.find(*headings), whole_lines)
+    filled = (line for _, line in read_lines(source.stream) if not _NOT_DATA.match(line))
+    lines = list(islice(filled, MAX_ENTRIES + 1))
+    # Below a lone word, “word” is just another.
+    top = next((place for place, line in enumerate(lines) if " " not in line.strip()), 0)
+    lines = lines[top + 1 :] if not whole_lines and lines[top + 1 :] and is_header([lines[top]]) else lines
+    if (words := python_list("\n".join(lines))) or whole_lines:
+        return words or lines
+    if sum(bool(_SET_NAME.match(line)) for line in lines) > 1:
+        raise InputError("Several sets of words", f"{source.name} names several sets. Put each in a file of its own.")
+    rows = [re.split("[,;|\t]", line[name.end() :] if (name := _SET_NAME.match(line)) else line) for line in lines]
     if len(rows) == 1 == len(rows[0]):
-        return rows[0][0].split(), []
-    for number, row in enumerate(rows[:-1][:_TITLE_LINES]):
-        if places := [place for place, cell in enumerate(row) if cell.lower() in _HEADINGS]:
-            cells = [below[places[0]] for below in rows[number + 1 :] if len(below) > places[0]]
-            has_total = len(row) > 1 and rows[-1][0].lower() == "total"
-            return list(filter(None, cells[: -1 if has_total else None])), [
-                f"Took “{row[places[0]]}” in {name} for a heading."
-            ]
-        # Below a lone word, “word” is just another.
-        if len(row) == 1 and " " not in row[0]:
-            break
-    is_number = re.compile(r"[-+]?[\d.]+").fullmatch
-    has_words = any(cell and not is_number(cell) for row in rows for cell in row)
-    return [cell for row in rows for cell in row if cell and not (has_words and row[1:] and is_number(cell))], []
+        return rows[0][0].split()
+    # Numbers beside words are counts or ranks.
+    return [
+        cell.strip(' \xa0"“”[]')
+        for row in rows
+        for cell in row
+        if not (is_number(cell) and not all(map(is_number, row)))
+    ]
+
+
+def _from_table(table: InputTable, place: int | None, whole_lines: bool) -> list[str]:
+    """The column under a known heading, or else the only one with text."""
+    rows = [cells for _, cells in table.sample if not _NOT_DATA.match(str(cells[0]) or "cell")]
+    texts = [at for at in table.places() if not all(map(is_number, table.cells(at)))] or table.places()
+    cells = [row[at] for row in rows for at in texts if at < len(row)]
+    # Words that run on from line to line, rather than columns such as a word and its class.
+    if not table.headings and (len(rows) == 1 or (len(texts) > 2 and len(set(map(str, cells))) == len(cells))):
+        return list(map(str, cells))
+    if place is None and len(texts) != 1:
+        advice = f"Put the heading “{_HEADINGS[whole_lines][0]}” above the one to read, or one entry on each line."
+        raise table.doubt("Ambiguous word list", "The list has several columns of text.", advice)
+    rows = rows[:-1] if table.headings and table.width > 1 and str(rows[-1][0]).lower() == "total" else rows
+    cells = [cell for row in rows for cell in row[texts[0] if place is None else place :][:1]]
+    return [str(entry) for cell in cells for entry in (cell if isinstance(cell, list) else [cell])]

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from arro3.core import RecordBatch
 from arro3.io import read_ipc, read_ipc_stream, read_parquet
@@ -16,6 +17,11 @@ def arrow_batches(source: Source, scratch: Path | None = None) -> Iterator[Recor
     read = {b"PAR1": read_parquet, b"ARRO": read_ipc}.get(source.stream.peek()[:4], read_ipc_stream)
     with source.seekable(scratch) as file, _reporting_damage("Parquet" if read is read_parquet else "Arrow"):
         yield from (batch for batch in read(file) if batch.num_rows)
+
+
+def records_in(batch: RecordBatch) -> Iterator[dict[str, Any]]:
+    names, columns = batch.schema.names, [column.to_pylist() for column in batch.columns]
+    return (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
 
 
 @contextmanager

@@ -2,44 +2,46 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from statistics import mode
 from typing import Any
 
-from engine.files.cells import NO_NUMBER, counts_up, heading_key, is_number, is_numeric
+from engine.files.cells import NO_NUMBER, Row, counts_up, heading_key, is_number, is_numeric
 from engine.files.separated import TOP_ROWS, HeaderTest
 
 Rows = Sequence[list[Any]]
 
 # What pandas, R, spreadsheets and databases call columns that have no name.
 _AUTOMATIC = re.compile(r"(v|x|c|col|column|field|unnamed)(\d+)")
+# As Matrix Market and KONECT begin their files.
+_PERCENT_COMMENT = re.compile(r"%+( |$)|%%\w")
 _INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
 
-def find_header(rows: Rows, is_header: HeaderTest, header: bool | None) -> int | None:
+def find_header(sample: Sequence[Row], is_header: HeaderTest, header: bool | None) -> int | None:
     """The place of the header among a table's first rows. `header` is the user's word on whether there is one."""
+    rows, top = [cells for _, cells in sample], title_rows(sample, header)
     if header is False or not rows:
         return None
-    verdicts = []
-    for place, cells in enumerate(rows[:TOP_ROWS]):
-        verdicts.append(is_header([str(cell).strip() for cell in cells]))
-        if verdicts[-1] and all(_is_title(above, cells) for above in rows[:place]):
+    verdicts = [is_header([str(cell).strip() for cell in cells]) for cells in rows[: top + TOP_ROWS]]
+    for place, verdict in enumerate(verdicts):
+        is_placed = all(_is_title(above, rows[place]) for above in rows[top:place])
+        if verdict and (is_placed or _names_columns(rows[place], rows[place + 1 :])):
             return place
-    place = title_rows(rows, header)
-    if header:
-        return place
-    return (
-        place if False not in verdicts[place : place + 1] and _names_columns(rows[place], rows[place + 1 :]) else None
-    )
+    return top if header or (verdicts[top] is None and _names_columns(rows[top], rows[top + 1 :])) else None
 
 
-def title_rows(rows: Rows, header: bool | None) -> int:
-    """How many rows come before the table. Each fills one cell, or is a comment of Matrix Market or KONECT."""
-    if mode([*map(_filled, reversed(rows))] or [0]) < 2:
-        return 0
-    widths = (
-        1 if re.match(r"%+( |$)|%%\w", str(row[0])) else len(row) if header is False else _filled(row) for row in rows
-    )
-    return next((place for place, width in enumerate(widths) if width > 1), 0)
+def title_rows(sample: Sequence[Row], header: bool | None) -> int:
+    """How many rows come before the table: those that fill one cell, and prose that an empty line sets apart."""
+    width = mode([_filled(cells) for _, cells in reversed(sample)] or [0])
+    for place, ((line, cells), (following, _)) in enumerate(pairwise(sample) if width > 1 else ()):
+        is_apart = (
+            following > line + 1 and _filled(cells) != width and len(" ".join(map(str, cells)).split()) > width + 1
+        )
+        is_lone = len(cells) == 1 if header is False else _filled(cells) == 1
+        if not (is_lone or is_apart or _PERCENT_COMMENT.match(str(cells[0]))):
+            return place
+    return len(sample) - 1 if width > 1 else 0
 
 
 def is_automatic(headings: Sequence[Any]) -> bool:
@@ -71,11 +73,12 @@ def _is_title(cells: list[Any], header: list[Any]) -> bool:
 
 def _names_columns(first: list[Any], below: Rows) -> bool:
     """Whether a row of unknown headings is a header beyond doubt."""
+    below = [cells for cells in below[:TOP_ROWS] if cells != first]
     if len(first) < 2 or not below:
         return False
     # A header may be one short, so its cells are matched from the right.
     shift = is_unnamed(first, below)
-    columns = [[row[at + shift] for row in below[:TOP_ROWS] if at + shift < len(row)] for at in range(len(first))]
+    columns = [[row[at + shift] for row in below if at + shift < len(row)] for at in range(len(first))]
     if is_automatic(first):
         is_like_data = all(map(is_numeric, columns[:2])) if is_number(first[-1]) else is_automatic(below[0])
         return first[0] == "" or not is_like_data
@@ -83,4 +86,8 @@ def _names_columns(first: list[Any], below: Rows) -> bool:
         return True
     # A word above a column of numbers, where no number is.
     words = (cells for cell, cells in zip(first, columns, strict=True) if not NO_NUMBER.fullmatch(str(cell)))
-    return not any(map(is_number, first)) and any(cells and all(map(is_number, cells)) for cells in words)
+    return not any(map(is_number, first)) and any(map(_are_numbers, words))
+
+
+def _are_numbers(cells: list[Any]) -> bool:
+    return any(map(is_number, cells)) and all(is_number(cell) or NO_NUMBER.fullmatch(str(cell)) for cell in cells)

@@ -1,5 +1,6 @@
 """The values of a JSON Lines file, or the items of a JSON list, one at a time."""
 
+import ast
 import codecs
 import io
 import json
@@ -14,6 +15,7 @@ from engine.files.delimited import read_lines
 MAX_VALUE_BYTES = 256 << 20
 
 _CHUNK_BYTES = 1 << 20
+_MAX_PYTHON_LIST = 16 << 20
 # Text may start with a bracket too, as in “[1] Notes” and “[CLS] the”.
 _START = re.compile(
     rb'(\xef\xbb\xbf)?\s*(\{\s*("[^\n]*?"\s*:|\}\s*$)|\[[\s\[]*(\{\s*["}]|("(\\.|[^"\\])*+"|[-\d.eE]+\s*(?=,)|null)\s*[,\]]))'
@@ -28,10 +30,22 @@ def is_json(start: bytes) -> bool:
 def json_values(stream: "io.BufferedReader[Any]") -> tuple[str, Iterator[tuple[int, Any]]]:
     """What the values' numbers count, “Line” or “Item”, and the numbered values. A lone object is one value."""
     first, _, rest = stream.peek().removeprefix(codecs.BOM_UTF8).lstrip().partition(b"\n")
-    if first.rstrip().endswith((b"}", b"]")) and rest.lstrip().startswith((b"{", b"[", b'"')):
+    if first.rstrip().endswith((b"}", b"]")) and rest.strip():
         lines = ((number, line) for number, line in read_lines(stream) if line.strip())
         return "Line", ((number, parse_json(line, f"Line {number:,}")) for number, line in lines)
     return "Item", _items(stream, is_list=first.startswith(b"["))
+
+
+def python_list(text: str) -> list[str] | None:
+    """The words of a list as Python prints it, such as `['she', 'her']`."""
+    if len(text) > _MAX_PYTHON_LIST or not (found := re.fullmatch(r"(?s)\s*(?:\w+\s*=\s*)?([\[({]\s*['\"].*)", text)):
+        return None
+    # NumPy prints no commas, and Python would join the strings.
+    try:
+        words = ast.literal_eval(re.sub(r"(?<=[^\[({,\s]')\s+(?=')", ",", "[" + found[1].rstrip()[1:-1] + "]"))
+    except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        return None
+    return list(words) if all(isinstance(word, str) for word in words) else None
 
 
 def parse_json(text: str, place: str) -> Any:

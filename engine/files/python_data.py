@@ -25,7 +25,7 @@ def records_of(data: Iterable[Any]) -> Iterator[Any]:
     """A dictionary for each row of a data frame, with None for what is missing, or the items of any other table."""
     table: Any = data
     if hasattr(table, "to_dicts"):  # Polars.
-        return iter(table.to_dicts())
+        return map(dict, table.to_dicts())
     if hasattr(table, "notna"):
         table = table.astype(object).where(table.notna(), None)
     if not is_frame(table):

@@ -22,7 +22,7 @@ TOP_ROWS = 10
 NO_SEPARATOR = "\x1f"
 
 # In order of preference. A lone comma between digits may be a decimal one, so it is no evidence.
-_EVIDENCE = {"\t": r"\S *\t\s*\S", ";": ";", "|": r"\|", ",": r"(?<!\d),|,(?!\d)|,[\d.]+,"}
+_EVIDENCE = {"\t": r"\S *\t\s*\S", ";": ";", "|": r"\|", ",": r"\D,|.,(?!\d)|,[^\s,]+,|^\S*,\S*$"}
 # Blank lines, Markdown's fences and rules, and Excel's hint at the separator.
 _NOT_DATA = re.compile(r"\s*($|```|sep=.$|\|[-:| ]+\|\s*$)")
 _COMMENT = re.compile(r"\s*#+( |\s*$)")
@@ -37,7 +37,8 @@ class Dialect:
     width: int = 0
     # Cells of prose may start with # and hold many lines.
     is_prose: bool = False
-    has_quotes: bool = True
+    # Empty where quotes are only text.
+    quote: str = '"'
     # Whether the spaces round a cell are no part of it.
     is_padded: bool = True
 
@@ -65,14 +66,17 @@ class Dialect:
 
     def unquote(self, lines: Iterable[str]) -> list[str] | None:
         """The cells of the row that the lines begin with, or None where its quotes do not pair up as CSV's do."""
-        if not self.has_quotes:
+        if not self.quote:
             return None
         if self.separator == " ":
             lines = (line.replace("\t", " ").strip(" ") for line in lines)
         elif self.is_padded:
             lines = (re.sub(rf'" +(?={re.escape(self.separator)}|$)', '"', line) for line in lines)
         try:
-            return next(csv.reader(lines, delimiter=self.separator, skipinitialspace=self.is_padded, strict=True))
+            rows = csv.reader(
+                lines, delimiter=self.separator, quotechar=self.quote, skipinitialspace=self.is_padded, strict=True
+            )
+            return next(rows)
         except csv.Error:
             return None
 
@@ -123,7 +127,8 @@ def dialect_of_prose(lines: Sequence[Line], is_header: HeaderTest) -> Dialect | 
     """For cells that may be sentences. None unless known headings or very regular rows show that this is a table."""
     regular = None
     for separator in (*_EVIDENCE, NO_SEPARATOR):
-        dialect = Dialect(separator, 0, True, has_quotes=separator != "\t" or _has_quotes(lines), is_padded=False)
+        quote = '"' if separator != "\t" or _has_quotes(lines) else ""
+        dialect = Dialect(separator, is_prose=True, quote=quote, is_padded=False)
         rows = [cells for _, cells in islice(dialect.rows(lines), SAMPLE_ROWS)]
         for place, cells in enumerate(rows[: 1 if separator == NO_SEPARATOR else TOP_ROWS]):
             if (len(cells) > 1 or separator == NO_SEPARATOR) and is_header([cell.strip() for cell in cells]):

@@ -25,7 +25,7 @@ from engine.files.source import Source, open_source
 ARROW = re.compile(rb"PAR1[\x00-\x1f]|ARROW1\x00|\xff\xff\xff\xff")
 
 _SAMPLE_ROWS = 1000
-_SHOWN_ROWS, _SHOWN_WIDTH = 3, 100
+_SHOWN_ROWS, _SHOWN_WIDTH = 3, 80
 _OTHER_FORMATS = {
     rb"\xd0\xcf\x11\xe0": "an old Excel or Word file",
     rb"%PDF-": "a PDF document",
@@ -85,8 +85,9 @@ class InputTable:
 
     def places(self) -> list[int]:
         """The columns that hold data: neither empty, nor the numbers that pandas and R give their rows."""
-        filled = (place for place in range(self.width) if self.cells(place))
-        return [place for place in filled if not (self.headings and is_index(self.headings[place], self.cells(place)))]
+        headings = dict(enumerate(self.headings or []))
+        columns = ((place, self.cells(place)) for place in range(self.width))
+        return [place for place, cells in columns if cells and not is_index(headings.get(place, "-"), cells)]
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these headings that the table has, whatever its case and punctuation."""
@@ -102,8 +103,8 @@ class InputTable:
     def doubt(self, title: str, cause: str, advice: str) -> InputError:
         """The error that shows the first rows. `advice` names the flag that would settle the matter."""
         first = [self.headings] * bool(self.headings) + [cells for _, cells in self.sample]
-        shown = "".join(f"  {_shown(cells or [])}\n" for cells in first[:_SHOWN_ROWS])
-        return InputError(title, f"{cause} {self.name} starts:\n{shown}{advice}")
+        shown = ", ".join(f"“{_shown(cells or [])}”" for cells in first[:_SHOWN_ROWS])
+        return InputError(title, f"{cause} The first rows of {self.name} are {shown}. {advice}")
 
 
 @contextmanager
@@ -121,21 +122,24 @@ def open_table(
 def is_table(source: Source, is_header: HeaderTest) -> bool:
     """Whether a source that may be running text is a table. Nothing is taken from its stream."""
     start = source.stream.peek()
-    _check_format(source)
+    check_format(source)
     return bool(ARROW.match(start) or is_json(start) or dialect_of_prose(first_lines(start), is_header))
 
 
 def read_table(source: Source, is_header: HeaderTest, header: bool | None = None, is_prose: bool = False) -> InputTable:
     """`header` is the user's word on whether there is one. With `is_prose`, cells may be sentences and stay exact."""
     start = source.stream.peek()
-    _check_format(source)
+    check_format(source)
     if ARROW.match(start):
-        return table_of_records(source.name, "Row", enumerate(_arrow_records(source), 1), is_header)
+        from engine.files.arrow_batches import arrow_batches, records_in  # Slow to load.
+
+        records = chain.from_iterable(map(records_in, arrow_batches(source)))
+        return table_of_records(source.name, "Row", enumerate(records, 1), is_header)
     if is_json(start):
         return table_of_records(source.name, *json_values(source.stream), is_header, header)
     lines = first_lines(start)
     dialect = dialect_of_prose(lines, is_header) if is_prose else dialect_of_words(lines)
-    dialect = dialect or Dialect(NO_SEPARATOR, 1, is_prose=True, has_quotes=bool(header), is_padded=False)
+    dialect = dialect or Dialect(NO_SEPARATOR, 1, is_prose=True, quote='"' if header else "", is_padded=False)
     comments: list[int] = []
     table = table_of_rows(source.name, "Line", dialect.rows(read_lines(source.stream), comments), is_header, header)
     table.dialect, table.comments = dialect, comments
@@ -154,9 +158,9 @@ def table_of_rows(
     """Rows whose first may be a title or a header."""
     rows = iter(rows)
     sample = list(islice(rows, _SAMPLE_ROWS))
-    place = find_header([cells for _, cells in sample], is_header, header)
+    place = find_header(sample, is_header, header)
     if place is None:
-        place = title_rows([cells for _, cells in sample], header) if unit == "Line" else 0
+        place = title_rows(sample, header) if unit == "Line" else 0
         return InputTable(name, unit, None, sample[place:], chain(sample[place:], rows), sample[:place])
     written, titles = sample[place][1], sample[:place]
     # Files that were joined end to end repeat their header.
@@ -191,15 +195,7 @@ def table_of_records(
     return InputTable(name, unit, list(map(str, keys)), sample, chain(sample, rest))
 
 
-def _arrow_records(source: Source) -> Iterator[dict[str, Any]]:
-    from engine.files.arrow_batches import arrow_batches  # Slow to load.
-
-    for batch in arrow_batches(source):
-        names, columns = batch.schema.names, [column.to_pylist() for column in batch.columns]
-        yield from (dict(zip(names, cells, strict=True)) for cells in zip(*columns, strict=True))
-
-
-def _check_format(source: Source) -> None:
+def check_format(source: Source) -> None:
     for magic, kind in _OTHER_FORMATS.items():
         if re.match(magic, source.stream.peek()):
             advice = "Save what it holds as UTF-8 text, CSV, JSON Lines or Parquet."

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from engine.core.errors import SettingError
+from engine.files.cells import heading_key
 
 START, RELATION, END, WEIGHT, SKIP = "start", "relation", "end", "weight", "skip"
 
@@ -26,23 +27,17 @@ _NAMES = {
 # What may stand beside a name, as in head_event, Node 1, word_a and :START_ID.
 _PADDING = "node|vertex|entity|event|word|term|concept|lemma|item|phrase|name|label|text|uri|id|arg|edge"
 _PADDED = re.compile(rf"(?:{_PADDING}|[ewc](?=[12]$))*(.+?)(?:{_PADDING})*")
-# What pandas, R, spreadsheets and databases call columns that have no name.
-_AUTOMATIC = re.compile(r"(v|x|c|col|column|field|unnamed)\d+")
 _UNUSED = re.compile(
-    r"|(edge)?id|key|index|source|dataset|notes?|comments?|lang(uage)?|year|date|time(stamp|set)?|type|label"
+    r"|unnamed\d+|(edge)?id|key|index|source|dataset|notes?|comments?|lang(uage)?|year|date|time(stamp|set)?|type|label"
     # These grow as a tie gets weaker, so they are no weights.
     r"|dist(ance)?|cost|length|rank|[pq](val(ue)?)?"
 )
 
 
-def _letters(heading: str) -> str:
-    return "".join(filter(str.isalnum, heading.lower()))
-
-
 def columns_for(role: str, header: Sequence[str]) -> list[int]:
     """The columns whose headings suit a role, likeliest first. A name beats an id, as in source_name and source_id."""
     ranks = {}
-    for column, heading in enumerate(map(_letters, header)):
+    for column, heading in enumerate(map(heading_key, header)):
         padded = _PADDED.fullmatch(heading)
         name = heading if heading in _NAMES[role] or not padded else padded[1]
         if name in _NAMES[role] and not heading.isdigit():
@@ -56,19 +51,15 @@ def end_columns(header: Sequence[str]) -> tuple[int, int] | None:
     return (starts[0], ends[0]) if starts and ends else None
 
 
-def is_automatic(header: Sequence[str]) -> bool:
-    return all(_AUTOMATIC.fullmatch(_letters(heading)) for heading in header if heading)
-
-
 def is_unused(heading: str) -> bool:
     """Whether a column with this heading may be left out without asking."""
-    return bool(_UNUSED.fullmatch(_letters(heading)) or _AUTOMATIC.fullmatch(_letters(heading)))
+    return bool(_UNUSED.fullmatch(heading_key(heading)))
 
 
 def roles_named(columns: Sequence[str]) -> list[str]:
     """The roles that a user's list of columns stands for. Headings such as head and tail will do."""
     roles = [
-        next((role for role in _NAMES if columns_for(role, [name])), SKIP if _letters(name) in ("", SKIP) else name)
+        next((role for role in _NAMES if columns_for(role, [name])), SKIP if heading_key(name) in ("", SKIP) else name)
         for name in columns
     ]
     counts = [roles.count(role) for role in (START, END, RELATION, WEIGHT)]

@@ -1,24 +1,22 @@
 """Recognises the format of a graph from its first lines, and reads it."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import islice
 
 from engine.core.errors import InputError
-from engine.files.delimited import read_rows
+from engine.files.delimited import read_lines
+from engine.files.json_values import is_json, json_values
+from engine.files.separated import dialect_of_words
 from engine.files.source import Source
+from engine.files.table_reader import InputTable, first_lines, read_table, table_of_records, table_of_rows
 from engine.knowledge import row_formats
-from engine.knowledge.assertions import COMMENT, Assertions
-from engine.knowledge.headings import END, RELATION, SKIP, START, WEIGHT
+from engine.knowledge.assertions import COMMENT, HEADING, Assertions
+from engine.knowledge.headings import END, RELATION, START
 from engine.knowledge.settings import GraphSettings
-from engine.knowledge.table import SYNSET, read_table
-from engine.knowledge.table_layout import Layout, NumberedRow, find_layout
+from engine.knowledge.table import SYNSET, add_edges
+from engine.knowledge.table_layout import Layout, find_layout, is_header
 
-_SAMPLE_ROWS = 3000
-_DUMP_ROLES = [SKIP, RELATION, START, END, WEIGHT]
 # A line as ConceptNet writes it. A dump that has been through a spreadsheet is read as a table.
 _DUMP_LINE = re.compile(rb"(\xef\xbb\xbf)?/a/\[[^\t\n]*\t/r/([^\t\n]*\t){3}\{[^\t\r\n]*\}\r?\n")
 _UNREAD = {
@@ -48,43 +46,47 @@ def read_graph(source: Source, settings: GraphSettings, graph: Assertions) -> Re
 
         read_dump(source.stream, settings.languages, graph)
         return Reading("a ConceptNet dump", graph.sample(first))
-    comments: list[int] = []
     names: dict[str, str] = {}
-    rows, layout = _rows(source, settings, comments, names)
-    sample = list(islice(rows, _SAMPLE_ROWS))
-    dumped = [line for line, cells in sample if cells[0].startswith("/a/[")]
-    layout = layout or (Layout(_DUMP_ROLES, dumped[0]) if dumped else find_layout(sample, settings))
-    read_table(chain(sample, rows), layout, settings, names, graph)
-    graph.dropped[COMMENT] += len(comments)
-    has_senses = not settings.merge_senses and any(map(SYNSET.fullmatch, sample[-1][1] if sample else []))
+    table, layout = _as_table(source, settings, names)
+    if not table.dialect and not layout:
+        table.rows = ((number, list(map(row_formats.cell_text, cells))) for number, cells in table.rows)
+        table.sample = [(number, list(map(row_formats.cell_text, cells))) for number, cells in table.sample]
+    layout = layout or find_layout(table, settings)
+    add_edges(table, layout, settings, names, graph)
+    graph.dropped[COMMENT] += len(table.comments)
+    graph.dropped[HEADING] += len(table.titles) + bool(table.dialect and table.headings)
+    has_senses = not settings.merge_senses and any(
+        SYNSET.fullmatch(cell) for _, row in table.sample[-1:] for cell in row
+    )
     advice = "Words do not meet terms such as dog.n.01, unless you give --merge-senses." * has_senses
     return Reading(_describe(layout, settings), graph.sample(first), advice)
 
 
-def _rows(
-    source: Source, settings: GraphSettings, comments: list[int], names: dict[str, str]
-) -> tuple[Iterator[NumberedRow], Layout | None]:
+def _as_table(source: Source, settings: GraphSettings, names: dict[str, str]) -> tuple[InputTable, Layout | None]:
     """The rows, and their layout where the format fixes it."""
-    stream = source.stream
-    lines = stream.peek().decode("utf-8-sig", errors="replace").split("\n")
-    first, *following = [line.strip() for line in islice(filter(row_formats.is_statement, lines), 2)] or [""]
+    name, stream, lines = source.name, source.stream, first_lines(source.stream.peek())
+    statements = (line.strip() for _, line in lines if row_formats.is_statement(line))
+    first, *following = list(islice(statements, 2)) or [""]
     for pattern, complaint in _UNREAD.items():
         if re.match(pattern, first):
-            raise InputError("Cannot read this format", f"{source.name} is {complaint}.")
+            raise InputError("Cannot read this format", f"{name} is {complaint}.")
     if row_formats.TRIPLE.fullmatch(first):
-        return row_formats.triples(stream, settings.language.lower(), names), Layout([START, RELATION, END], 0)
-    if re.match(r'[\[{]+\s*($|")', first):
-        with suppress(ValueError, RecursionError):
-            if (record := json.loads(first)) and (following or not row_formats.holds_lists(record)):
-                return row_formats.json_lines(stream), None
-        return row_formats.json_document(stream, names), None
+        rows = row_formats.triples(stream, settings.language.lower(), names)
+        return InputTable(name, "Line", None, [], rows), Layout([START, RELATION, END])
+    if is_json(stream.peek()):
+        unit, values = json_values(stream)
+        return table_of_records(name, unit, row_formats.json_edges(values, names), is_header, settings.header), None
     if row_formats.ATTRIBUTED_EDGE.fullmatch(first) and not first.startswith("/a/["):
-        return row_formats.attributed_edges(stream), None
+        return table_of_records(name, "Line", row_formats.attributed_edges(stream), is_header), None
     if all(map(row_formats.TUPLE.fullmatch, [first, *following])):
-        return row_formats.tuples(stream), None
+        return table_of_rows(name, "Line", row_formats.tuples(stream), is_header, settings.header), None
     if settings.lexicon:
-        return row_formats.lexicon_pairs(read_rows(stream, comments)), Layout([START, END], 0)
-    return read_rows(stream, comments), None
+        comments: list[int] = []
+        rows = row_formats.lexicon_pairs(dialect_of_words(lines).rows(read_lines(stream), comments))
+        table = table_of_rows(name, "Line", rows, is_header, header=False)
+        table.comments = comments
+        return table, Layout([START, END])
+    return read_table(source, is_header, settings.header), None
 
 
 def _describe(layout: Layout, settings: GraphSettings) -> str:

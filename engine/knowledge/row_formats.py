@@ -1,7 +1,6 @@
 """Graphs that are not plain tables, as the rows of one: N-Triples, JSON, tuples, NetworkX's edge lists and lexicons."""
 
 import ast
-import csv
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,11 +9,11 @@ from typing import IO, Any
 from urllib.parse import unquote
 
 from engine.core.errors import InputError
+from engine.files.cells import Row
 from engine.files.delimited import read_lines
+from engine.files.separated import Dialect
 from engine.knowledge.headings import end_columns
-from engine.knowledge.table_layout import NumberedRow
 
-MAX_JSON_BYTES = 256 << 20
 # Stands for an end that is no word, such as a blank node or a date.
 NO_WORD = "\0"
 
@@ -28,7 +27,6 @@ TUPLE = re.compile(r"(\w*)\((.+,.+)\)[,;.]?")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|U(000[0-9a-fA-F]{5})|(.))")
 _OPAQUE = re.compile(r"\w?\d+|.*\d{4}.*")
 _LONGEST_LITERAL = 100
-_SAMPLE_RECORDS = 1000
 _EDGE_LISTS = ("edges", "links", "triples", "relations", "relationships", "data")
 
 
@@ -40,7 +38,7 @@ def name_in(address: str) -> str:
     return unquote(re.split(r"[/#]" if "/" in address else ":", address.rstrip("/#"))[-1])
 
 
-def triples(stream: IO[bytes], language: str, names: dict[str, str]) -> Iterator[NumberedRow]:
+def triples(stream: IO[bytes], language: str, names: dict[str, str]) -> Iterator[Row]:
     """N-Triples or N-Quads. A node that is only a number, such as Q144, gets its label put in `names`."""
     for number, line in _statements(stream):
         if not (triple := TRIPLE.fullmatch(line)):
@@ -66,89 +64,50 @@ def _unescaped(text: str) -> str:
     return _ESCAPE.sub(character, text) if "\\" in text else text
 
 
-def attributed_edges(stream: IO[bytes]) -> Iterator[NumberedRow]:
+def attributed_edges(stream: IO[bytes]) -> Iterator[tuple[int, dict[str, Any]]]:
     """NetworkX's `dog cat {'weight': 2}`."""
-
-    def record(number: int, line: str) -> dict[str, Any]:
+    for number, line in _statements(stream):
         try:
             start, end, text = filter(None, ATTRIBUTED_EDGE.fullmatch(line.strip()).groups())  # type: ignore[union-attr]
             text = re.sub(r"np\.\w+\(([^()]*)\)", r"\1", text)
             attributes = {} if text == "{}" else json.loads(text) if text.startswith('{"') else ast.literal_eval(text)
-            return {"start": start, "end": end, "weight": 1} | attributes | {"start": start, "end": end}
+            yield number, {"start": start, "end": end, "weight": 1} | attributes | {"start": start, "end": end}
         except (AttributeError, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
             raise _malformed(number, "is not two nodes and their attributes, as in: dog cat {'weight': 2}") from None
 
-    return _as_rows((number, record(number, line)) for number, line in _statements(stream))
 
-
-def tuples(stream: IO[bytes]) -> Iterator[NumberedRow]:
+def tuples(stream: IO[bytes]) -> Iterator[Row]:
     """`(dog, IsA, pet)`, with or without quotes, and `IsA(dog, pet)`."""
     for number, line in _statements(stream):
-        if not (found := TUPLE.fullmatch(line.strip())) or len(line) > csv.field_size_limit():
+        found = TUPLE.fullmatch(line.strip())
+        if not (found and (cells := Dialect(",", quote="'" if found[2][0] == "'" else '"').unquote([found[2]]))):
             raise _malformed(number, "is not in brackets like the others, as in (dog, IsA, pet)")
-        cells = next(csv.reader([found[2]], quotechar="'" if found[2][0] == "'" else '"', skipinitialspace=True))
         yield number, [cell.strip(' "') for cell in [found[1]] * bool(found[1]) + cells]
 
 
-def holds_lists(record: Any) -> bool:
-    """Whether a JSON value is a whole graph, and not one edge."""
-    return any(isinstance(each, list | dict) for each in record) or (
-        isinstance(record, dict)
-        and not end_columns(list(record))
-        and any(isinstance(each, list) for each in record.values())
-    )
+def json_edges(values: Iterator[tuple[int, Any]], names: dict[str, str]) -> Iterable[tuple[int, Any]]:
+    """Each value is an edge, unless one object holds them all: in a list, or as each word with its neighbours."""
+    first = list(islice(values, 2))
+    graph = first[0][1] if len(first) == 1 else None
+    if not isinstance(graph, dict) or end_columns(list(graph)) or list not in map(type, graph.values()):
+        return chain(first, values)
+    lists = {key: each for key, each in graph.items() if isinstance(each, list)}
+    for node in lists.get("nodes", []):
+        if isinstance(node, dict) and "id" in node and (name := node.get("label") or node.get("name")):
+            names[cell_text(node["id"])] = cell_text(name)
+    found = (lists[key] for key in _EDGE_LISTS if key in lists and str not in map(type, lists[key][:1]))
+    pairs = ({"start": word, "end": other} for word, each in lists.items() for other in each if "nodes" not in graph)
+    return enumerate(next(found, pairs), 1)
 
 
-def json_lines(stream: IO[bytes]) -> Iterator[NumberedRow]:
-    return _as_rows((number, _parse(line, number)) for number, line in _statements(stream))
-
-
-def json_document(stream: IO[bytes], names: dict[str, str]) -> Iterator[NumberedRow]:
-    """A list of edges, alone or beside a list of nodes, or each word with its neighbours. Edges count as lines."""
-    if len(text := stream.read(MAX_JSON_BYTES + 1)) > MAX_JSON_BYTES:
-        raise InputError("File too large", f"The limit for JSON is {MAX_JSON_BYTES >> 20} MB. Write an edge to a line.")
-    graph = _parse(text, 1)
-    if isinstance(graph, dict):
-        for node in graph["nodes"] if isinstance(graph.get("nodes"), list) else []:
-            if isinstance(node, dict) and "id" in node and (name := node.get("label") or node.get("name")):
-                names[_cell(node["id"])] = _cell(name)
-        lists = (graph[key] for key in _EDGE_LISTS if isinstance(graph.get(key), list))
-        graph = next((edges for edges in lists if not edges or not isinstance(edges[0], str)), None) or [
-            {"start": word, "end": other}
-            for word, others in graph.items()
-            for other in (others if isinstance(others, list) and "nodes" not in graph else [])
-        ]
-    return _as_rows(enumerate(graph, 1))
-
-
-def _parse(text: str | bytes, number: int) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _malformed(number + getattr(error, "lineno", 1) - 1, "is not valid JSON") from None
-
-
-def _as_rows(records: Iterable[tuple[int, Any]]) -> Iterator[NumberedRow]:
-    """Lists are rows as they stand. The keys of objects make a header, on line 0."""
-    records = iter(records)
-    sample = list(islice(records, _SAMPLE_RECORDS))
-    keys = list(dict.fromkeys(key for _, record in sample if isinstance(record, dict) for key in record))
-    if keys:
-        yield 0, list(map(str, keys))
-    for number, record in chain(sample, records):
-        if not isinstance(record, dict if keys else list):
-            raise _malformed(number, "is not an edge like the others")
-        yield number, [_cell(value) for value in (map(record.get, keys) if isinstance(record, dict) else record)]
-
-
-def _cell(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """ConceptNet's API gives each end and relation as an object."""
     if isinstance(value, dict):
         value = next((value[key] for key in ("@id", "label", "name", "id") if key in value), None)
     return "" if value is None or isinstance(value, list | dict) else str(value).replace("\0", " ").strip()
 
 
-def lexicon_pairs(rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+def lexicon_pairs(rows: Iterable[Row]) -> Iterator[Row]:
     """Rows of a word and its neighbours, which may follow a colon, or share a cell with commas between them."""
     for number, (first, *rest) in rows:
         word, _, neighbour = first.removesuffix(":").partition(": ")

@@ -4,20 +4,21 @@ import json
 import math
 import re
 from array import array
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 
 import numpy as np
 
 from engine.core.errors import InputError
-from engine.knowledge.assertions import HEADING, NOT_A_TERM, OTHER_LANGUAGE, Assertions
+from engine.files.table_reader import InputTable
+from engine.knowledge.assertions import NOT_A_TERM, OTHER_LANGUAGE, Assertions
 from engine.knowledge.checks import MAX_NAME_BYTES, bad_weight, check_size, name_too_long, parse_weight
 from engine.knowledge.edges import Edges
 from engine.knowledge.headings import END, RELATION, START, WEIGHT
 from engine.knowledge.relations import relation_of
 from engine.knowledge.row_formats import NO_WORD, name_in
 from engine.knowledge.settings import GraphSettings
-from engine.knowledge.table_layout import Layout, NumberedRow
+from engine.knowledge.table_layout import Layout
 from engine.knowledge.terms import split_uri, uri_of
 
 SYNSET = re.compile(r"(.+)\.[nvasr]\.\d\d")
@@ -30,12 +31,12 @@ _DECIMAL_COMMA = re.compile(r"0,\d+|\d+,(?!\d{3}$)\d+")
 _NO_TERM, _NOT_PICKED = -2, -1
 
 
-def read_table(
-    rows: Iterable[NumberedRow], layout: Layout, settings: GraphSettings, names: Mapping[str, str], graph: Assertions
+def add_edges(
+    table: InputTable, layout: Layout, settings: GraphSettings, names: Mapping[str, str], graph: Assertions
 ) -> None:
     """Add the rows' edges to `graph`. `names` gives some cells another name, and may grow while the rows are read."""
     reader = _Reader(layout, settings, graph)
-    reader.read(rows)
+    reader.read(table)
     renamed = {uri_of(cell, settings.language): uri_of(name, settings.language) for cell, name in names.items()}
     terms = graph.number_spellings([renamed.get(uri) or uri for uri in reader.terms])
     reader.terms.clear()
@@ -53,18 +54,14 @@ class _Reader:
         self.terms: dict[str, int] = {}
         self.ids, self.weights = array("i"), array("d")
 
-    def read(self, rows: Iterable[NumberedRow]) -> None:
+    def read(self, table: InputTable) -> None:
         layout, dropped, width = self._layout, self._graph.dropped, len(self._layout.roles)
         start_at, end_at = layout.roles.index(START), layout.roles.index(END)
         relation_at, weight_at = layout.column(RELATION), layout.column(WEIGHT)
         needed = max(start_at, end_at, relation_at or 0) + 1
         # Cells recur, so each is worked out once.
         term, relation, weight = cache(self._number_term), cache(self._number_relation), cache(self._parse_weight)
-        for self._line, cells in rows:
-            # Files that were joined end to end repeat their header.
-            if self._line < layout.first_line or cells == layout.header:
-                dropped[HEADING] += self._line > 0
-                continue
+        for self._line, cells in table.rows:
             if len(cells) < needed or (len(cells) > width and any(cells[width:])):
                 raise self._malformed(
                     f"has {len(cells)} fields, which is too {'few' if len(cells) < needed else 'many'}"

@@ -1,4 +1,4 @@
-"""Which columns of a table hold the two ends, the relation and the weight, and where its edges begin."""
+"""Which columns of a table hold the two ends, the relation and the weight."""
 
 import re
 from collections import Counter
@@ -6,40 +6,48 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.core.errors import InputError
-from engine.knowledge import headings
+from engine.files.cells import counts_up, is_numeric, share
+from engine.files.headers import is_automatic
+from engine.files.table_reader import InputTable
 from engine.knowledge.checks import TRUTHS
-from engine.knowledge.column_contents import (
-    MANY_ROWS,
-    Cells,
-    in_order,
-    is_direction,
-    is_numeric,
-    is_row_number,
-    is_standard,
-    names_relation,
-    refuse,
-    roles_by_content,
-    share,
+from engine.knowledge.headings import (
+    END,
+    RELATION,
+    SKIP,
+    START,
+    WEIGHT,
+    columns_for,
+    end_columns,
+    is_unused,
+    roles_named,
 )
-from engine.knowledge.headings import END, RELATION, SKIP, START, WEIGHT
 from engine.knowledge.relations import STANDARD, relation_of
 from engine.knowledge.settings import GraphSettings
 
-NumberedRow = tuple[int, list[str]]
+# The filled cells of each column that holds data, by its place.
+Columns = dict[int, list[str]]
 
-_HEADER_ROWS = 10
-_SURE_RELATION = ("relation", "rel", "predicate")
-_WORD_AND_CLASS = re.compile(r"(word|term|lemma|concept|entity) (category|class|concept|label|topic)", re.IGNORECASE)
 _MOST_COLUMNS = 200
-_WEIGHT_HEADING = re.compile(r"(?!(?i:na|none|null)$)[^\W\d][\w.]*( \D+)?")
+_DIRECTION = re.compile(r"(un)?directed|mutual|-+>|--+|=>|→", re.IGNORECASE)
+# _hypernym, /film/film/genre, capitalOf, rdf:type, located_in, has part, hyponym.
+_RELATION_SHAPE = re.compile(
+    r"_\w+|/r/.+|/\w\w+/\w+/.+|[a-z]+[A-Z]\w*|[a-z]+:\w+|(?i:(is|has)[_ ].+|(.+[_ ])?(of|by|in|to|with)|\w+nyms?)"
+)
+_SURE_HEADER = re.compile(
+    r"(word|term|lemma|concept|entity),(category|class|concept|label|topic)|(?=.*,.*,)(.*,)?(relation|rel|predicate)(,.*)?",
+    re.IGNORECASE,
+)
+_LIKELY_HEADING = re.compile(
+    r"word|term|concept|entity|name|category|class|label|meaning|translation|en|english|french|german|spanish", re.I
+)
+_OR_LEXICON = "If each row is a word and its neighbours, give --lexicon."
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`roles` has one entry for each column. Nothing above `first_line` is an edge."""
+    """`roles` has one entry for each column."""
 
     roles: list[str]
-    first_line: int
     header: list[str] | None = None
 
     def column(self, role: str) -> int | None:
@@ -48,181 +56,177 @@ class Layout:
     @property
     def usual_relation(self) -> str:
         """That of a table with no column of relations. A heading may name it, as in `word,antonym`."""
-        named = (
-            relation_of(self.header[self.roles.index(END)])
-            if self.header and len(self.header) == len(self.roles)
-            else ""
-        )
+        named = relation_of("".join((self.header or [])[self.roles.index(END) :][:1]))
         return named if named in STANDARD else "RelatedTo"
 
 
-def find_layout(sample: Sequence[NumberedRow], settings: GraphSettings) -> Layout:
-    """Go by the user's columns, else by the header, else by what the cells hold. Refuse to guess."""
-    rows = _below_titles(sample)
-    place = _find_header(rows, settings.header)
-    header = None if place is None else rows[place][1]
-    first_line = rows[0][0] if place is None else rows[place][0] + 1
-    if header and _lacks_row_names(header, [cells for line, cells in rows if line >= first_line]):
-        header = ["", *header]
-    body = [_trimmed(cells) for line, cells in rows if line >= first_line]
-    width = min(len(header) if header else _usual_width(body, bool(settings.columns)), _MOST_COLUMNS)
-    if settings.columns:
-        roles = headings.roles_named(settings.columns)
-        return Layout(roles + [SKIP] * (width - len(roles)), first_line, header)
-    columns = [[cells[at] for cells in body if at < len(cells) and cells[at]] for at in range(width)]
-    _check_numbers(sample, columns)
-    chosen = _by_header(header, columns, settings) if header else None
-    roles = in_order(chosen or roles_by_content(columns), width)
-    if header is None and settings.header is None:
-        _check_first_row(rows, columns[roles.index(RELATION)] if RELATION in roles else [])
-    return Layout(roles, first_line, header)
-
-
-def _check_numbers(sample: Sequence[NumberedRow], columns: list[Cells]) -> None:
-    """Two layouts of numbers that would pass for weighted pairs."""
-    first = [cell for cell in sample[0][1] if cell]
-    if len(columns) > 2 and all(map(is_numeric, columns[1:])):
-        if (
-            len(first) > 1
-            and not is_numeric(first)
-            and set(first[1:]) <= {cells[0] for _, cells in sample[1:]}
-            and not is_numeric(first[-1:])
-        ):
-            raise InputError("Not a table of edges", "The rows look like an adjacency matrix. Give one edge to a row.")
-        if len(first) == 1 and is_numeric(first):
-            refuse(
-                "A count above rows of numbers may be OpenKE's layout.", [START, END, RELATION], [START, END, WEIGHT]
-            )
-
-
-def _below_titles(sample: Sequence[NumberedRow]) -> Sequence[NumberedRow]:
-    """A title fills one cell, or stands apart. Matrix Market and KONECT files begin with comments after a %."""
-    for place, (_, cells) in enumerate(sample):
-        if sum(map(bool, cells)) > 1 and not re.fullmatch(r"%+|%%\w+", cells[0]):
-            rows = sample[place:]
-            return rows[1:] if _stands_apart(rows) and all(len(cells) != len(row) for _, row in rows[1:3]) else rows
-    raise InputError("Not a table of edges", "No line has more than one field. Each edge needs a start and an end.")
-
-
-def _stands_apart(rows: Sequence[NumberedRow]) -> bool:
-    """Whether the first row is prose above the only empty line, with more words than a row or fewer cells."""
-    (line, first), *below = rows[:_HEADER_ROWS]
-    if len(below) < 2 or below[0][0] == line + 1 or below[-1][0] - below[0][0] >= len(below):
+def is_header(cells: list[str]) -> bool | None:
+    ends = end_columns(cells)
+    if any(_is_standard(cell) and not (ends and cell == cells[ends[1]]) for cell in cells):
         return False
-    if any(map(is_standard, first)) or headings.end_columns(first) or is_numeric(first[-1:]):
-        return False
-    words = len(" ".join(first).split())
-    return all(words > len(" ".join(cells).split()) + 1 or len(first) < len(cells) - 1 for _, cells in below)
-
-
-def _lacks_row_names(header: list[str], body: list[list[str]]) -> bool:
-    """R's write.table numbers the rows, and gives that column no heading."""
-    is_short = bool(body) and all(len(cells) == len(header) + 1 for cells in body)
-    return is_short and is_row_number([cells[0] for cells in body]) and not is_numeric([row[1] for row in body])
-
-
-def _trimmed(cells: list[str]) -> list[str]:
-    return cells[: max((place for place, cell in enumerate(cells) if cell), default=0) + 1]
-
-
-def _usual_width(body: list[list[str]], is_given: bool) -> int:
-    """The commonest number of cells, and one more where only some rows have a weight."""
-    widths = Counter(map(len, body))
-    usual = max(widths, key=lambda width: (widths[width], -width))
-    longer = [cells[usual] for cells in body if len(cells) == usual + 1]
-    if len(widths) > 2 and widths[usual] < 0.9 * len(body) and not is_given:
-        cause = f"The rows have from {min(widths)} to {max(widths):,} fields."
-        advice = "If each is a word and its neighbours, give --lexicon. Else put quotes round terms with a separator."
-        raise InputError("Rows of many lengths", f"{cause} {advice}")
-    return usual + (bool(longer) and (is_numeric(longer) or len(body[0]) > usual))
-
-
-def _find_header(rows: Sequence[NumberedRow], has_header: bool | None) -> int | None:
-    if has_header is False:
-        return None
-    first, below = rows[0][1], [cells for _, cells in rows[1:]]
-    for place, (_, cells) in enumerate(rows[:_HEADER_ROWS]):
-        if any(map(is_standard, cells)) and not headings.columns_for(START, cells[:1]):
-            break
-        # Below the first row, a header must follow a title, which has another shape than the edges.
-        is_placed = all(
-            len(_trimmed(above)) != len(_trimmed(cells)) or len(" ".join(above).split()) > 2 * len(cells) + 1
-            for _, above in rows[:place]
+    if ends and len(cells) == 3:
+        # Single letters are also the nodes of small examples, and `head,_has_part,tail` is an edge.
+        other = [cells[3 - sum(ends)]]
+        is_known = is_unused(other[0]) or columns_for(RELATION, other) or columns_for(WEIGHT, other)
+        return (
+            True if is_known or (sum(ends) == 1 and other[0][1:].isalpha() and not _names_relation(other[0])) else None
         )
-        if is_placed and _names_columns(cells, [each for _, each in rows[place + 1 :]]):
-            return place
-    # A word above a column of weights.
-    last = [cells[len(first) - 1] for cells in below if len(cells) == len(first)]
-    is_titled = (
-        is_numeric(last) and _WEIGHT_HEADING.fullmatch(first[-1]) and not is_numeric(first[-1:]) and len(first) > 2
+    return True if (ends and max(map(len, cells)) > 1) or _SURE_HEADER.fullmatch(",".join(cells)) else None
+
+
+def find_layout(table: InputTable, settings: GraphSettings) -> Layout:
+    """Go by the user's columns, else by the header, else by what the cells put beyond doubt."""
+    header = table.headings
+    if any(cells[0].startswith("/a/[") for _, cells in table.sample[:1]):  # A dump that went through a spreadsheet.
+        return Layout([SKIP, RELATION, START, END, WEIGHT])
+    if not header and table.width < 2:
+        raise InputError("Not a table of edges", "No line has more than one field. Each edge needs a start and an end.")
+    if not (header and end_columns(header)):
+        table.width = min(_usual_width(table, bool(settings.columns)), _MOST_COLUMNS)
+    columns = {at: cells for at in table.places() if share(_DIRECTION.fullmatch, cells := table.cells(at)) <= 0.5}
+    if settings.columns or not table.sample:
+        roles = roles_named(settings.columns or [START, END])
+        roles += [SKIP] * (table.width - len(roles))
+    else:
+        roles = _in_order(_by_header(table, columns, settings) or _by_content(table, columns), table.width)
+    if not header and settings.header is None and _may_be_header(table, roles):
+        cause = f"{table.unit} {table.sample[0][0]:,} may be a header, a title or an edge."
+        raise table.doubt("Ambiguous first row", cause, "Give --header or --no-header: --header leaves it out.")
+    return Layout(roles, header)
+
+
+def _usual_width(table: InputTable, is_given: bool) -> int:
+    """The commonest number of cells, and one more where only some rows have a weight."""
+    rows = [cells[: max(at + 1 for at, cell in enumerate(cells) if cell or not at)] for _, cells in table.sample]
+    widths = Counter(map(len, rows))
+    usual = max(widths, key=widths.__getitem__, default=0)
+    if len(widths) > 2 and widths[usual] < 0.9 * len(rows) and table.dialect and not is_given:
+        cause = f"The rows have from {min(widths)} to {max(widths):,} fields."
+        raise table.doubt("Rows of many lengths", cause, f"{_OR_LEXICON} Else put quotes round terms with a separator.")
+    return max(
+        usual + is_numeric(cells[usual] for cells in rows if len(cells) == usual + 1), table.width * (not table.dialect)
     )
-    return 0 if has_header or (is_titled and not any(map(is_standard, first))) else None
 
 
-def _names_columns(cells: list[str], below: list[list[str]]) -> bool:
-    named = [cell for cell in cells if cell]
-    if len(named) < 2 or any(is_standard(cell) and cell.lower() not in ("synonym", "antonym") for cell in cells):
-        return False
-    if named == list(map(str, range(len(named)))):
-        return not cells[0] or not is_numeric([cell for row in below for cell in row[:2]])
-    if headings.is_automatic(cells):
-        return not any(map(headings.is_automatic, below[:1])) and named[0].rstrip("01") == named[1].rstrip("12")
-    # Single letters are also what nodes are called in small examples.
-    if max(map(len, named)) == 1 and any(max(map(len, row)) == 1 for row in below[:1]):
-        return False
-    if _WORD_AND_CLASS.fullmatch(" ".join(cells)):
-        return True
-    ends, relations = headings.end_columns(cells), headings.columns_for(RELATION, cells)
-    if ends and not relations and len(cells) == 3:
-        other = 3 - sum(ends)
-        if all(names_relation(row[other]) for row in [cells, *below[:1]] if len(row) > other):
-            return False
-        return other > 0 or headings.is_unused(cells[0]) or _is_weight(cells[0])
-    return bool(ends) or (len(cells) > 2 and any(cells[at].lower() in _SURE_RELATION for at in relations))
-
-
-def _is_weight(heading: str) -> bool:
-    return bool(headings.columns_for(WEIGHT, [heading]))
-
-
-def _by_header(header: list[str], columns: list[Cells], settings: GraphSettings) -> dict[str, int] | None:
+def _by_header(table: InputTable, columns: Columns, settings: GraphSettings) -> dict[str, int] | None:
     """None where the headings say too little."""
-    if headings.is_automatic(header):
+    header = table.headings or []
+    if is_automatic(header) or len(header) != table.width:
         return None
-    ends = headings.end_columns(header)
-    free = [at for at in range(len(columns)) if at not in (ends or ())]
-    weights = [at for at in headings.columns_for(WEIGHT, header) if at in free and is_numeric(columns[at] or ["1"])]
-    weights += [at for at in free if header[at].lower() == WEIGHT]
+    ends = end_columns(header)
+    free = {at: cells for at, cells in columns.items() if at not in (ends or ())}
+    numbers = [at for at in free if is_numeric(TRUTHS.get(cell.lower(), cell) for cell in free[at])]
+    weights = [at for at in columns_for(WEIGHT, header) if at in numbers or header[at].lower() == WEIGHT]
     # Data sets for learning mark false triples with the label 0.
-    labels = [at for at in free if header[at].lower() == "label" and columns[at]]
-    weights += [at for at in labels if is_numeric(columns[at]) or all(cell.lower() in TRUTHS for cell in columns[at])]
-    free = [at for at in free if at not in weights and columns[at] and not is_direction(columns[at])]
-    relations = [at for at in headings.columns_for(RELATION, header) if at in free]
-    # Between words, numbers under r or p are statistics.
-    has_words = bool(ends and not is_numeric(columns[ends[0]]))
-    relations = [at for at in relations if not _is_statistic(header[at], columns[at], has_words)]
-    relations = [at for at in relations + free if share(is_standard, columns[at]) > 0.5] or relations
-    others = [at for at in free if at not in relations[:1] and not headings.is_unused(header[at])]
-    words = [at for at in others if not is_numeric(columns[at])]
+    weights += [at for at in numbers if header[at].lower() == "label"]
+    # Numbers under r or p are statistics, unless the ends are ids too.
+    has_ids = bool(ends) and is_numeric(table.cells(ends[0] if ends else 0))
+    statistics = [at for at in numbers if len(header[at].strip("#")) == 1 and not (has_ids and _are_ids(free[at]))]
+    relations = [at for at in columns_for(RELATION, header) if at in free and at not in weights + statistics]
+    relations = [at for at in [*relations, *free] if share(_is_standard, free[at]) > 0.5] or relations
+    others = [at for at in free if at not in relations[:1] + weights and not is_unused(header[at])]
+    words = [at for at in others if at not in numbers]
     if not ends and not (relations and len(words) == 2):
         return None
-    start, end = ends or words
-    chosen = {START: start, END: end} | dict(zip([RELATION], relations, strict=False))
-    if ends and words and not relations and not settings.relation:
-        guess = in_order(chosen | {RELATION: words[0]} | dict(zip([WEIGHT], weights, strict=False)), len(columns))
-        refuse(f"The column “{header[words[0]]}” may hold the relations. If not, give --relation NAME.", guess)
     # The only other column is a weight, whatever it is called.
-    weights += others if ends and len(others) == 1 and not words else []
-    return chosen | dict(zip([WEIGHT], weights, strict=False))
+    weights += others if ends and len(others) == 1 and is_numeric(free[others[0]]) else []
+    found = {START: ends or words, END: (ends or words)[1:], RELATION: relations, WEIGHT: weights}
+    chosen = {role: places[0] for role, places in found.items() if places}
+    if ends and words and not relations and not settings.relation:
+        cause = f"The column “{header[words[0]]}” may hold the relations. If not, give --relation NAME."
+        raise _doubt(table, cause, chosen | {RELATION: words[0]})
+    return chosen
 
 
-def _is_statistic(heading: str, cells: Cells, has_words: bool) -> bool:
-    is_letter = sum(map(str.isalnum, heading)) == 1
-    return is_letter and is_numeric(cells) and (has_words or not all(map(str.isdecimal, cells)))
+def _by_content(table: InputTable, columns: Columns) -> dict[str, int]:
+    used = list(columns)
+    if (
+        len(used) > 3
+        and counts_up(columns[used[0]])
+        and not is_numeric(columns[used[1]])
+        and not is_numeric(columns[used[3]])
+    ):
+        del used[0]
+    numbers = [at for at in used if is_numeric(columns[at]) or columns[at][0].startswith('{"')]
+    is_matrix = len(numbers) > 1 and set((table.headings or ["", ""])[1:]) <= set(table.cells(0))
+    if len(used) < 2 or len(numbers) > 3 or is_matrix:
+        raise table.doubt(
+            "Not a table of edges", "The rows look like vectors or an adjacency matrix.", "Give one edge to a row."
+        )
+    pair, relation = dict(zip((START, END, WEIGHT), used, strict=False)), _relation_among(used[:3], columns, numbers)
+    if len(used) == 2 and relation is None and all(_are_ids(columns[at]) for at in numbers):
+        return pair
+    if len(used) == 2:
+        raise _doubt(table, "There are only two columns, and one holds relations or measurements.", pair)
+    triples = [_triple(used, at, numbers) for at in ([used[1], used[0], used[2]] if relation is None else [relation])]
+    if used[3:] not in ([], numbers[-1:]):
+        raise _doubt(table, f"No header says which columns are the start and the end. {_OR_LEXICON}", triples[0])
+    # After a relation and a word, a number could be the end or a weight.
+    if relation is not None and (numbers != used[2:] or relation == used[1] or used[3:]):
+        return triples[0]
+    if relation is None and used[2:] == numbers[-1:] and (len(numbers) == 1 or not _are_ids(columns[used[2]])):
+        return pair
+    is_weighted = used[2:] == numbers[-1:]
+    raise _doubt(
+        table, f"Nothing shows which column holds the relation. {_OR_LEXICON}", *triples, *[pair] * is_weighted
+    )
 
 
-def _check_first_row(rows: Sequence[NumberedRow], relations: Cells) -> None:
-    is_odd = len(relations) > MANY_ROWS and not names_relation(relations[0]) and all(map(is_standard, relations[1:]))
-    if is_odd or _stands_apart(rows):
-        doubt = f"Line {rows[0][0]:,}, “{' | '.join(rows[0][1])[:80]}”, may be a header or an edge."
-        raise InputError("Ambiguous first row", f"{doubt} Give --header or --no-header.")
+def _relation_among(places: list[int], columns: Columns, numbers: list[int]) -> int | None:
+    """The one column that holds names of relations, stands beside two of ids, or is a small vocabulary of its own."""
+    for test, least in ((_is_standard, 0.3), (_names_relation, 0.5)):
+        *_, (second, _), (best, place) = sorted((share(test, columns[at]), at) for at in places)
+        if best >= max(least, 2 * second):
+            return place
+    for place in places if len(places) == 3 else []:
+        own, start, end = (set(columns[at]) for at in sorted(places, key=lambda at: at != place))
+        # Starts recur as ends, whereas relations recur only as relations.
+        is_apart = 2 < 2 * len(own) <= len(columns[place]) and len(start & end) > 2 * len(own & (start | end)) + 1
+        if place not in numbers and (is_apart or _are_ids([*start, *end])):
+            return place
+    return None
+
+
+def _may_be_header(table: InputTable, roles: list[str]) -> bool:
+    """Whether the first row is unlike the others, or could be headings."""
+    (line, first), *below = table.sample
+    if not below or is_header(first) is False or (WEIGHT in roles and is_numeric(first[roles.index(WEIGHT) :][:1])):
+        return False
+    for cell, role, at in zip(first, roles, range(len(roles)), strict=False):
+        others = [cells[at] for _, cells in below if at < len(cells)]
+        if role == RELATION and (_names_relation(cell) or all(map(_names_relation, others))):
+            return not _names_relation(cell)
+        if role != SKIP and cell[:1].isupper() and share(lambda other: other[:1].isupper(), others) < 0.05:
+            return True
+    is_apart = len(below) > 1 and below[0][0] > line + 1 and below[-1][0] - below[0][0] < len(below)
+    is_named = (ends := end_columns(first)) and len("".join(below[0][1][ends[0] :][:1])) > 1
+    return bool(is_apart or is_named or any(first[len(roles) :]) or _LIKELY_HEADING.fullmatch(first[0]))
+
+
+def _triple(used: list[int], relation: int, numbers: list[int]) -> dict[str, int]:
+    ends = [at for at in used[:3] if at != relation]
+    weights = [at for at in used[3:] if at in numbers]
+    return {RELATION: relation} | dict(zip((START, END, WEIGHT), ends + weights, strict=False))
+
+
+def _in_order(chosen: dict[str, int], width: int) -> list[str]:
+    roles = {at: role for role, at in chosen.items()}
+    return [roles.get(at, SKIP) for at in range(width)]
+
+
+def _doubt(table: InputTable, cause: str, *choices: dict[str, int]) -> InputError:
+    flags = " or ".join(f"--columns {','.join(_in_order(chosen, table.width))}" for chosen in choices)
+    return table.doubt("Ambiguous columns", cause, f"Say what each column holds, such as {flags}")
+
+
+def _are_ids(cells: Sequence[str]) -> bool:
+    return all(map(str.isdecimal, cells))
+
+
+def _is_standard(cell: str) -> bool:
+    return relation_of(cell) in STANDARD
+
+
+def _names_relation(cell: str) -> bool:
+    name = re.split("[/#]", cell)[-1].rstrip(">") if "://" in cell else cell
+    return _is_standard(name) or bool(_RELATION_SHAPE.fullmatch(name))

@@ -10,7 +10,8 @@ from typing import Any
 from engine.core.errors import SettingError
 from engine.core.settings import Option, Settings
 from engine.core.text import counted, did_you_mean
-from engine.operations.argument_files import has_named_rows, is_frame, is_sequence, plain, write_argument
+from engine.files.python_data import has_named_rows, is_frame
+from engine.operations.argument_files import is_sequence, write_argument
 
 
 def parameter_name(option: Option) -> str:
@@ -36,10 +37,14 @@ def settings_from(
         values[known[name].name] = value
     given = {name: _unframed(known[name], value) for name, value in values.items() if value is not None}
     if "source" in given and "lexicon" in known:
-        given = _as_edges(given)
-    elif "source" in given and "words" in known and "words" not in given:
-        given |= _words_apart(given["source"])
-    return kind.from_values({name: _as_path(known[name], value, scratch) for name, value in given.items()})
+        given["source"] = _as_edges(given["source"])
+    elif "source" in given and "words" in known and "columns" not in given:
+        given |= _as_matrix(given["source"], is_named=bool(given.keys() & {"words", "contexts"}))
+    # A graph's rows are never a matrix, though its nodes be numbers.
+    matrices = {"dictionary", "source"} if "words" in known else {"dictionary"}
+    return kind.from_values(
+        {name: _as_path(known[name], value, scratch, name in matrices) for name, value in given.items()}
+    )
 
 
 def _unframed(option: Option, value: Any) -> Any:
@@ -50,50 +55,44 @@ def _unframed(option: Option, value: Any) -> Any:
     if len(value.columns) == 1 and (needs_list or not has_named_rows(value)):
         return value.iloc[:, 0]
     if needs_list:
-        raise SettingError.about(option.flag, f"takes one column of a data frame, not all {len(value.columns)}.")
+        message = f"“{option.flag}” takes one column of a data frame, not all {len(value.columns)}."
+        raise SettingError("Bad setting", message)
     return value
 
 
-def _as_edges(given: dict[str, Any]) -> dict[str, Any]:
-    """A graph's rows are never a matrix, though its nodes be numbers, and a data frame surely has a header."""
-    source = given["source"]
-    if is_frame(source):
-        return given if given.get("join") else {"header": True} | given
+def _as_edges(source: Any) -> Any:
     if isinstance(source, Mapping):
-        source = [
-            (word, other) for word, each in source.items() for other in ([each] if isinstance(each, str) else each)
-        ]
-    if _is_path(source) or not isinstance(source, Iterable):
-        return given
-    return given | {"source": list(map(_as_edge, source))}
+        neighbours = ((word, [each] if isinstance(each, str) else each) for word, each in source.items())
+        return [{"start": word, "end": other} for word, others in neighbours for other in others]
+    return source if _is_path(source) or is_frame(source) or not isinstance(source, Iterable) else map(_as_edge, source)
 
 
 def _as_edge(row: Any) -> Any:
-    if isinstance(row, str | Mapping) or not isinstance(row, Iterable):
-        return row
-    cells = list(plain(row))
-    if len(cells) == 3 and isinstance(cells[2], Mapping):  # NetworkX's edges(data=True).
-        return {"weight": 1, **cells[2], "start": cells[0], "end": cells[1]}
-    return ["" if cell is None else str(cell) for cell in cells]
+    if isinstance(row, list | tuple) and len(row) == 3 and isinstance(row[2], Mapping):  # NetworkX's edges(data=True).
+        return {"weight": 1, **row[2], "start": row[0], "end": row[1]}
+    return row
 
 
-def _words_apart(source: Any) -> dict[str, Any]:
-    """The words and the matrix of vectors that bring their own words, which a table of text would not keep whole."""
-    if isinstance(source, Mapping):
+def _as_matrix(source: Any, is_named: bool) -> dict[str, Any]:
+    """The matrix of vectors, apart from any words that they bring. It is far quicker to save than a table."""
+    if isinstance(source, Mapping) and not is_named:
         return {"words": list(source), "source": list(source.values())}
-    if isinstance(source, list | tuple) and source and all(map(_is_word_and_vector, source)):
+    if isinstance(source, list | tuple) and source and all(map(_is_word_and_vector, source)) and not is_named:
         return {"words": [word for word, _ in source], "source": [vector for _, vector in source]}
     if not (is_frame(source) and len(source)):
         return {}
-    from engine.vectors.batches import other_columns
+    from engine.vectors.vector_columns import other_columns
 
-    words, rest = (source.index, source) if has_named_rows(source) else (source.iloc[:, 0], source.iloc[:, 1:])
-    if not all(isinstance(word, str) for word in words):
-        return {}
+    found, rest = {}, source
+    if not is_named:
+        words, rest = (source.index, source) if has_named_rows(source) else (source.iloc[:, 0], source.iloc[:, 1:])
+        if not all(isinstance(word, str) for word in words):
+            return {}
+        found = {"words": words}
     if len(rest.columns) == 1 and is_sequence(rest.iloc[0, 0]):
-        return {"words": words, "source": list(rest.iloc[:, 0])}
+        return found | {"source": list(rest.iloc[:, 0])}
     is_matrix = all(kind.kind in "fiu" for kind in rest.dtypes) and not other_columns(list(map(str, rest.columns)))
-    return {"words": words, "source": rest.to_numpy()} if is_matrix else {}
+    return found | {"source": rest.to_numpy()} if is_matrix else {}
 
 
 def _is_word_and_vector(item: Any) -> bool:
@@ -115,16 +114,16 @@ def _is_path(value: Any) -> bool:
     return isinstance(value, str | os.PathLike)
 
 
-def _as_path(option: Option, value: Any, scratch: Callable[[], Path]) -> Any:
+def _as_path(option: Option, value: Any, scratch: Callable[[], Path], may_be_matrix: bool) -> Any:
     if not option.hints.is_path or option.hints.is_output:
         return value
     if _is_path(value):
         return [value] if option.is_list else value  # A path is not split at its commas.
     if option.is_list and isinstance(value, list | tuple) and all(map(_is_path, value)):
         return value
-    path = write_argument(value, scratch() / option.name)
+    path = write_argument(value, scratch() / option.name, may_be_matrix)
     if path is None:
-        found = "an empty or mixed list" if isinstance(value, list) else type(value).__name__
+        found = "an empty list" if isinstance(value, list) else type(value).__name__
         message = f"“{option.flag}” takes a path, a matrix, a data frame or a list, not {found}."
         raise SettingError("Bad setting", message)
     return [path] if option.is_list else path

@@ -1,6 +1,5 @@
 """The groups of words that the coherence study compares: drawn from a run, or read from a file."""
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -9,9 +8,10 @@ import numpy as np
 from engine.core.arrays import Sparse
 from engine.core.errors import InputError
 from engine.core.progress import Progress
-from engine.files.delimited import read_lines
-from engine.files.source import open_source
+from engine.files.table_reader import open_table
 from engine.paths.settings import MAX_GROUP_SIZE, SamplingSettings
+
+_ADVICE = 'Each base needs one line of JSON like {"base": 0, "top": ["oak", "elm"], "bottom": ["tax", "violin"]}.'
 
 
 class BaseWords(NamedTuple):
@@ -34,38 +34,27 @@ def draw_groups(codes: Sparse, spellings: Sequence[str], settings: SamplingSetti
 
 
 def read_groups(path: str, progress: Progress) -> list[BaseWords]:
-    """Read JSON lines such as {"base": 0, "top": ["oak", "elm"], "bottom": ["tax", "violin"]}."""
+    """Read a table whose cells can hold lists: JSON, Parquet or Arrow."""
     groups: dict[int, BaseWords] = {}
-    with open_source(path, progress) as source:
-        for number, line in read_lines(source.stream):
-            if line.strip():
-                words = _parse(number, line)
-                if groups.setdefault(words.base, words) is not words:
-                    raise _bad_line(number, f"repeats base {words.base}")
-    if not groups:
-        raise InputError("No groups", f"{path} has only blank lines. Check that it is the right file.")
+    with open_table(path, progress, lambda _: None) as table:
+        base_at, top_at, bottom_at = map(table.find, BaseWords._fields)
+        if base_at is None or top_at is None or bottom_at is None:
+            raise table.doubt("Bad file of groups", "It lacks “base”, “top” or “bottom”.", _ADVICE)
+        for number, cells in table:
+            words, place = BaseWords(cells[base_at], cells[top_at], cells[bottom_at]), f"{table.unit} {number:,}"
+            if type(words.base) is not int:
+                raise _bad_row(place, "has no whole number as “base”")
+            if not (_is_group(words.top) and _is_group(words.bottom)):
+                key = "bottom" if _is_group(words.top) else "top"
+                raise _bad_row(place, f"has no list of at most {MAX_GROUP_SIZE} words as “{key}”")
+            if groups.setdefault(words.base, words) is not words:
+                raise _bad_row(place, f"repeats base {words.base}")
     return list(groups.values())
-
-
-def _parse(number: int, line: str) -> BaseWords:
-    try:
-        record = json.loads(line)
-    except (ValueError, RecursionError):
-        record = None
-    if not isinstance(record, dict):
-        raise _bad_line(number, "is not a JSON object")
-    if type(record.get("base")) is not int:
-        raise _bad_line(number, "has no whole number as “base”")
-    for key in ("top", "bottom"):
-        if not _is_group(record.get(key)):
-            raise _bad_line(number, f"has no list of at most {MAX_GROUP_SIZE} words as “{key}”")
-    return BaseWords(record["base"], record["top"], record["bottom"])
 
 
 def _is_group(words: Any) -> bool:
     return isinstance(words, list) and len(words) <= MAX_GROUP_SIZE and all(isinstance(word, str) for word in words)
 
 
-def _bad_line(number: int, fault: str) -> InputError:
-    example = '{"base": 0, "top": ["oak", "elm"], "bottom": ["tax", "violin"]}'
-    return InputError("Bad file of groups", f"Line {number:,} {fault}. Each base needs one line like {example}.")
+def _bad_row(place: str, fault: str) -> InputError:
+    return InputError("Bad file of groups", f"{place} {fault}. {_ADVICE}")

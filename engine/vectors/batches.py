@@ -1,9 +1,7 @@
 """What every reader of vectors yields, and the limits that they share."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import Self
 
 from engine.core.arrays import Floats
@@ -14,13 +12,6 @@ MAX_DIMENSIONS = 65_536
 MAX_WORDS = 10_000_000
 MAX_WORD_BYTES = 100_000
 BATCH_BYTES = 4 << 20
-
-# What tables call their column of words, and the numbers beside it that are no part of the vector.
-WORD_TITLE = re.compile(
-    r"(?i)(unnamed: 0 ?)?(word|token|term|lemma|key|name|label|entity|node|vocab|text|id|index|concept|item|phrase|)s?"
-)
-NOT_A_DIMENSION = re.compile(r"(?i)(\w+_)?(count|freq|frequency|id|idx|index|rank)|__index_level_\d+__|unnamed: 0")
-_NUMBERED_TITLE = re.compile(r"\D*(\d{1,6})\W*")
 
 
 @dataclass(frozen=True)
@@ -79,11 +70,3 @@ def miscounted(promised: int, found: int) -> InputError:
         if found:
             message += f" If it was shortened on purpose, set “limit” to {found}."
     return InputError("Wrong word count", message)
-
-
-def other_columns(titles: Sequence[str]) -> list[int]:
-    """The columns of numbers that are no dimensions: counts and ids, and any named one among numbered ones."""
-    numbers = {at: int(found[1]) for at, title in enumerate(titles) if (found := _NUMBERED_TITLE.fullmatch(title))}
-    is_series = 2 * len(numbers) > len(titles) and all(b == a + 1 for a, b in pairwise(numbers.values()))
-    named = set(range(len(titles))) - numbers.keys() if is_series else ()
-    return [at for at, name in enumerate(titles) if NOT_A_DIMENSION.fullmatch(name) or at in named]

@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.core.errors import InputError
 from engine.vectors.batches import BATCH_BYTES, MAX_WORD_BYTES, Batch, check_dimensions, miscounted
-from engine.vectors.text_layout import HEADER
+from engine.vectors.recognition import HEADER
 
 
 def read_binary_vectors(stream: IO[bytes]) -> Iterator[Batch]:

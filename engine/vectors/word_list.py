@@ -1,50 +1,48 @@
 """A file that names the rows of a matrix: a word on each line, a table, JSON or an array of strings."""
 
-import csv
 import io
-import json
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
-from typing import IO
+from typing import Any
 
 import numpy as np
 
 from engine.core.errors import InputError, SettingError
 from engine.files.array_files import read_header
+from engine.files.cells import counts_up, is_number
 from engine.files.delimited import read_lines
-from engine.vectors.batches import WORD_TITLE
+from engine.files.json_values import is_json, json_values, python_list
+from engine.files.separated import NO_SEPARATOR, TOP_ROWS, Dialect
+from engine.files.source import Source
+from engine.files.table_reader import ARROW, InputTable, check_format, read_table, table_of_records
+from engine.vectors.vector_columns import WORD, WORD_TITLE, roles_named, word_column
 
-_NUMBER = re.compile(r"-?\d[\d,]*(\.\d*)?(e[-+]?\d+)?|")
-_MAX_HEADING_LINES = 5
 _FEW_WORDS = 5
 _LINE_ENDS = str.maketrans("\n\r", "␊␍")
 
 
-def read_word_list(stream: "io.BufferedReader", counts: Collection[int]) -> list[str]:
+def read_word_list(source: Source, counts: Collection[int], columns: Sequence[str] = ()) -> list[str]:
     """The words, less any header, counts or quotes. `counts` holds the numbers of words that would fit the matrix."""
-    if stream.peek().startswith(b"\x93NUMPY"):
-        return _from_array(stream)
-    content = stream.read()  # Whole, since JSON may have all its words on one line.
-    if (words := _from_json(content)) is not None:
-        return words
-    lines = [line.strip(" ") for _, line in read_lines(io.BytesIO(content))]
-    filled = [line for line in lines if line.strip("\t")]
-    while lines and not lines[-1].strip("\t"):
-        lines.pop()
-    # An empty line is a word only where that makes the count right.
-    lines = lines if len(lines) in counts and len(filled) not in counts else filled
-    header = None
-    above = min((len(lines) - count for count in counts if count <= len(lines)), default=0)
-    if 0 < above <= _MAX_HEADING_LINES and _is_header(lines[above - 1]):
-        header, lines = lines[above - 1], lines[above:]
-    words = _word_column(lines, header)
-    for quote in "\"'":
-        is_quoted = [len(word) > 1 and word[0] == word[-1] == quote for word in words]
-        # Whatever writes a header also quotes a word that needs it.
-        if all(is_quoted) or (header and quote == '"'):
-            words = [w[1:-1].replace(2 * quote, quote) if q else w for w, q in zip(words, is_quoted, strict=True)]
-    return [word or " " for word in words]
+    start = source.stream.peek()
+    if start.startswith(b"\x93NUMPY"):
+        return _from_array(source.stream.read())
+    check_format(source)
+    if ARROW.match(start):
+        table = read_table(source, _is_header)
+    elif is_json(start):
+        unit, values = json_values(source.stream)
+        table = table_of_records(source.name, unit, _in_row_order(list(values)), _is_header, header=False)
+    else:
+        table = _from_text(source, counts, columns)
+    table.sample = list(table)
+    place = roles_named(columns, table.width).index(WORD) if columns else word_column(table) if table.width > 1 else 0
+    if place is None:
+        advice = "Say which holds the words, such as --columns word,skip. --columns word keeps each line whole."
+        raise table.doubt("Ambiguous word list", "The word list has several columns.", advice)
+    if not columns:
+        _check_order([[str(cell) for cell in table.cells(at)] for at in range(table.width) if at != place])
+    return [str(cells[place]).encode(errors="backslashreplace").decode() or " " for _, cells in table.sample]
 
 
 def word_lines(words: Iterable[str]) -> str:
@@ -61,8 +59,7 @@ def word_list_not_needed(file_name: str) -> SettingError:
     return SettingError("Word list not needed", f"{file_name} has its own words, so leave “words” empty.")
 
 
-def _from_array(stream: IO[bytes]) -> list[str]:
-    content = stream.read()
+def _from_array(content: bytes) -> list[str]:
     with suppress(ValueError):
         read_header(io.BytesIO(content), len(content))
         words = np.load(io.BytesIO(content), allow_pickle=False)
@@ -71,69 +68,66 @@ def _from_array(stream: IO[bytes]) -> list[str]:
     raise InputError("Not a word list", "The word list is not an array of plain strings. Save it as text.")
 
 
-def _from_json(content: bytes) -> list[str] | None:
-    """A list of words, or a tokenizer's vocabulary that gives each word its row."""
-    if not re.match(rb"(\xef\xbb\xbf)? *[\[{]", content):
-        return None
-    try:
-        found = json.loads(content.decode("utf-8-sig"))
-    except (ValueError, RecursionError):
-        return None
-    if not found:  # Two words, such as [ and ].
-        return None
-    if isinstance(found, dict) and all(isinstance(row, int) for row in found.values()):
-        found = sorted(found, key=found.__getitem__) if set(found.values()) == set(range(len(found))) else None
-    if not isinstance(found, list) or not all(isinstance(word, str) for word in found):
+def _in_row_order(values: list[tuple[int, Any]]) -> Iterable[tuple[int, Any]]:
+    """A lone object is a tokenizer's vocabulary, which gives each word its row."""
+    if len(values) > 1 or not isinstance(rows := values[0][1], dict):
+        return values
+    if sorted(row for row in rows.values() if isinstance(row, int)) != list(range(len(rows))):
         message = "A word list in JSON must be a list of strings, or give each word its row, from 0."
         raise InputError("Not a word list", message)
-    return [word.encode(errors="backslashreplace").decode() for word in found]
+    return enumerate(sorted(rows, key=rows.__getitem__), 1)
 
 
-def _is_header(line: str) -> bool:
+def _from_text(source: Source, counts: Collection[int], columns: Sequence[str]) -> InputTable:
+    """Any line may be a word, even a # or a comma. So only the number of rows shows a header or an empty word."""
+    lines = [line.strip(" ") for _, line in read_lines(source.stream)]
+    filled = [line for line in lines if line.strip("\t")]
+    if len(filled) not in counts and (listed := python_list("\n".join(filled))):
+        return table_of_records(source.name, "Item", enumerate(listed, 1), _is_header)
+    while lines and not lines[-1].strip("\t"):
+        lines.pop()
+    lines = lines if len(lines) in counts and len(filled) not in counts else filled
+    above = min((len(lines) - count for count in counts if count <= len(lines)), default=0)
+    has_header = 0 < above < TOP_ROWS and _is_header(re.split(r"[\t,; ]+", lines[above - 1]))
+    rows = _split(lines[above - 1 :] if has_header else lines, bool(has_header), columns)
+    headings = rows.pop(0) if has_header else None
+    return InputTable(source.name, "Line", headings, sample := list(enumerate(rows, 1)), iter(sample))
+
+
+def _split(lines: list[str], has_header: bool, columns: Sequence[str]) -> list[list[str]]:
+    """Lines are rows of a table only where all have equally many cells."""
+    # Whatever writes a header also quotes a word that needs it.
+    marks = (mark for mark in "\"'" if all(line.count(mark) > 1 and mark in (line[0], line[-1]) for line in lines))
+    quote = next(marks, '"' if has_header else "")
+    for separator in "\t,; " * (len(columns) != 1):
+        if not all(separator in line for line in lines):
+            continue
+        dialect = Dialect(separator, quote=quote or '"' * (separator in ",;"))
+        rows = [(dialect.quote in line and dialect.unquote([line])) or dialect.split(line) for line in lines]
+        if len(set(map(len, rows))) > 1:
+            rows = [line.rsplit(separator, 1) for line in lines]
+        texts = [column for column in zip(*rows, strict=True) if not all(map(is_number, filter(None, column)))]
+        # In “item 1”, “item 2” and in “1,000”, the number is part of the word.
+        are_words = len(texts) == 1 and 2 * len(set(texts[0])) > len(lines)
+        are_numbers = not texts and not all(re.fullmatch(r"\d{1,3}(,\d{3})+", line) for line in lines)
+        if len(rows[0]) > 1 and (are_words or are_numbers or has_header or columns or separator == "\t"):
+            return [[cell.strip(" ") for cell in row] for row in rows]
+    whole = Dialect(NO_SEPARATOR, quote=quote)
+    return [(line.startswith(quote) and whole.unquote([line])) or [line.strip("\t")] for line in lines]
+
+
+def _is_header(cells: list[str]) -> bool | None:
     """A data frame's column may also have no name, and is then called 0."""
-    cells = [cell.strip('"#') for cell in re.split(r"[\t,; ]+", line)]
-    return [cell for cell in cells if cell] == ["0"] or any(cell and WORD_TITLE.fullmatch(cell) for cell in cells)
-
-
-def _word_column(lines: list[str], header: str | None) -> list[str]:
-    """Where every line has the same further cells, such as a count or an id, the column that holds the words."""
-    for separator in "\t,; ":
-        if not lines or not all(separator in line for line in lines):
-            continue
-        rows = _cells(lines, separator)
-        if len({len(row) for row in rows}) > 1:
-            continue
-        columns = [[cell.strip(" ") for cell in column] for column in zip(*rows, strict=True)]
-        texts = [place for place, column in enumerate(columns) if not all(map(_NUMBER.fullmatch, column))]
-        titles = _cells([header], separator)[0] if header and separator in header else []
-        titled = [place for place in texts if place < len(titles) and WORD_TITLE.fullmatch(titles[place].strip())]
-        # In a list such as “item 1”, “item 2”, the number is part of the word.
-        are_words = len(texts) == 1 and 2 * len(set(columns[texts[0]])) > len(lines)
-        if are_words or (texts and (titles or separator == "\t")):
-            _check_order(columns)
-            return columns[(titled or texts)[0]]
-    return [line.strip("\t") for line in lines]
+    named = [name for cell in cells if (name := cell.strip('"#'))]
+    return named == ["0"] or any(map(WORD_TITLE.fullmatch, named)) or None
 
 
 def _check_order(columns: list[list[str]]) -> None:
     """Numbers that name every row once, in another order than the lines, leave two ways to match words to rows."""
-    count = len(columns[0])
-    from_0, from_1 = (list(map(str, range(first, first + count))) for first in (0, 1))
-    if from_0 in columns or from_1 in columns:
-        return
+    ordered = (sorted(column, key=int) for column in columns if all(map(str.isdecimal, column)))
     # A few counts may run from 1 by chance.
-    if any(set(column) == set(from_0) or (count > _FEW_WORDS and set(column) == set(from_1)) for column in columns):
+    if not any(map(counts_up, columns)) and any(
+        counts_up(ids) and (ids[0] == "0" or ids[_FEW_WORDS:]) for ids in ordered
+    ):
         advice = "If they are the words' rows, sort the list by them. If not, delete them."
         raise InputError("Ambiguous word list", f"The word list has numbers for its words, out of order. {advice}")
-
-
-def _cells(lines: list[str], separator: str) -> list[list[str]]:
-    if separator == "\t":
-        return [line.split("\t") for line in lines]
-    if separator == " ":
-        return [line.rsplit(" ", 1) for line in lines]
-    with suppress(csv.Error):
-        rows = [next(csv.reader([line], delimiter=separator, strict=True)) for line in lines]
-        if len({len(row) for row in rows}) == 1:
-            return rows
-    return [line.rsplit(separator, 1) for line in lines]

@@ -1,25 +1,21 @@
 """Files of word pairs rated by people: SimLex-999, WordSim-353, MEN and users' own."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import IO
 
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.text import counted
-from engine.files.delimited import read_rows
+from engine.files.cells import NO_NUMBER, heading_key, is_numeric, number_in
 from engine.files.source import open_source
+from engine.files.table_reader import InputTable, read_table
 
 MAX_ROWS = 200_000
 MAX_COLUMNS = 200
 _MAX_SCORE = 1e300  # So that a row's sum is finite.
-
-_Line = tuple[int, list[str]]
 
 _PARTS = {
     **dict.fromkeys(("n", "noun", "nouns"), "nouns"),
@@ -28,8 +24,6 @@ _PARTS = {
     **dict.fromkeys(("r", "adv", "adverb", "adverbs"), "adverbs"),
 }
 _TAGGED = re.compile(r"(.+)-([nvjar])")
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?", re.IGNORECASE)
-_NO_NUMBER = re.compile(r"#?n/?a|nan|null|none|-?inf|[-?]", re.IGNORECASE)
 # These match titles that have lost their case, spaces and punctuation.
 _WORD_TITLE = re.compile(r"(word|term|lemma|concept|w)(\d|a|b|one|two)|first(word)?|second(word)?")
 _SCORE_TITLE = re.compile(
@@ -62,102 +56,53 @@ class WordPairs:
 
 def read_pairs(path: Path, progress: Progress, column: str | None = None, member: str | None = None) -> WordPairs:
     """Read rated pairs. `column` names the score's column, or several to average, by title or number from 1."""
-    comments: list[int] = []
     with open_source(path, progress, member) as source:
-        lines = list(islice(_narrow_rows(source.stream, comments), MAX_ROWS + 1))
-    if len(lines) > MAX_ROWS:
+        table = read_table(source, _is_header)
+        if table.width > MAX_COLUMNS:
+            raise InputError("Not word pairs", f"{path} has over {MAX_COLUMNS} columns. {_LAYOUT}")
+        table.width = max(table.width, 3)
+        rows = [(number, [str(cell).strip() for cell in cells]) for number, cells in islice(table, MAX_ROWS + 1)]
+    if len(rows) > MAX_ROWS:
         raise InputError("Too many pairs", f"{path} has over {MAX_ROWS:,} rows. Check that this is the right file.")
-    titles, rows, notes = _split_header(lines, path)
-    kinds = [_kind_of_column(rows, place) for place in range(len(titles))]
-    word_places, part_place = _word_columns(titles, kinds, path)
-    score_places = _score_columns(titles, kinds, max(word_places), column)
-
-    for number, cells in rows:
-        _check_row(number, cells, len(titles), word_places, score_places)
+    # A spreadsheet may have numbered more rows than were filled.
+    table.sample = rows = [(number, cells) for number, cells in rows if any(cells[1:]) or not cells[0].isdecimal()]
+    if not rows:
+        raise InputError("Not word pairs", f"{path} has no row of rated words. {_LAYOUT}")
+    titles = [*(table.headings or []), *[""] * table.width][: table.width]
+    numeric = [place for place in table.places() if is_numeric(table.cells(place))]
+    word_places, part_place = _word_columns(table, titles, numeric)
+    score_places = _score_columns(titles, [at for at in numeric if at not in word_places], max(word_places), column)
+    scores = [_score(f"{table.unit} {number:,}", cells, word_places, score_places) for number, cells in rows]
     first, second = ([cells[place] for _, cells in rows] for place in word_places)
-    parts = ["" if part_place is None else _part(_cell(cells, part_place)) for _, cells in rows]
+    parts = ["" if part_place is None else _part(cells[part_place]) for _, cells in rows]
     if all(_TAGGED.fullmatch(word) for word in first + second):  # MEN's lemma form: sun-n.
         parts = [_part(a[-1]) if a[-1] == b[-1] else "mixed" for a, b in zip(first, second, strict=True)]
         first, second = [word[:-2] for word in first], [word[:-2] for word in second]
-    scores = [fmean(map(_number, _ratings(cells, score_places))) for _, cells in rows]
     names = [titles[place] or f"column {place + 1}" for place in score_places]
     title = names[0] if len(names) == 1 else f"the mean of {len(names)} columns ({names[0]} to {names[-1]})"
-    if among := [number for number in comments if number > rows[0][0]]:
+    notes = table.notes
+    if among := [number for number in table.comments if number > rows[0][0]]:
         notes.append(f"Skipped {counted(len(among), 'comment')} among the pairs, the first on line {min(among):,}.")
     return WordPairs(source.name, source.sha256(), title, first, second, scores, parts, notes)
 
 
-def _narrow_rows(stream: IO[bytes], comments: list[int]) -> Iterator[_Line]:
-    for number, cells in read_rows(stream, comments):
-        while not cells[-1]:
-            cells.pop()
-        if len(cells) > MAX_COLUMNS:
-            raise InputError("Not word pairs", f"Line {number:,} has over {MAX_COLUMNS} columns. {_LAYOUT}")
-        # A spreadsheet may have numbered more rows than were filled.
-        if not (len(cells) == 1 and cells[0].isdecimal()):
-            yield number, cells
+def _is_header(cells: list[str]) -> bool | None:
+    has_score = len(cells) > 2 and _titled(cells, _SCORE_TITLE) and not any(number_in(cell) for cell in cells)
+    return True if len(_titled(cells, _WORD_TITLE)) == 2 or has_score else None
 
 
-def _split_header(lines: list[_Line], path: Path) -> tuple[list[str], list[_Line], list[str]]:
-    """Titles ("" where there is no header), the rows of data, and a note of any lines above them."""
-    start = next((place for place, (_, cells) in enumerate(lines) if _is_data(cells)), None)
-    if start is None:
-        raise InputError("Not word pairs", f"{path} has no row of rated words. {_LAYOUT}")
-    width = max(3, Counter(len(cells) for _, cells in lines[start:]).most_common(1)[0][0])
-    while start and _is_like(lines[start - 1][1], lines[start][1]):
-        start -= 1
-    wide = [place for place in range(start) if len(lines[place][1]) >= width]
-    if wide:
-        top = next((place for place in wide if _titled(lines[place][1], _SCORE_TITLE)), wide[-1])
-        titles = lines[top][1]
-    else:
-        # Two bare words are a pair that lacks its score, not a title.
-        is_pair = start > 0 and len(cells := lines[start - 1][1]) == 2 and " " not in "".join(cells)
-        top, titles = start - is_pair, [""] * width
-    notes = [f"Skipped {counted(top, 'line')} above line {lines[top][0]:,}, as a title."] if top else []
-    # Exports that were joined together repeat their header.
-    return titles, [line for line in lines[top:] if line[1] != titles], notes
-
-
-def _is_like(cells: list[str], row: list[str]) -> bool:
-    """Whether a line is a pair like the row below, though its words are such as 1990 or none."""
-    if len(cells) != len(row) or not all(cells) or len(_titled(cells, _WORD_TITLE)) == 2:
-        return False
-    are_numbered = any(cells == [str(first + n) for n in range(len(cells))] for first in (0, 1))
-    scores = [cell for cell, below in zip(cells, row, strict=True) if _NUMBER.fullmatch(below)]
-    return not are_numbered and any(map(_NUMBER.fullmatch, scores[-1:]))
-
-
-def _is_data(cells: list[str]) -> bool:
-    numbers = sum(bool(_NUMBER.fullmatch(cell) or _NO_NUMBER.fullmatch(cell)) for cell in cells)
-    # A header may hold numbers too: WordSim-353's sets title each rater's column 1, 2, 3…
-    numbers_raters = numbers > 1 and cells[-numbers:] == [str(rater + 1) for rater in range(numbers)]
-    is_header = len(_titled(cells, _WORD_TITLE)) == 2 and (numbers_raters or _titled(cells, _SCORE_TITLE))
-    return 0 < numbers <= len(cells) - 2 and not is_header
-
-
-def _kind_of_column(rows: list[_Line], place: int) -> str:
-    """What most of a column holds: "number", "part" (of speech), "text" or "empty"."""
-    cells = [cell for _, row in rows if (cell := _cell(row, place))]
-    if not cells:
-        return "empty"
-    if 2 * sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > sum(not _NO_NUMBER.fullmatch(cell) for cell in cells):
-        return "number"
-    return "part" if all(cell.lower() in _PARTS for cell in cells) else "text"
-
-
-def _word_columns(titles: list[str], kinds: list[str], path: Path) -> tuple[list[int], int | None]:
-    part = next(iter(_titled(titles, _PART_TITLE) or _places(kinds, "part")), None)
+def _word_columns(table: InputTable, titles: list[str], numeric: list[int]) -> tuple[list[int], int | None]:
+    tags = [place for place in table.places() if all(cell.lower() in _PARTS for cell in table.cells(place))]
+    part = next(iter(_titled(titles, _PART_TITLE) or tags), None)
     words = _titled(titles, _WORD_TITLE)
     if len(words) != 2:
-        words = [place for place in _places(kinds, "text") if place != part][:2]
+        words = [place for place in table.places() if place not in (*numeric, part)][:2]
     if len(words) != 2:
-        raise InputError("Not word pairs", f"{path} does not have two columns of words. {_LAYOUT}")
+        raise table.doubt("Not word pairs", "There are not two columns of words.", _LAYOUT)
     return words, part
 
 
-def _score_columns(titles: list[str], kinds: list[str], last_word: int, wanted: str | None) -> list[int]:
-    numeric = _places(kinds, "number")
+def _score_columns(titles: list[str], numeric: list[int], last_word: int, wanted: str | None) -> list[int]:
     listed = ", ".join(f"{place + 1}" + (f" ({titles[place]})" if titles[place] else "") for place in numeric)
     if not numeric:
         raise InputError("Not word pairs", f"No column holds numbers. {_LAYOUT}")
@@ -192,45 +137,23 @@ def _named(name: str, titles: list[str], numeric: list[int]) -> list[int]:
     return found if len(found) == 1 else []
 
 
-def _ratings(cells: list[str], places: list[int]) -> list[str]:
+def _score(place: str, cells: list[str], word_places: list[int], score_places: list[int]) -> float:
     """Among several raters, one may have skipped the pair."""
-    given = (cell for place in places if (cell := _cell(cells, place)))
-    return [cell for cell in given if len(places) == 1 or not _NO_NUMBER.fullmatch(cell)]
-
-
-def _check_row(number: int, cells: list[str], width: int, word_places: list[int], score_places: list[int]) -> None:
-    ratings = _ratings(cells, score_places) or [""]
-    bad = [cell for cell in ratings if not _NUMBER.fullmatch(cell) or not abs(_number(cell)) < _MAX_SCORE]
-    if len(cells) > width:
-        fault = f"has {len(cells)} cells, not {width}. Put quotes round a phrase, or a number with a decimal comma"
-    elif not all(_cell(cells, place) for place in word_places):
-        fault = "lacks a word. Complete the row or remove it"
-    elif bad:
-        fault = f"has {f'“{bad[0]}”' if bad[0] else 'nothing'} for its score. Give it a number or remove the row"
-    else:
-        return
-    raise InputError("Bad word pair", f"Line {number:,} {fault}.")
-
-
-def _cell(cells: list[str], place: int) -> str:
-    return cells[place] if place < len(cells) else ""
-
-
-def _number(cell: str) -> float:
-    return float(cell.replace(",", "."))
+    if not all(cells[at] for at in word_places):
+        raise InputError("Bad word pair", f"{place} lacks a word. Complete the row or remove it.")
+    ratings = [cells[at] for at in score_places if not NO_NUMBER.fullmatch(cells[at])] or [cells[score_places[0]]]
+    scores = []
+    for cell in ratings:
+        if (score := number_in(cell)) is None or abs(score) >= _MAX_SCORE:
+            found = f"“{cell}”" if cell else "nothing"
+            raise InputError("Bad word pair", f"{place} has {found} for its score. Give it a number or remove the row.")
+        scores.append(score)
+    return fmean(scores)
 
 
 def _part(tag: str) -> str:
     return _PARTS.get(tag.lower(), tag)
 
 
-def _plain(title: str) -> str:
-    return re.sub(r"[\W_]", "", title.lower())
-
-
 def _titled(titles: list[str], pattern: re.Pattern[str]) -> list[int]:
-    return [place for place, title in enumerate(titles) if pattern.fullmatch(_plain(title))]
-
-
-def _places(kinds: list[str], kind: str) -> list[int]:
-    return [place for place, each in enumerate(kinds) if each == kind]
+    return [place for place, title in enumerate(titles) if pattern.fullmatch(heading_key(title))]

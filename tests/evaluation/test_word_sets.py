@@ -1,6 +1,6 @@
 import pytest
 
-from engine.core.errors import NotFoundError
+from engine.core.errors import InputError, NotFoundError
 from engine.evaluation.word_sets import read_word_set
 
 
@@ -13,12 +13,32 @@ from engine.evaluation.word_sets import read_word_set
         '["she", "her", "old lady"]',
         "Female words\n\nRank;Word;Note\n1;she;common\n;;\n2;her;\n3;old lady;rare\n",
         "Entry,Details\nword,count\nshe,3\nher,2\nold lady,1\nTotal,6\n",
+        "; a comment, as lexicons have\n;\nshe\nher\nold lady\n",
+        "attr2\tFemale\tshe\ther\told lady\n",
+        "Female: she, her, old lady",
+        "['she', 'her',\n 'old lady']",
+        "['she' 'her' 'old lady']",
+        '{"female": ["she", "her", "old lady"]}',
+        "she,her\nold lady\n",
+        "she\ther\told lady\n",
+        "Female words\nword\nshe\nher\nold lady\n",
+        "form,count\nshe,3\nher,2\nold lady,1\n",
         "she\t10\nher\t7\nold lady\t0.5\n",
     ],
 )
 def test_a_file_gives_the_same_words_however_it_was_saved(tmp_path, text):
     (tmp_path / "list").write_text(text, encoding="utf-8", newline="")
-    assert read_word_set([str(tmp_path / "list")], whole_lines=False)[0] == ["she", "her", "old lady"]
+    words, notes = read_word_set([str(tmp_path / "list")], whole_lines=False)
+    assert (words, notes) == (["she", "her", "old lady"], ["Read 3 words from list: “she”, “her”, “old lady”."])
+
+
+@pytest.mark.parametrize(
+    "text", ["she\tfemale\nhe\tmale", "attr1\tMale\the\nattr2\tFemale\tshe", '{"m": ["he"], "f": ["she"]}']
+)
+def test_several_sets_or_columns_are_not_merged(tmp_path, text):
+    (tmp_path / "list").write_text(text)
+    with pytest.raises(InputError, match="several"):
+        read_word_set([str(tmp_path / "list")], whole_lines=False)
 
 
 def test_sentences_keep_their_commas(tmp_path):

@@ -6,6 +6,8 @@ import io
 import lzma
 import zipfile
 
+from engine.files.source import Source
+
 
 def zipped(members):
     buffer = io.BytesIO()
@@ -25,3 +27,8 @@ PACKERS = {
     "zip": lambda data: zipped({"data/": "", "data/inner": data, "__MACOSX/._inner": "x", "README.txt": "x"}),
     "gzip in zip": lambda data: zipped({"inner.gz": gzip.compress(data)}),
 }
+
+
+def source_of(data):
+    data = data if isinstance(data, bytes) else data.encode()
+    return Source(None, "t.csv", io.BufferedReader(io.BytesIO(data), 1 << 20), None, False)

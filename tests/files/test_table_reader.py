@@ -12,8 +12,9 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.files import json_values
 from engine.files.python_data import save_records
-from engine.files.source import MAX_LINE_BYTES, Source
+from engine.files.source import MAX_LINE_BYTES
 from engine.files.table_reader import is_table, open_table, read_table
+from tests.files.packing import source_of
 
 TEXTS = ['"Yes," she said', "a, b; c\n\n# d", " padded "]
 
@@ -22,13 +23,8 @@ def knows(cells):
     return "text" in map(str.lower, cells) or None
 
 
-def source(data):
-    data = data if isinstance(data, bytes) else data.encode()
-    return Source(None, "t.csv", io.BufferedReader(io.BytesIO(data), 1 << 20), None, False)
-
-
 def read(data, **options):
-    table = read_table(source(data), knows, **options)
+    table = read_table(source_of(data), knows, **options)
     return table.headings, [cells for _, cells in table.rows]
 
 
@@ -104,7 +100,7 @@ def test_separators(text, row):
     ],
 )
 def test_titles_headers_and_row_numbers_are_no_data(text, headings, places):
-    table = read_table(source(text), knows)
+    table = read_table(source_of(text), knows)
     assert (table.headings, table.places()) == (headings, places)
     assert [[cells[place] for place in places] for _, cells in table] == [["a", "1"], ["b", "2"]]
 
@@ -114,7 +110,7 @@ def test_a_word_may_start_with_a_hash(separator):
     rows = [["#nlp", "IsA", "tag"], ["dog", "IsA", "animal"], ["##ing", "IsA", "piece"]]
     first, *rest = map(separator.join, rows)
     table = read_table(
-        source("\n".join([f"# {first}", first, "#note", "####", "#made by Ann, Bo, and Cy", *rest])), knows
+        source_of("\n".join([f"# {first}", first, "#note", "####", "#made by Ann, Bo, and Cy", *rest])), knows
     )
     assert (list(table), table.comments) == (list(zip([2, 6, 7], rows, strict=True)), [1, 3, 4, 5])
 
@@ -137,7 +133,7 @@ def test_a_stray_quote_swallows_nothing(rows, is_prose):
     ],
 )
 def test_running_text_is_no_table(text, expected):
-    assert is_table(source(text), knows) is expected
+    assert is_table(source_of(text), knows) is expected
 
 
 @pytest.mark.parametrize(
@@ -156,4 +152,4 @@ def test_running_text_is_no_table(text, expected):
 )
 def test_faults_are_named(data, message):
     with pytest.raises(InputError, match=message):
-        list(read_table(source(data), knows))
+        list(read_table(source_of(data), knows))

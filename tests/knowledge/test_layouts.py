@@ -41,9 +41,7 @@ NODE_LINK = {"nodes": [{"id": 0, "name": "dog"}, {"id": 1, "name": "cat"}], "lin
         ("dog→_hypernym→animal / cat→_hypernym→animal", "dog _hypernym animal / cat _hypernym animal"),
         ("dog→animal→_hypernym / cat→animal→_hypernym", "dog _hypernym animal / cat _hypernym animal"),
         ("dog,IsA,pet / cat,IsA,pet", "dog IsA pet / cat IsA pet"),
-        ("dog,chase,cat / cat,eat,fish", "dog chase cat / cat eat fish"),
-        ("likes,cat,fish", "cat likes fish"),
-        ("aspirin treats pain / insulin treats diabetes", "aspirin treats pain / insulin treats diabetes"),
+        ("a,eat,b / b,eat,c / c,fear,a / b,fear,a", "a eat b / b eat c / c fear a / b fear a"),
         ("0260→_hypernym→0261 / 0262→_also_see→0263", "0260 _hypernym 0261 / 0262 _also_see 0263"),
         ("/m/07p→/film/film/genre→/m/02l", "m_07p film/film/genre m_02l"),
         ("Source,Target,Type,Id,Label,Weight / hot,cold,Undirected,1,Antonym,2", "hot Antonym cold 2"),
@@ -80,7 +78,6 @@ NODE_LINK = {"nodes": [{"id": 0, "name": "dog"}, {"id": 1, "name": "cat"}], "lin
         ("head,relation,tail,directed / dog,eats,meat,False", "dog eats meat"),
         ("Table 1: words, from the study / head,tail / dog,cat / hot,cold", PAIRS),
         ("Pairs that I like /  / dog cat / hot cold", PAIRS),
-        ("dog,cat /  / hot,cold / hot,cold", PAIRS),
         ("Term,Category / dog,cat / hot,cold", PAIRS),
         ('"from" "to" / "1" "dog" "cat" / "2" "hot" "cold"', PAIRS),
         ("CUE,TARGET,#G,#P,FSG / dog,cat,156,104,.6 / hot,cold,148,100,.7", PAIRS),
@@ -116,6 +113,9 @@ def test_layouts_are_recognised(workspace, text, expected):
         ("red,green,blue,x\n", {"columns": ("tail", "rel", "head")}, "blue green red"),
         ("src,rel,dst\nred,green,blue\n", {"columns": ("start", "-", "end"), "relation": "is a"}, "red IsA blue"),
         ("drug,effect,illness\na,IsA,b\n", {"header": True}, "a IsA b"),
+        ("English,French\ndog,chien\n", {"header": True}, "dog RelatedTo chien"),
+        ("My small graph\ndog IsA animal\n", {"header": True}, "dog IsA animal"),
+        ("My graph\ndog eats meat\n", {"header": True, "columns": ("start", "relation", "end")}, "dog eats meat"),
         ("start,end\n", {"header": False, "relation": "Antonym"}, "start Antonym end"),
         (
             "big large huge\nsolo\nsmall tiny\n",
@@ -128,13 +128,6 @@ def test_layouts_are_recognised(workspace, text, expected):
 )
 def test_flags_settle_a_layout(workspace, text, settings, expected):
     assert sentences(import_text(workspace, text, **settings)) == set(expected.split(" / "))
-
-
-def test_prose_that_could_be_the_first_edge_is_asked_about(workspace):
-    text = "new york city,the big apple\n\ndog,cat\nhot,cold\n"
-    with pytest.raises(InputError, match="--header or --no-header"):
-        import_text(workspace, text)
-    assert [len(sentences(import_text(workspace, text, header=has))) for has in (True, False)] == [2, 3]
 
 
 @pytest.mark.parametrize("columns", ["start,relation", "start,end,end", "start,end,colour"])

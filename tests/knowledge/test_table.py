@@ -31,10 +31,9 @@ def test_ways_of_writing_give_the_same_edges(workspace, text):
     assert stored_edges(import_text(workspace, text)) == EDGES
 
 
-@pytest.mark.parametrize("relation", ["Antonym", "precedes"])
-def test_an_edge_between_heading_words_is_no_header(workspace, relation):
-    edges = stored_edges(import_text(workspace, f"{relation},start,end\nIsA,head,tail\n"))
-    assert set(edges) == {(relation, "/c/en/start", "/c/en/end"), ("IsA", "/c/en/head", "/c/en/tail")}
+def test_an_edge_between_heading_words_is_no_header(workspace):
+    edges = stored_edges(import_text(workspace, "Antonym,start,end\nIsA,head,tail\n"))
+    assert set(edges) == {("Antonym", "/c/en/start", "/c/en/end"), ("IsA", "/c/en/head", "/c/en/tail")}
 
 
 def test_nodes_may_be_numbers(workspace):
@@ -64,11 +63,16 @@ def test_a_member_of_a_zip(workspace):
         ("IsA,dog,pet\nIsA,,pet\n", "Line 2 has no start or end"),
         ("IsA,dog,pet\n,cat,pet\n", "Line 2 has no relation"),
         ("IsA,dog,pet,1\nIsA,cat,pet,heavy\n", "Line 2 has the weight “heavy”"),
-        ("IsA,dog,pet,inf\n", "Line 1 has the weight “inf”"),
+        ("IsA,cat,pet,1\nIsA,dog,pet,inf\n", "Line 2 has the weight “inf”"),
         ("IsA;dog;pet;1,500\n", "Line 1 has the weight “1,500”"),
         (f"IsA,dog,{'x' * 3000}\n", "Line 1 has a field of over"),
         ("IsA,pet,1\nIsA,tree,2\n", "--columns relation,start,end or --columns start,end,weight"),
-        ("red,green,blue\none,two,three\n", "Nothing shows which column .* --columns start,relation,end"),
+        ("paris,capital,france\nlyon,city,france\nnice,port,france\nlille,town,france\n", "lyon . city.*--columns"),
+        ("aspirin treats pain\ninsulin treats diabetes\n", "--columns start,relation,end"),
+        ("English,French\ndog,chien\n", "--header or --no-header"),
+        ("german,french\nHund,chien\n", "--header or --no-header"),
+        ("My small graph\ndog IsA animal\n", "--header or --no-header"),
+        ("new york city,the big apple\n\ndog,cat\nhot,cold\n", "--header or --no-header"),
         ("from,to,verb\ndog,cat,chase\n", "“verb” may hold the relations.* --columns start,end,relation"),
         ("dog,IsA,pet,wiki\ncat,IsA,pet,me\n", "--columns start,relation,end,skip"),
         ("big large huge\nsmall tiny\nhot warm boiling torrid\n", "--lexicon"),
@@ -88,7 +92,7 @@ def test_a_member_of_a_zip(workspace):
         ("dog\ncat\n", "No line has more than one field"),
         ("relation,start,end\n", "gave no edges"),
         ("IsA,dog,dog\n", "both ends are the same term"),
-        (b"\x93NUMPY\x01\x00", "not UTF-8"),
+        (b"\x93NUMPY\x01\x00", "NumPy array"),
         ("<!DOCTYPE html><p>Not found", "HTML"),
         ("".join(f"has_{number},a,b\n" for number in range(2001)), "Too many relations"),
     ],

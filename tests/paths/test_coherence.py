@@ -159,7 +159,7 @@ def test_groups_from_a_file(workspace, tmp_path):
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
-        ("oak,elm", "is not a JSON object"),
+        ("oak,elm", "is not valid JSON"),
         ('{"top": [], "bottom": []}', "has no whole number"),
         ('{"base": 1, "top": "oak elm", "bottom": []}', "has no list .* “top”"),
         ('{"base": 0, "top": [], "bottom": []}', "repeats base 0"),

@@ -18,7 +18,7 @@ from engine.files.source import open_source
 from engine.store import vector_writing as writing
 from engine.vectors import text_format, word2vec_binary
 from engine.vectors.word_list import read_word_list
-from tests.files.packing import PACKERS, zipped
+from tests.files.packing import PACKERS, source_of, zipped
 from tests.vectors.matrices import MATRIX, WORDS, assert_holds, binary, npy
 
 
@@ -100,26 +100,35 @@ def test_a_text_matrix_without_words_takes_a_word_list(load, tmp_path, monkeypat
         b"pos\tWord\tcount\nN\tdog\t9\nN\tnew york\t1\n",
         b',0\n0,dog\n1,"new york"\n',
         b'["dog",\n "new york"]',
+        b"['dog', 'new york']",
+        b'{"word": "dog", "n": 9}\n{"word": "new york", "n": 4}',
         b'{"new york": 1, "dog": 0}',
         npy(np.array(["dog", "new york"])),
     ],
     ids=lambda data: str(data[:20]),
 )
 def test_a_word_list_loses_its_counts_quotes_and_header(data):
-    assert read_word_list(io.BufferedReader(io.BytesIO(data)), [2]) == ["dog", "new york"]
+    assert read_word_list(source_of(data), [2]) == ["dog", "new york"]
 
 
 @pytest.mark.parametrize(
     "words", [["item 1", "item 2"], ["word", '"a"'], ["route 66", "dog"], ["1,000", "2,000"], ["[", "]"]]
 )
 def test_words_that_only_look_like_that_stay_whole(words):
-    assert read_word_list(io.BufferedReader(io.BytesIO("\n".join(words).encode())), [2]) == words
+    assert read_word_list(source_of("\n".join(words)), [2]) == words
 
 
 @pytest.mark.parametrize("data", [b"dog\t1\ncat\t0\n", b"word,id\ndog,1\ncat,0\n", b"1 dog\n0 cat\n"])
 def test_a_word_list_whose_ids_are_out_of_order_is_refused(data):
     with pytest.raises(InputError, match="sort the list"):
-        read_word_list(io.BufferedReader(io.BytesIO(data)), [2])
+        read_word_list(source_of(data), [2])
+
+
+def test_numbers_beside_numbers_need_their_columns_named():
+    with pytest.raises(InputError, match="--columns word,skip"):
+        read_word_list(source_of("1990 900\n1991 800"), [2])
+    assert read_word_list(source_of("1990 900\n1991 800"), [2], ["word", "skip"]) == ["1990", "1991"]
+    assert read_word_list(source_of("1990 900\ndog 800"), [2]) == ["1990", "dog"]
 
 
 def parquet(**columns):
@@ -194,7 +203,7 @@ def test_oddities_are_counted_and_noted(load, data):
         (b"/a/[/r/IsA/,/c/en/cat/,/c/en/pet/]\t/r/IsA\t/c/en/cat\t/c/en/pet\t{}\n", "kb import"),
         (b"cat dog 7.5\nsun moon 3\n", "Not word vectors"),
         (b"the 1234\nof 99\n", "Not word vectors"),
-        (b"dog 0,1 0,2\ncat 0,3 0,4\n", "Not word vectors"),
+        (b"dog 0,1 0,2\ncat 0,3 0,4\n", "Line 1 has “0,1”"),
         (b"dog,1,,3\ncat,1,2,3\n", "Line 1 has “”"),
         (b'word,x,y\n"new\nyork",1,2\ncat,1,2\n', "Line 2 has 0 values"),
         (b"PAR1\x15 cut short", "Parquet file is damaged"),

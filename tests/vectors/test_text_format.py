@@ -9,15 +9,16 @@ from hypothesis.extra.numpy import arrays
 from engine.core.errors import InputError
 from engine.files.source import MAX_LINE_BYTES
 from engine.vectors import text_format
+from engine.vectors.vector_columns import Given
 
 SOUND = b"a 1 2 3\nb 4 5 6\n\n"
 
 
-def read(data, *, kernel, block_bytes=200):
+def read(data, *, kernel, block_bytes=200, **given):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(text_format, "_PLAIN_BLOCKS", 0 if kernel else 1000)
         patch.setattr(text_format, "BATCH_BYTES", block_bytes)
-        batches = list(text_format.TextVectors(io.BytesIO(data)))
+        batches = list(text_format.TextVectors(io.BytesIO(data), "v.txt", Given(**given)))
     return [word for batch in batches for word in batch.words], b"".join(batch.rows.tobytes() for batch in batches)
 
 
@@ -125,20 +126,27 @@ def test_words_that_hold_separators_numbers_or_quotes(kernel, text, words):
     assert read(typed(text), kernel=kernel) == (words, np.float32([0.2, 0.9, 0.4, 1, 2, 3]).tobytes())
 
 
-def test_among_many_rows_the_one_that_counts_upwards_is_a_header():
-    words = [f"w{number}" for number in range(12)]
-    assert read(("Wort,1,2\n" + "".join(f"{word},0.5,1\n" for word in words)).encode(), kernel=False)[0] == words
-
-
-def test_a_typed_vector_that_counts_upwards_is_no_header():
-    assert read(b"cat 1 2 3\ndog 0.5 0.1 0.2", kernel=False)[0] == ["cat", "dog"]
+@pytest.mark.parametrize(
+    ("text", "flag", "given", "words"),
+    [
+        ("cat 1 2 3|dog 0.5 0.1 0.2", "--no-header", {"header": False}, ["cat", "dog"]),
+        ("Wort,1,2|dog,0.5,0.1", "--header", {"header": True}, ["dog"]),
+        ("dog 1,0.1,0.2", "--columns word,vector", {"columns": ["word", "vector"]}, ["dog 1"]),
+        ("N,dog,0.1,0.2", "--columns word,skip,vector", {"columns": ["skip", "word", "vector"]}, ["dog"]),
+        ("pos,form,x,y|N,dog,0.1,0.2", "--columns", {"columns": ["skip", "word", "vector"]}, ["dog"]),
+    ],
+)
+def test_a_doubt_names_the_flag_that_settles_it(text, flag, given, words):
+    with pytest.raises(InputError, match=flag):
+        read(typed(text), kernel=False)
+    assert read(typed(text), kernel=False, **given)[0] == words
 
 
 @both_paths
 def test_awkward_words_stay_whole(kernel):
     words = [". . .", "a\u00a0b", "\u0085", '"', "nan", "null", "#", "1.5", "at name@domain.com", "\x1b[31m", " "]
-    data = "".join(f"{word} 1 2 \n" for word in words).encode()
-    assert read(data, kernel=kernel) == (words, np.float32([[1, 2]] * len(words)).tobytes())
+    data = "".join(f"{word} 1 3 \n" for word in words).encode()
+    assert read(data, kernel=kernel) == (words, np.float32([[1, 3]] * len(words)).tobytes())
 
 
 @both_paths

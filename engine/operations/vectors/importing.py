@@ -57,7 +57,9 @@ def _import_file(draft: VectorItem, settings: VectorImportSettings, workspace: W
         message = f"There is no file at {path}. Check the path, or give {HUB_PREFIX}ORG/MODEL or one of {names}."
         raise NotFoundError("No such file", message)
     with open_source(path, progress, settings.member or (known.member if known else None)) as source:
-        reading = read_vectors(source, settings.words, progress, draft.folder, settings.allow_pickle)
+        reading = read_vectors(
+            source, settings.words, progress, draft.folder, settings.allow_pickle, settings.columns, settings.header
+        )
         draft.facts.format, draft.facts.notes = reading.format, list(reading.notes)
         save_batches(draft, reading.batches, settings.limit)
         progress.stage("Taking the checksum")
