@@ -9,17 +9,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
-from safetensors import safe_open
 
 from engine.core.errors import InputError, UserError
 from engine.core.progress import Progress
 from engine.files.array_files import check_archive, map_npy
 from engine.files.source import Source, open_source, zip_members
 
-_FLOATS: dict[str, Any] = {"F64": np.float64, "F32": np.float32, "F16": np.float16, "BF16": ml_dtypes.bfloat16}
+_FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
 # A value takes at least a byte, though two tensors may share theirs.
 _MOST_VALUES_A_BYTE = 2
 # Twice the widest autoencoder allowed, on the widest model in use, in float32.
@@ -104,6 +102,9 @@ class _Safetensor:
 
 
 def _safetensors(source: Source, scratch: Path | None) -> TensorFile:
+    import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16.
+    from safetensors import safe_open
+
     if not source.is_packed:
         file: Any = safe_open(source.path, framework="numpy")
         return TensorFile({name: _Safetensor(file, name) for name in file.keys()})  # noqa: SIM118
@@ -149,6 +150,7 @@ def _leaves(name: str, value: Any, depth: int = 2) -> Iterator[tuple[str, Any]]:
 
 
 def _as_array(tensor: Any) -> Any:
+    import ml_dtypes
     import torch
 
     if tensor.is_floating_point() and tensor.element_size() == 1:

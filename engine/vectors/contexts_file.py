@@ -2,148 +2,39 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
-from itertools import islice, pairwise
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
 from pathlib import Path
-from typing import IO, Any, Literal
+from typing import Any
 
 import numpy as np
 
 from engine.core.errors import InputError
-from engine.files.delimited import read_lines, read_rows
+from engine.files.json_values import python_list
 from engine.models.context import Context, Span
 from engine.vectors.batches import excerpt
+from engine.vectors.context_entries import FORMS, PLACES, SAMPLE_ENTRIES, Entry
 from engine.vectors.occurrences import Occurrences
+from engine.vectors.offsets import BYTES_ADVICE, ByteEvidence, spans_at, whole_number
+from engine.vectors.token_text import Spelling, join_tokens, unmarked, usual_spelling
 
-Record = Mapping[str, Any]
-
-_OTHER_NAMES = {
-    **dict.fromkeys(("text", "context"), "sentence"),
-    **dict.fromkeys(("token", "target"), "word"),
-    "words": "tokens",
-    "index": "position",
-}
-_FORMS = "Give a “sentence” with a “word”, a “position” or a “start” and “end”; or a list of “tokens”."
-_HEAD_BYTES = 1 << 16
-_TITLE_LINES = 5
 _TOKEN = re.compile(r"\S+")
-_SPACE_MARKS = str.maketrans("Ġ▁Ċ", "  \n")
 
 
-def read_contexts(stream: IO[bytes], start: bytes, whole_lines: bool) -> Iterator[Context]:
-    """`start` is the file's first bytes. A line of plain text has a row for each token, or one if `whole_lines`."""
-    if (form := _form(start)) == "text":
-        lines = ((f"Line {number:,}", line.strip()) for number, line in read_lines(stream) if line.strip())
-        return _joined(
-            (place, {"sentence": line} if whole_lines else {"tokens": line.split()}) for place, line in lines
-        )
-    return _joined(_table_records(stream) if form == "table" else _json_records(stream, form == "JSON"))
-
-
-def write_contexts(occurrences: Occurrences, path: Path) -> None:
-    """JSON Lines that `read_contexts` reads back: each sentence, with the span of each of its rows."""
-    sentences, spans = occurrences.places[0], occurrences.places[1:].T
-    bounds = [0, *(np.flatnonzero(np.diff(sentences)) + 1).tolist(), len(sentences)]
-    with path.open("w", encoding="utf-8", newline="") as file:
-        for first, last in pairwise(bounds):
-            record = {"sentence": occurrences.sentence(sentences[first]), "spans": spans[first:last].tolist()}
-            file.write(json.dumps(record, ensure_ascii=False) + "\n")
-
-
-def is_plain_text(start: bytes) -> bool:
-    return _form(start) == "text"
-
-
-def _form(start: bytes) -> Literal["JSON", "JSON Lines", "table", "text"]:
-    head = start[:_HEAD_BYTES].decode("utf-8-sig", "replace").lstrip()
-    if re.match(r"\[\s*[{\[\n]", head):
-        return "JSON"
-    if re.match(r'[{\[]\s*"', head):
-        return "JSON Lines"
-    lines = list(islice(filter(str.strip, head.splitlines()), _TITLE_LINES))
-    if any(_is_header(re.split(r"[\t,;|]", line)) for line in lines):
-        return "table"
-    if lines and all("\t" in line.strip() for line in lines):
-        message = "The contexts have columns but no header. Name them on the first line, such as “word” and “sentence”."
-        raise InputError("Header needed", message)
-    return "text"
-
-
-def join_tokens(tokens: Sequence[str]) -> Context:
-    """The sentence that some tokens spell, reading the marks that tokenizers put on pieces."""
-    marks_spaces = any(token.startswith(("Ġ", "▁", " ")) for token in tokens)
-    text, spans, after_special = "", [], False
-    for token in tokens:
-        is_special = len(token) > 2 and token[0] + token[-1] in ("<>", "[]")
-        if marks_spaces:
-            piece = token.translate(_SPACE_MARKS)
-            piece = f" {piece.lstrip(' ')}" if is_special or after_special else piece
-        else:
-            piece = token[2:] if token.startswith("##") and len(token) > 2 else f" {token}"
-        text += piece if text else piece.lstrip(" ")
-        spans.append((len(text) - len(piece.lstrip(" ")), len(text)))
-        after_special = is_special
-    return Context(text, spans)
-
-
-def _name(heading: str) -> str:
-    name = heading.strip(' "#').lower()
-    return _OTHER_NAMES.get(name, name)
-
-
-def _is_header(cells: Iterable[str]) -> bool:
-    return "sentence" in map(_name, cells)
-
-
-def _json_records(stream: IO[bytes], is_one_list: bool) -> Iterator[tuple[str, Record]]:
-    def parse(place: str, text: str | bytes) -> Any:
+def contexts_of(entries: Iterable[Entry], whole_lines: bool) -> Iterator[Context]:
+    """A line has a row for each word, or one if `whole_lines`. Entries in a row share one copy of their sentence."""
+    entries = iter(entries)
+    sample = list(islice(entries, SAMPLE_ENTRIES))
+    spelling = usual_spelling([list(map(str, tokens)) for _, fields in sample if (tokens := _tokens(fields))])
+    current, evidence = Context("", []), ByteEvidence()
+    for place, fields in chain(sample, entries):
+        if "line" in fields:
+            line = fields["line"]
+            fields = {"sentence": line} if whole_lines or not isinstance(line, str) else {"tokens": line.split()}
         try:
-            return json.loads(text)
-        except (ValueError, RecursionError) as error:
-            raise InputError("Bad contexts", f"{place} is not JSON: {error}.") from error
-
-    if is_one_list:
-        values = ((f"Entry {n:,}", value) for n, value in enumerate(parse("The file", stream.read()), 1))
-    else:
-        values = ((f"Line {n:,}", parse(f"Line {n:,}", line)) for n, line in read_lines(stream) if line.strip())
-    for place, value in values:
-        if isinstance(value, dict):
-            yield place, {_name(key): each for key, each in value.items()}
-        elif isinstance(value, str) or _are_sentences(value):
-            yield from ((place, {"sentence": each}) for each in ([value] if isinstance(value, str) else value))
-        else:
-            yield place, {"tokens": value}
-
-
-def _are_sentences(value: Any) -> bool:
-    """A bare list holds tokens, unless nearly all of them are several words."""
-    return isinstance(value, list) and sum(str(each).strip().count(" ") > 1 for each in value) > 0.8 * len(value)
-
-
-def _table_records(stream: IO[bytes]) -> Iterator[tuple[str, Record]]:
-    rows = read_rows(stream)
-    names = next((list(map(_name, cells)) for _, cells in islice(rows, _TITLE_LINES) if _is_header(cells)), None)
-    if names is None:
-        raise InputError("Header needed", f"No header of the contexts could be read. {_FORMS}")
-    for number, cells in rows:
-        record = dict(zip(names, cells, strict=False))
-        if not record.get("sentence"):
-            raise InputError("Bad contexts", f"Line {number:,} has no sentence.")
-        if any(cells[len(names) :]):
-            message = f"Line {number:,} does not match the header. Quote a sentence that holds the separator."
-            raise InputError("Bad contexts", message)
-        yield f"Line {number:,}", {name: cell for name, cell in record.items() if cell or name == "word"}
-
-
-def _joined(records: Iterable[tuple[str, Record]]) -> Iterator[Context]:
-    """Records in a row that have the same sentence share one copy of it."""
-    current = Context("", [])
-    for place, record in records:
-        try:
-            context = _context(record, current)
+            context = _context(fields, current, spelling, evidence)
         except (TypeError, ValueError, AttributeError, OverflowError) as error:
-            raise InputError("Bad contexts", f"{place} cannot be read. {_FORMS}") from error
+            raise InputError("Bad contexts", f"{place} cannot be read. {FORMS}") from error
         except LookupError as error:
             raise InputError("Bad contexts", f"{place}: {error.args[0]}") from error
         if context.sentence == current.sentence:
@@ -152,60 +43,77 @@ def _joined(records: Iterable[tuple[str, Record]]) -> Iterator[Context]:
         if current.spans:
             yield current
         current = context
+    evidence.check()
     if current.spans:
         yield current
 
 
-def _context(record: Record, before: Context) -> Context:
-    sentence = record.get("sentence")
-    if isinstance(record.get("tokens"), list) and record.keys().isdisjoint({"start", "spans"}):
-        whole = join_tokens(record["tokens"])
-        is_one = "word" in record or "position" in record
-        return Context(whole.sentence, [_span(record, whole, before)]) if is_one else whole
-    if not isinstance(sentence, str):
+def write_contexts(occurrences: Occurrences, path: Path) -> None:
+    """JSON Lines that can be read back: each sentence, with the span of each of its rows."""
+    sentences, spans = occurrences.places[0], occurrences.places[1:].T
+    bounds = [0, *(np.flatnonzero(np.diff(sentences)) + 1).tolist(), len(sentences)]
+    with path.open("w", encoding="utf-8", newline="") as file:
+        for first, last in pairwise(bounds):
+            record = {"sentence": occurrences.sentence(sentences[first]), "spans": spans[first:last].tolist()}
+            file.write(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def _tokens(fields: dict[str, Any]) -> list[Any] | None:
+    tokens = fields.get("tokens")
+    return python_list(tokens) if isinstance(tokens, str) else tokens if isinstance(tokens, list) else None
+
+
+def _context(fields: dict[str, Any], before: Context, spelling: Spelling, evidence: ByteEvidence) -> Context:
+    sentence, tokens = fields.get("sentence"), _tokens(fields)
+    word = None if "word" not in fields else "" if fields["word"] is None else str(fields["word"])
+    named = PLACES.intersection(fields)
+    places = {name for name in named if fields[name] not in (None, "")}
+    if tokens is not None and (places <= {"position"} or not sentence):
+        if tokens and not isinstance(tokens[0], str):
+            raise LookupError("its tokens are not text. Turn ids into tokens with convert_ids_to_tokens.")
+        whole = join_tokens(tokens, spelling)
+        if word is None and "position" not in fields:
+            return whole
+        places &= {"position"}
+    elif sentence in (None, ""):
+        raise LookupError(f"it has no sentence. {FORMS}")
+    elif isinstance(sentence, list | dict):
         raise TypeError
-    if "spans" in record:
-        return Context(sentence, [_inside(sentence, _number(start), _number(end)) for start, end in record["spans"]])
-    tokens = [match.span() for match in _TOKEN.finditer(sentence)] if "position" in record else []
-    return Context(sentence, [_span(record, Context(sentence, tokens), before)])
-
-
-def _span(record: Record, tokens: Context, before: Context) -> Span:
-    sentence = tokens.sentence
-    word: Any = record.get("word")
-    if "start" in record:
-        start = _number(record["start"])
-        start, end = _inside(sentence, start, _number(record["end"]) if "end" in record else start + len(word))
-    elif "position" in record:
-        if not 0 <= (position := _number(record["position"])) < len(tokens.spans):
-            raise LookupError(f"the sentence has positions 0 to {len(tokens.spans) - 1}, not {position}.")
-        start, end = tokens.spans[position]
-        if word and (inner := sentence.find(word, start, end)) >= 0:
-            start, end = inner, inner + len(word)
-    elif word is not None:
-        return _find(_unmarked(word), sentence, before.spans[-1][1] if sentence == before.sentence else 0)
     else:
-        return 0, len(sentence)
-    if word and sentence[start:end].strip().casefold() not in (word.strip().casefold(), _unmarked(word).casefold()):
-        raise LookupError(f"the sentence has {excerpt(sentence[start:end])} there, not {excerpt(word)}. Count from 0.")
-    return start, end
+        whole = Context(str(sentence), [])
+    text = whole.sentence
+    if offsets := places - {"position"}:
+        spans = spans_at(text, fields, min(offsets), word and unmarked(word), evidence)
+    elif places:
+        spans = [_at_position(whole, position := whole_number(fields["position"]), word)]
+        if tokens and tokens[position] == word:  # It may be part of a character.
+            return Context(text, spans)
+    elif named and not (word and text.casefold().count(unmarked(word).casefold()) < 2):
+        raise LookupError(f"its “{min(named)}” is blank. Fill it in, or leave out both the entry and its row.")
+    elif word is not None:
+        return Context(text, [_find(unmarked(word), text, before.spans[-1][1] if text == before.sentence else 0)])
+    else:
+        spans = [(0, len(text))]
+    if word and len(spans) == 1:
+        _check_word(text, spans[0], word)
+    return Context(text, spans)
 
 
-def _number(value: Any) -> int:
-    with suppress(ValueError):
-        if float(value).is_integer():
-            return int(float(value))
-    raise LookupError(f"{excerpt(str(value))} is not a whole number.")
+def _at_position(whole: Context, position: int, word: str | None) -> Span:
+    spans = whole.spans or [match.span() for match in _TOKEN.finditer(whole.sentence)]
+    if not 0 <= position < len(spans):
+        raise LookupError(f"the sentence has positions 0 to {len(spans) - 1}, not {position}.")
+    if word and (inner := whole.sentence.find(word, *spans[position])) >= 0:
+        return inner, inner + len(word)
+    return spans[position]
 
 
-def _inside(sentence: str, start: int, end: int) -> Span:
-    if not 0 <= start <= end <= len(sentence):
-        raise LookupError(f"{start} to {end} is outside the sentence, which has {len(sentence)} characters.")
-    return start, end
-
-
-def _unmarked(token: str) -> str:
-    return token.translate(_SPACE_MARKS).removeprefix("##").strip()
+def _check_word(sentence: str, span: Span, word: str) -> None:
+    found, wanted = sentence[slice(*span)], (word.strip().casefold(), unmarked(word).casefold())
+    if found.strip().casefold() not in wanted:
+        in_bytes = sentence.encode(errors="replace")[span[0] :].decode(errors="replace").lstrip()
+        advice = BYTES_ADVICE if not sentence.isascii() and in_bytes.casefold().startswith(wanted) else "Count from 0."
+        raise LookupError(f"the sentence has {excerpt(found)} there, not {excerpt(word)}. {advice}")
 
 
 def _find(word: str, sentence: str, after: int) -> Span:

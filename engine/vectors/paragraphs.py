@@ -21,10 +21,12 @@ def is_wrapped(lines: Sequence[str]) -> bool:
         return False
     # The slack is for people and programs that even out their lines.
     full = share(lambda pair: len(pair[0]) + 1 + len(pair[1].split()[0][:20]) > 0.9 * width, breaks)
-    running = share(lambda pair: not (_LINE_ENDS_SENTENCE.search(pair[0]) or pair[1].lstrip()[0].isupper()), breaks)
-    # Sentences that stand on their own lines in lower case, with no full stops, also look as if they ran on.
+    ending = share(lambda pair: _LINE_ENDS_SENTENCE.search(pair[0]), breaks)
+    capital = share(lambda pair: pair[1].lstrip()[0].isupper(), breaks)
+    # Sentences on their own lines also seem to run on if they have neither full stops nor capitals.
     sentences = sum(len(_SENTENCE_END.findall(line)) for line in lines)
-    return full >= 0.75 and running >= 0.5 and sentences >= len(breaks) / 8
+    is_punctuated = sentences >= len(breaks) / 8 and (len(breaks) >= 8 or not "".join(lines).islower())
+    return full >= 0.75 and ending <= 0.35 and capital <= 0.5 and is_punctuated
 
 
 def paragraphs(lines: Iterable[str]) -> Iterator[str]:

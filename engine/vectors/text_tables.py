@@ -10,7 +10,8 @@ from engine.core.text import listed
 from engine.files.cells import heading_key, is_number, is_numeric, share
 from engine.files.folders import ending
 from engine.files.source import Source
-from engine.files.table_reader import InputTable, is_table, read_table
+from engine.files.table_reader import InputTable, first_lines, is_table, read_table
+from engine.vectors.batches import excerpt
 
 # Headings that name the texts, and others that show only that their row is a header.
 _TEXT = {"text", "texts", "sentence", "sentences"}
@@ -29,6 +30,10 @@ def table_in(
     """None for running text, which must then be opened again. `names` are headings that the user gave or may use."""
     is_header = partial(_is_header, set(map(heading_key, names)), _is_named_as_table(source.name))
     if not (header or is_table(source, is_header)):
+        lines = [line for _, line in first_lines(source.stream.peek()) if line.strip()]
+        if share(lambda line: line.startswith('{"'), lines) >= 0.5:
+            message = f"{source.name} is JSON Lines, but starts with {excerpt(lines[0])}. Take out what is not JSON."
+            raise InputError("Bad JSON", message)
         return None
     table = read_table(source, is_header, header, is_prose=True)
     if header or is_expected or _has_sure_columns(table):
@@ -49,10 +54,10 @@ def text_column(table: InputTable, column: str | None, advice: str) -> int:
         if place is None and not (column.isdecimal() and int(column) < table.width):
             raise table.doubt("No such column", f"There is no column “{column}”.", advice)
         return int(column) if place is None else place
-    worded = [place for place in table.places() if not is_numeric(table.cells(place))]
-    keys, prose = [heading_key(each) for each in table.headings or [""] * table.width], _prose_columns(table)
-    named = [place for place in worded if keys[place] in _TEXT or (keys[place] == "document" and place in prose)]
-    if len(found := named or prose or worded) != 1:
+    keys, prose = [heading_key(each) for each in table.headings or ()], _prose_columns(table)
+    named = [place for place, key in enumerate(keys) if key in _TEXT or (key == "document" and place in prose)]
+    named = [place for place in named if not is_numeric(table.cells(place))]
+    if len(found := named or prose or table.places()) != 1:
         choices = listed([f"“{table.headings[place]}”" if table.headings else str(place) for place in found])
         cause = f"The texts could be in any of the columns {choices}." if found else "No column holds text."
         raise table.doubt("Which column?", cause, advice)
@@ -76,7 +81,7 @@ def texts_in(table: InputTable, place: int) -> Iterator[str]:
 
 
 def is_several_words(text: str) -> bool:
-    return " " in text.strip()
+    return len(text.split(maxsplit=1)) > 1
 
 
 def _on_one_line(text: str) -> str:

@@ -98,6 +98,7 @@ def test_a_doubtful_column_must_be_named(saved, content, column):
         ["Abstract", '"Yes," she said.', '"No."'],
         [f"{count},000 people came to see it" for count in range(20)],
         ["Well,she ran.", "Yes,he sat."] * 9,
+        ["why has my card not come in the post yet", "how do i get my money back from the shop", "is it lost?"],
         ["[1] Notes on it", "{braces} too"],
         [f"The miller walked round by the bridge on day {day} of the autumn." for day in range(20)],
         [f"the miller walked round by the bridge on day {day} of the autumn ." for day in range(20)],
@@ -159,7 +160,8 @@ def test_a_folder_is_read_in_natural_order_and_known_by_its_contents(saved, tmp_
     [
         (b"%PDF-1.7", "PDF document. Save"),
         (json.dumps({"messages": [{"role": "user", "content": "Hello there"}]}), "list where its text should be"),
-        ("id,stars\n1,5\n", "No column holds text"),
+        ("id,label\n1,good\n", "any of the columns “id”, “label”"),
+        ('// exported\n{"text": "a b"}\n{"text": "c d"}', "JSON Lines, but starts with “// exported”"),
         ("id,text\n1,Dogs bark\n2,Well, no\n", "Line 3 has 3 cells"),
     ],
 )

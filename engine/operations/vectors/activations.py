@@ -32,7 +32,7 @@ def import_activations(draft: VectorItem, settings: VectorImportSettings, progre
     given = Activations(Path(settings.source).expanduser(), settings.member, draft.folder.parent)
     total = sum(math.prod(shape[:-1]) for shape in given.shapes)
     check_room(draft.folder, total * given.width * given.dtype.itemsize, "Free some, or save the rows as float16.")
-    index = store_contexts(draft.folder, settings.contexts, total, progress)
+    index = store_contexts(draft.folder, settings.contexts, total, progress, settings.columns, settings.header)
     is_padded = index.row_count != total
     kept = [shard.is_real() for shard in given] if is_padded else [np.ones(shape[:-1], bool) for shape in given.shapes]
     if (rows := sum(map(np.count_nonzero, kept))) != index.row_count:

@@ -1,16 +1,16 @@
 """Storing the contexts that come with a user's own rows or codes."""
 
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Sequence
+from functools import partial
+from itertools import chain, islice, takewhile
 from pathlib import Path
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted
-from engine.files.source import open_source
-from engine.models.context import Context
 from engine.operations.vectors.occurrence_writing import fold
-from engine.vectors.contexts_file import is_plain_text, read_contexts
+from engine.vectors.context_entries import read_entries
+from engine.vectors.contexts_file import contexts_of
 from engine.vectors.occurrence_index import WordIndex, save_contexts
 
 _UNIT_SAMPLE = 1_000
@@ -24,21 +24,17 @@ def import_contexts(folder: Path, path: str, rows: int, progress: Progress) -> W
     return index
 
 
-def store_contexts(folder: Path, path: str, rows: int, progress: Progress) -> WordIndex:
-    """`rows` only settles what a line of plain text stands for."""
-
-    def read(whole_lines: bool) -> Iterator[Context]:
-        with open_source(path, progress) as source:
-            yield from read_contexts(source.stream, source.stream.peek(), whole_lines)
-
-    with open_source(path, progress) as source:
-        is_plain = is_plain_text(source.stream.peek())
-    # A line of plain text may stand for each of its words, or for itself. Only the number of rows can tell.
-    whole_lines = is_plain and sum(len(each.spans) for each in read(whole_lines=True)) == rows
-    sample = list(islice(read(whole_lines), _UNIT_SAMPLE))
+def store_contexts(
+    folder: Path, path: str, rows: int, progress: Progress, columns: Sequence[str] = (), header: bool | None = None
+) -> WordIndex:
+    """A bare line may stand for each of its words, or for itself. Only the number of `rows` can tell."""
+    read = partial(read_entries, path, progress, columns, header)
+    whole_lines = sum(1 for _ in takewhile(lambda entry: "line" in entry[1], read())) == rows
+    contexts = contexts_of(read(), whole_lines)
+    sample = list(islice(contexts, _UNIT_SAMPLE))
     is_whole = all(set(each.spans) == {(0, len(each.sentence))} for each in sample)
     unit = "sentence" if is_whole and any(" " in each.sentence for each in sample) else "word"
-    return save_contexts(folder, read(whole_lines), fold, unit)
+    return save_contexts(folder, chain(sample, contexts), fold, unit)
 
 
 def rows_disagree(rows: int, index: WordIndex, advice: str = "") -> InputError:
