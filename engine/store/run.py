@@ -138,6 +138,10 @@ class Run:
         """Words' vectors as the coder sees them."""
         return self.transform.apply(self.rows.word_vectors[words])
 
+    def dense_baseline(self, words: Ints) -> dict[str, Floats]:
+        """What codes are compared with, by its name in a table. Imported codes have nothing."""
+        return {"dense": self.dense(words)} if self.item.has_vectors else {}
+
     def dense_or_codes(self, words: Ints) -> Floats | Sparse:
         """Imported codes stand in for the vectors that they lack."""
         return self.dense(words) if self.item.has_vectors else self.codes[words]

@@ -8,8 +8,8 @@ from engine.enrich.graph_reading import read_graph
 from engine.knowledge.base import KnowledgeBase
 from engine.operations.enrich.enriching import enrich
 from engine.operations.enrich.settings import EnrichSettings
+from engine.operations.vectors.saving import save_vectors
 from engine.store.items import KnowledgeItem, VectorItem
-from engine.store.vector_writing import save_vectors
 from engine.vectors.vector_set import VectorSet
 from tests.knowledge.helpers import import_edges
 

@@ -7,9 +7,9 @@ from engine.core.errors import ConflictError, SettingError
 from engine.core.progress import Progress
 from engine.core.settings import Settings
 from engine.operations.vectors.exporting import export_vectors
+from engine.operations.vectors.saving import save_vectors
 from engine.operations.vectors.settings import VectorExportSettings
 from engine.store.items import VectorItem
-from engine.store.vector_writing import save_vectors
 from engine.vectors.writing import format_rows
 
 

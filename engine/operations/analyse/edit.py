@@ -15,8 +15,8 @@ from engine.files.array_files import check_room, growing_array
 from engine.operations.analyse.edit_effects import effects_table, measures_for
 from engine.operations.analyse.settings import EditSettings
 from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
+from engine.operations.vectors.saving import save_batches
 from engine.store.items import RunItem, VectorFacts, VectorItem
-from engine.store.vector_writing import save_batches
 from engine.store.workspace import Workspace
 from engine.vectors.batches import Batch, rows_per_batch
 from engine.vectors.occurrences import CONTEXT_FILES, ROWS_FILE

@@ -20,8 +20,8 @@ from engine.knowledge.overlap import check_overlap
 from engine.operations.enrich.settings import STEPS_RESULT, EnrichSettings
 from engine.operations.enrich.step_scores import StepScores
 from engine.operations.knowledge.importing import STARTER_NOTE
+from engine.operations.vectors.saving import save_vectors
 from engine.store.items import KnowledgeItem, VectorItem
-from engine.store.vector_writing import save_vectors
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet
 from engine.vectors.word_pairs import read_pairs

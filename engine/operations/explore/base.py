@@ -35,10 +35,8 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
         words = more_words(workspace, run.item, settings.base, words, settings.words)
     tables = [words, *base_sentences(workspace, run.item, settings.base), concepts]
     tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
-    if run.item.has_vectors:
-        nearness = run.dense_cosines(run.dictionary[settings.base])
-        tables.append(run.nearest_words("nearest", "Nearest to its atom", nearness))
-        tables.append(run.nearest_words("opposite", "Opposite its atom", nearness, sign=-1))
+    ends = ("nearest", "Nearest to its atom", 1), ("opposite", "Opposite its atom", -1)
+    tables += run.dense_neighbours(run.dictionary[settings.base], *ends)
     likeness = cosines_with(run.shown_by_base, coefficients, run.base_lengths)
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]

@@ -68,9 +68,13 @@ class CachedRun(Run):
         """Gathering and scaling the vectors takes longer than comparing them, so it is done once if they fit."""
         return list(self._unit_blocks()) if len(self.shown_rows) * self.dense(slice(1)).nbytes <= _KEPT_BYTES else []
 
-    def dense_cosines(self, direction: Floats) -> Floats:
+    def dense_neighbours(self, direction: Floats, *ends: tuple[str, str, int], skipped_row: int = -1) -> list[Table]:
+        """A table of `nearest_words` for each key, title and sign, unless there are no vectors to be near."""
+        if not self.item.has_vectors:
+            return []
         unit = unit_rows(np.asarray(direction, np.float32)[None])[0]
-        return np.concatenate([block @ unit for block in self._kept_blocks or self._unit_blocks()])
+        cosines = np.concatenate([block @ unit for block in self._kept_blocks or self._unit_blocks()])
+        return [self.nearest_words(key, title, cosines, skipped_row, sign) for key, title, sign in ends]
 
     def nearest_words(self, key: str, title: str, values: Floats, skipped_row: int = -1, sign: int = 1) -> Table:
         """The shown words of highest cosine, or of lowest where `sign` is -1."""

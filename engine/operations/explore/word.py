@@ -33,9 +33,7 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
     ]
     columns = base_columns(share, Column("coefficient", "Coefficient", "float", hidden=True))
     tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows), *senses]
-    if run.item.has_vectors:
-        nearness = run.dense_cosines(run.dense(slice(row, row + 1))[0])
-        tables.append(run.nearest_words("dense", "Dense neighbours", nearness, row))
+    tables += run.dense_neighbours(run.dense(slice(row, row + 1))[0], ("dense", "Dense neighbours", 1), skipped_row=row)
     nearness = cosines_with(run.shown_codes, code, run.word_lengths)
     # In a run on several languages, only the vocabulary knows which one a word is of.
     term = next(iter(run.knowledge.uris(run.vocabulary.ids[run.vocabulary.rows == row])), run.words[row])

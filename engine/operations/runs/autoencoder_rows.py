@@ -35,6 +35,8 @@ def extract_for(
     # Every piece is kept, as in training, so that the counts of dead and dense features are true of the text.
     wanted = ExtractSettings(
         text=settings.text,
+        column=settings.column,
+        layout=settings.layout,
         model=model,
         name=settings.name,
         hook=description.hook,

@@ -23,7 +23,7 @@ from engine.operations.vectors.contexts import import_contexts
 from engine.rows.base import Rows
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
-from engine.store.run import OCCURRENCE_CODES, WORD_CODES, Run, rows_of, rows_of_codes, save_coder, save_codes
+from engine.store.run import OCCURRENCE_CODES, Run, rows_of, rows_of_codes, save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import save_words
 
@@ -104,10 +104,12 @@ def store_codes(draft: RunItem, rows: Rows, parts: Iterable[Sparse], progress: P
         return part
 
     progress.stage(f"Encoding each {rows.unit}", len(rows.matrix))
-    codes = save_codes(draft.folder, map(watched, parts), OCCURRENCE_CODES if rows.contexts else WORD_CODES)
-    if rows.contexts:
+    if not rows.contexts:
+        codes = save_codes(draft.folder, map(watched, parts))
+    else:
         from engine.coding.example_choice import choose_examples  # Loads numba, which word codes do without.
 
+        codes = save_codes(draft.folder, map(watched, parts), OCCURRENCE_CODES)
         progress.stage("Choosing examples")
         choose_examples(codes, rows.contexts.belongs_to_a_word()).save(draft.folder)
         progress.stage("Pooling each word's codes")

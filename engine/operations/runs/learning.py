@@ -29,7 +29,7 @@ def fit_coder(
     if is_narrowed(item):
         defaults = replace(defaults, rows_per_base=max(defaults.rows_per_base, NARROWED_ROWS_PER_BASE))
     words = rows.usable_words if settings.learn_on == "all" else np.intersect1d(shown, rows.usable_words)
-    training = np.unique(rows.of_words(words, settings.per_word or defaults.learned_per_word)[0])
+    training = np.unique(rows.of_words(words, settings.learned_per_word or defaults.learned_per_word)[0])
     holds_out = must_hold_out or (rows.has_rows_to_spare and settings.learn_on != "all")
     chosen = TrainingRows(rows.matrix, rows.usable, training, rows.held_out if holds_out else training[:0])
     return make_coder(chosen, Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded), progress, loaded)

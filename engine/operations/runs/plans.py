@@ -17,6 +17,7 @@ from engine.operations.labels.settings import RelabelSettings
 from engine.operations.paths.settings import CoherenceSettings
 from engine.operations.report.settings import ReportSettings
 from engine.operations.runs.settings import (
+    OF_TEXT,
     BuildSettings,
     QuickstartSettings,
     RunSettings,
@@ -102,7 +103,7 @@ def _layers(workspace: Workspace, settings: StudySettings) -> tuple[list[Step], 
     """One job that reads the text once for the layers that are still missing, and each layer's vector set."""
     if not settings.layers:
         return [], []
-    source = {"text": settings.text, "model": settings.model}
+    source = {name: getattr(settings, name) for name in OF_TEXT}
     if settings.vectors and not settings.text:
         if (item := workspace.item(VectorItem, settings.vectors)).operation != "vectors extract":
             message = f"needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."
@@ -132,7 +133,7 @@ def _builds(settings: StudySettings, layers: list[ExtractSettings]) -> Iterator[
     for combination in product(*(sweep.items() for sweep in sweeps if sweep)):
         changes = {key: value for _, values in combination for key, value in values.items()}
         name = settings.name + "".join(ending for ending, _ in combination)
-        yield BuildSettings.from_values({**settings.record(), **changes, "name": name, "text": None, "model": None})
+        yield BuildSettings.from_values({**settings.record(), **changes, "name": name, **dict.fromkeys(OF_TEXT)})
 
 
 def study(workspace: Workspace, settings: StudySettings) -> list[Step]:

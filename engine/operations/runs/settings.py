@@ -8,11 +8,14 @@ from engine.coding.settings import MAX_BASES, METHODS, CodingSettings
 from engine.core.errors import SettingError
 from engine.core.settings import Settings, Writing, setting
 from engine.labels.settings import PAPER, LabelSettings
+from engine.operations.texts.settings import LAYOUTS
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "paper": {**PAPER, "bases": 1_000, "penalty": 0.5, "learn_on": "all", "centre": False, "unit_length": False},
 }
+# These say how a text becomes rows.
+OF_TEXT = ("text", "model", "column", "layout")
 _LEARNING = ("method", "bases", "nonzeros", "penalty", "dictionary", "centre", "whiten", "unit_length")
 
 
@@ -38,9 +41,10 @@ class _Inputs(Settings):
 class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     presets: ClassVar = PRESETS
 
-    per_word: int | None = setting(
+    learned_per_word: int | None = setting(
         "Learn from at most this many occurrences of a word. Automatic is 12.",
         None,
+        flag="per-word",
         low=1,
         advanced=True,
         automatic=True,
@@ -61,11 +65,15 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     model: str | None = setting(
         "For “text”: the model, if the checkpoint does not name it.", None, is_path=True, advanced=True
     )
+    column: str | None = setting("For “text” in a table: the heading of the texts.", None, advanced=True)
+    layout: str | None = setting("For “text”: read it by lines or by paragraphs.", None, choices=LAYOUTS, advanced=True)
     check_fit: bool = setting("Stop if the rows do not suit the autoencoder.", True, advanced=True)
 
     def check(self) -> None:
         super().check()
         self._check_source()
+        if not self.text and (flag := next((name for name in OF_TEXT if getattr(self, name)), None)):
+            raise SettingError.about(flag, "is used only with “text”.")
 
     def _check_source(self) -> None:
         if self.text and not self.autoencoder:
@@ -73,8 +81,6 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
         if bool(self.vectors) == bool(self.text):
             complaint = "must be left empty when “text” is given" if self.text else "needs a value"
             raise SettingError.about("vectors", f"{complaint}.")
-        if self.model and not self.text:
-            raise SettingError.about("model", "is used only with “text”.")
         flags = [each.flag for each in self.options() if each.name in _LEARNING and getattr(self, each.name)]
         if self.autoencoder and flags:
             raise SettingError.about(flags[0], "must be left out: an autoencoder encodes in its own way.")

@@ -15,10 +15,10 @@ from engine.models.context import Context
 from engine.models.extra import load_model, require_models
 from engine.operations.texts.settings import ExtractSettings
 from engine.operations.vectors.occurrence_writing import finish_occurrences, fold
+from engine.operations.vectors.saving import summary
 from engine.rows.sentence_notes import length_notes, pooling_notes
 from engine.store.items import VectorItem
 from engine.store.partial_rows import PartialRows
-from engine.store.vector_writing import summary
 from engine.store.workspace import Workspace
 from engine.vectors.occurrence_index import save_contexts
 from engine.vectors.occurrences import ROWS_FILE

@@ -13,7 +13,7 @@ STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.tx
 
 _COLUMN = "Of a table: the heading of the texts, where it is not plain."
 _LAYOUT = "Read the file as plain text, by lines or by paragraphs."
-_LAYOUTS = ("lines", "paragraphs")
+LAYOUTS = ("lines", "paragraphs")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class ExtractSettings(Seeded):
     unit: str = setting("What each row stands for.", "word", choices=("word", "piece", "sentence"))
     per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 200, low=0)
     limit: int | None = setting("Read only this many texts from the top.", None, low=1)
-    layout: str | None = setting(_LAYOUT, None, choices=_LAYOUTS, advanced=True)
+    layout: str | None = setting(_LAYOUT, None, choices=LAYOUTS, advanced=True)
     each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
     window: int | None = setting(
@@ -65,7 +65,7 @@ class TrainSettings(Seeded):
     window: int = setting("Words on each side that count as context.", 5, low=1, high=1000)
     epochs: int = setting("Passes over the text.", 5, low=1, high=10_000)
     min_count: int = setting("Leave out words that occur fewer times than this.", 5, low=1)
-    layout: str | None = setting(_LAYOUT, None, choices=_LAYOUTS, advanced=True)
+    layout: str | None = setting(_LAYOUT, None, choices=LAYOUTS, advanced=True)
     negative: int = setting("Noise words drawn for each true one.", 5, low=1, high=1000, advanced=True)
     keep_case: bool = setting("Tell “Apple” from “apple”.", False, advanced=True)
     pretokenised: bool = setting("Split at white space only, keeping punctuation.", False, advanced=True)

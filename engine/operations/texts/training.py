@@ -11,8 +11,8 @@ from engine.core.tables import Table
 from engine.core.text import counted
 from engine.core.threads import parallel_map, thread_count
 from engine.operations.texts.settings import TrainSettings
+from engine.operations.vectors.saving import save_vectors, summary
 from engine.store.items import VectorItem
-from engine.store.vector_writing import save_vectors, summary
 from engine.store.workspace import Workspace
 from engine.vectors.corpus import Corpus, split_corpus, words_in
 from engine.vectors.texts import Texts

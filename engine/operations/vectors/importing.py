@@ -9,9 +9,9 @@ from engine.files.official_downloads import DOWNLOADS
 from engine.files.source import archive_holding, file_sha256, open_source
 from engine.models.tap import HUB_PREFIX
 from engine.operations.vectors.activations import import_activations
+from engine.operations.vectors.saving import save_batches, summary
 from engine.operations.vectors.settings import VectorImportSettings
 from engine.store.items import VectorItem
-from engine.store.vector_writing import save_batches, summary
 from engine.store.workspace import Workspace
 from engine.vectors.reading import is_numberbatch, read_vectors
 from engine.vectors.vector_set import VectorSet

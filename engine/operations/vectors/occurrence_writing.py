@@ -11,8 +11,8 @@ from engine.core.progress import Progress
 from engine.core.text import counted
 from engine.core.threads import blocks
 from engine.knowledge.terms import lowered
+from engine.operations.vectors.saving import MAX_LENGTH, save_vectors
 from engine.store.items import VectorItem
-from engine.store.vector_writing import MAX_LENGTH, save_vectors
 from engine.vectors.batches import excerpt, rows_per_batch
 from engine.vectors.occurrence_index import WordIndex
 from engine.vectors.occurrences import Occurrences

@@ -74,12 +74,10 @@ def _settings(item: RunItem) -> LabelSettings:
 
 
 def _words_and_graph(run: Run) -> object:
-    """Equal for runs whose scorers differ in nothing but the seed. Imported codes are their own words' directions."""
-    if not run.item.has_vectors:
-        return run.item
+    """Equal for runs whose scorers differ in nothing but the seed."""
     # A few vectors show whether the runs transform them alike.
     arrays = run.shown_rows, run.vocabulary.rows, run.vocabulary.ids, run.dense(run.shown_rows[:8])
-    sources = run.item.inputs["vectors"], run.item.inputs["kb"], run.item.label_language
+    sources = run.rows.folder, run.item.inputs["kb"], run.item.label_language
     return *sources, replace(_settings(run.item), seed=0), *(array.tobytes() for array in arrays)
 
 
@@ -99,13 +97,13 @@ def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
     if not kept:
         others = {"sparse": codes, **others}
     scores: dict[str, Any] = {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
-    if run.item.has_vectors:
+    for name, dense in run.dense_baseline(run.shown_rows).items():
         live = max(1, len(np.unique(codes.indices)))
-        ends = ends_of_dimensions(run.dense(run.shown_rows), max(1, round(codes.nnz / live)))
-        scores["dense"] = scorer.assess(TopWords(ends), calibration).scores
+        ends = ends_of_dimensions(dense, max(1, round(codes.nnz / live)))
+        scores[name] = scorer.assess(TopWords(ends), calibration).scores
         # Every other row has the run's share of dead bases, which score 0.
         for key in ("confident_share", MAP.key, HELDOUT_MAP.key, TAB.key):
-            scores["dense"][key] *= live / codes.shape[1]
+            scores[name][key] *= live / codes.shape[1]
     return scores
 
 

@@ -31,12 +31,12 @@ def layers(comparison: Comparison) -> Content:
     sources = defaultdict[str, list[object]](list)
     for item in comparison.items:
         vectors = item.input_among(everything, VectorItem)
-        if not (vectors and vectors.facts.tap and vectors.facts.tap["layers"]):
+        if not (vectors and (tap := vectors.facts.tap) and tap["layers"]):
             continue
-        labels, layer = StoredLabels(comparison.workspace, item), mean(vectors.facts.tap["layers"])
+        labels, layer = StoredLabels(comparison.workspace, item), mean(tap["layers"])
         # Runs of a study that differ only in their layer lie on one curve.
         series = item.name.replace(f"-layer{layer}", "") if f"-layer{layer}" in item.name else item.facts.method
-        if (source := _sources(item, vectors, everything)) not in sources[series]:
+        if (source := _sources(item, vectors, tap["model"], everything)) not in sources[series]:
             sources[series].append(source)
         bases, number = labels.bases(), sources[series].index(source)
         rows.append(
@@ -56,20 +56,19 @@ def layers(comparison: Comparison) -> Content:
     return _COLUMNS, sorted(rows, key=lambda row: (row["series"], row["layer"])), notes
 
 
-def _sources(run: RunItem, vectors: VectorItem, everything: list[Item]) -> object:
+def _sources(run: RunItem, vectors: VectorItem, model: str, everything: list[Item]) -> object:
     """The contents of the run's text, model and graph, and what its rows stand for."""
     facts, graph = vectors.facts, run.input_among(everything, KnowledgeItem)
-    assert facts.tap
     assert graph
     # A set with no checksum of its model goes by the name, as a study checks before it adds layers to such a set.
     namesakes = (
         each.facts.model_sha256
         for each in everything
-        if isinstance(each, VectorItem) and each.facts.tap and each.facts.tap["model"] == facts.tap["model"]
+        if isinstance(each, VectorItem) and (each.facts.tap or {}).get("model") == model
     )
-    model = facts.model_sha256 or next(filter(None, namesakes), facts.tap["model"])
+    weights = facts.model_sha256 or next(filter(None, namesakes), model)
     text = facts.words_sha256 or facts.sha256, facts.read_as, facts.sentences, facts.unit
-    return text, model, graph.facts.sha256, graph.facts.edges
+    return text, weights, graph.facts.sha256, graph.facts.edges
 
 
 def _one_word_share(run: "Run") -> float:

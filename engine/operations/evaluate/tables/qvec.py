@@ -15,9 +15,7 @@ def _score(oracle: Oracle, run: Run) -> dict[str, Row]:
     check_coverage(run, len(known), "the oracle")
     rows = np.array(sorted(known))
     features = feature_matrix([known[row] for row in rows.tolist()])
-    spaces: dict[str, Floats | Sparse] = {"sparse": run.codes[rows]} | (
-        {"dense": run.dense(rows)} if run.item.has_vectors else {}
-    )
+    spaces: dict[str, Floats | Sparse] = {"sparse": run.codes[rows], **run.dense_baseline(rows)}
     return {
         kind: {
             "qvec": (total := alignment(vectors, features)),

@@ -25,8 +25,8 @@ def _score(categories: Categories, run: Run) -> dict[str, Row]:
     check_coverage(run, counts["words"], "the categories")
     ranking = TopWords(run.codes[rows])
     ends: dict[str, Iterable[list[Ints]]] = {"sparse": ([ranking.words(base)] for base in range(ranking.base_count))}
-    if run.item.has_vectors:
-        ends["dense"] = ([order[::-1], order] for order in map(np.argsort, run.dense(rows).T))
+    for name, dense in run.dense_baseline(rows).items():
+        ends[name] = ([order[::-1], order] for order in map(np.argsort, dense.T))
     return {kind: {"score": interpretability(rankings, members), **counts} for kind, rankings in ends.items()}
 
 
