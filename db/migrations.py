@@ -166,6 +166,7 @@ def _move_labels(database: Database, run: str) -> None:
 def _format_3(database: Database, items: Path) -> None:
     """The schema stays. What the first two releases stored becomes what this one could have."""
     old_results.recount_runs(database, items)
+    old_results.rename_per_word(database)
     old_results.mend_grades(database)
     old_results.mend_coherence(database, items)
     old_results.withdraw_overlapped(database)

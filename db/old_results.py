@@ -62,6 +62,17 @@ def _recounted(facts: dict[str, Any], run: Path, rows: Path) -> dict[str, Any]:
     return {**facts, **figures, "notes": notes}
 
 
+def rename_per_word(database: Database) -> None:
+    """Among a run's settings it meant the rows learned from. Among its facts, it was always the same."""
+    renamed = "json_set(settings, '$.learned_per_word', json_extract(settings, '$.per_word'))"
+    database.execute("UPDATE items SET facts = json_remove(facts, '$.per_word') WHERE kind = 'run'")
+    for table, command in (("items", "operation"), ("jobs", "command")):
+        database.execute(
+            f"""UPDATE {table} SET settings = json_remove({renamed}, '$.per_word')
+                WHERE {command} = 'build' AND json_type(settings, '$.per_word') IS NOT NULL"""
+        )
+
+
 def mend_grades(database: Database) -> None:
     """A label has one p, and one that was never tested against random directions is weak."""
     database.execute(

@@ -119,10 +119,9 @@ class RunFacts(Facts):
     words_folder: str | None = None
     built_settings: dict[str, Any] | None = None
 
-    # Of a run on occurrences: how many there are, what each stands for, and the most that a word's code pools.
+    # Of a run on occurrences: how many there are, and what each stands for.
     rows: int | None = None
     unit: str | None = None
-    per_word: int | None = None
 
     # Of imported codes.
     words_sha256: str | None = None

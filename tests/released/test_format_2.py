@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from engine.operations.runs import unseen
+from engine.operations.runs.provenance import commands_for
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -58,6 +59,13 @@ def test_an_older_runs_fit_is_measured_once(folder, is_writable, monkeypatch):
     command("evaluate kmeans --table paper")
     assert len(calls) == 1
     assert ("explained variance" in command("show run kmeans")) == is_writable
+
+
+def test_the_rows_that_a_run_learned_from_keep_their_number(folder):
+    with closing(sqlite3.connect(folder / "workspace.sqlite")) as connection, connection:
+        connection.execute("UPDATE items SET settings = json_set(settings, '$.per_word', 3) WHERE name = 'pieces'")
+    workspace = Workspace(folder)
+    assert "--per-word 3 " in commands_for(workspace, workspace.item(RunItem, "pieces"))[0]
 
 
 def test_a_label_has_one_p_and_doubtful_grades_say_so_until_relabelled(folder):

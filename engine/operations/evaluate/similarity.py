@@ -60,7 +60,7 @@ def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Pro
             f"Cosines of sparse codes. {counted(int((scored == 0).sum()), 'pair')} share no base and tie at 0."
         )
     notes += (dense or item).facts.notes
-    if dense and dense.facts.from_conceptnet and not any("circular" in note for note in notes):
+    if dense and dense.facts.from_conceptnet:
         notes.append(_CIRCULAR)
 
     rows = [_score(name, chosen, rated, scored, original, settings.seed) for name, chosen in subsets.items()]

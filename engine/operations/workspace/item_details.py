@@ -45,7 +45,6 @@ _FACTS = {
     "coder": "Encoded by",
     "penalty": "Sparsity penalty λ",
     "centred": "Mean subtracted",
-    "per_word": "Uses pooled for a word",
 }
 _SHARES = ("explained_variance",)
 
