@@ -56,13 +56,16 @@ class TensorFile:
 def read_tensors(path: Path, scratch: Path | None = None) -> TensorFile:
     """The contents decide the format. Arrays too large for memory need `scratch`, a folder to unpack them in."""
     members = zip_members(path)
+    is_pytorch = any(member.endswith("/data.pkl") for member in members)
+    # A zip of one array may just be a packed .npy file.
+    is_npz = len(members) > (path.suffix != ".npz") and all(member.endswith(".npy") for member in members)
     try:
-        size = check_archive(path) if members else path.stat().st_size if path.is_file() else 0
+        size = check_archive(path) if is_pytorch or is_npz else path.stat().st_size if path.is_file() else 0
         if size > _MAX_BYTES_IN_MEMORY and not scratch:
             raise InputError("File too large", f"{path.name} holds over {_MAX_BYTES_IN_MEMORY >> 30} GB.")
-        if any(member.endswith("/data.pkl") for member in members):
+        if is_pytorch:
             return _pytorch(path, size)
-        if members and all(member.endswith(".npy") for member in members):
+        if is_npz:
             return _npz(path, members, scratch)
         with open_source(path, Progress()) as source:
             start = source.stream.peek()
@@ -86,7 +89,7 @@ def _npz(path: Path, members: list[str], scratch: Path | None) -> TensorFile:
     if scratch:
         return TensorFile({name[:-4]: read_tensors(path / name, scratch).tensors[""] for name in members})
     with np.load(path) as file:
-        return TensorFile(dict(file))
+        return TensorFile({name[:-4]: file[name] for name in members})
 
 
 class _Safetensor:

@@ -134,7 +134,7 @@ def _is_position(table: InputTable, index: int, fields: dict[int, str]) -> bool:
     if not fits and is_rising:
         return False
     cause = f"“{(table.headings or [])[index]}” could be each word's position, counted from 0, or the row's number."
-    raise table.doubt("Which column?", cause, _RENAME)
+    raise table.doubt("Column unclear", cause, _RENAME)
 
 
 def _has_word_at(entry: dict[str, Any], position: int) -> bool:
@@ -150,7 +150,7 @@ def _check_whole_sentences(table: InputTable, fields: dict[int, str]) -> None:
     suspects = [each for each in others if _LIKE_A_PLACE.match(heading_key(each)) or repeats >= 0.5]
     if suspects:
         cause = f"“{suspects[-1]}” may say which word each row is, but is not a name that is known."
-        raise table.doubt("Which column?", cause, f"{FORMS} {_RENAME}")
+        raise table.doubt("Column unclear", cause, f"{FORMS} {_RENAME}")
 
 
 def _rows(table: InputTable) -> Iterable[list[Any]]:

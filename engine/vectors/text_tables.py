@@ -60,10 +60,10 @@ def text_column(table: InputTable, column: str | None, advice: str) -> int:
     if len(found := named or prose or table.places()) != 1:
         choices = listed([f"“{table.headings[place]}”" if table.headings else str(place) for place in found])
         cause = f"The texts could be in any of the columns {choices}." if found else "No column holds text."
-        raise table.doubt("Which column?", cause, advice)
+        raise table.doubt("Column unclear", cause, advice)
     if not table.headings and table.width > 1 and not (_has_sure_columns(table) and _starts_with_data(table, found[0])):
         cause = f"The texts seem to be in column {found[0]}, but no heading says so."
-        raise table.doubt("Which column?", cause, advice)
+        raise table.doubt("Column unclear", cause, advice)
     return found[0]
 
 

@@ -20,6 +20,8 @@ from engine.vectors.paragraphs import is_wrapped, paragraphs
 from engine.vectors.text_tables import table_in, text_column, texts_in
 
 _ENDINGS = ("", ".txt", ".text", ".md", ".conllu", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow")
+# Of a bare list, which can be read in only one way.
+_ITEMS = "items"
 _ADVICE = "Set “column” to a heading, or to a number from 0. If this is no table, set “layout” to lines."
 
 
@@ -58,7 +60,7 @@ class Texts:
             parts = [f"the {name} of {counted(count, 'file')}" for name, count in counts.items()]
             self.notes = [f"Read {listed(parts)}, in the order {listed([file.name for file in files], 3)}."]
             self.notes += [f"Left out {counted(len(others), 'other file')}: {listed(others, 3)}."] * bool(others)
-        elif self.read_as:
+        elif self.read_as not in (None, _ITEMS):
             hint = " Set “layout” to lines to read each line alone." * (_PARAGRAPHS.name in counts and not layout)
             self.notes.append(f"Read the {self.read_as} of {path.name}.{hint}")
 
@@ -96,7 +98,7 @@ class Texts:
         place = text_column(table, self._column, _ADVICE)
         if table.headings:
             return _Layout(f"column “{table.headings[place]}”", place)
-        return _Layout(f"column {place}" if table.width > 1 else "items", place)
+        return _Layout(f"column {place}" if table.width > 1 else _ITEMS, place)
 
     def _table(self, source: Source) -> InputTable | None:
         names = [self._column] if self._column and not self._column.isdecimal() else []

@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+import zipfile
 
 import ml_dtypes
 import numpy as np
@@ -40,7 +41,10 @@ def test_every_format_gives_the_same_rows(imported, tmp_path, values):
     np.savez_compressed(tmp_path / "a.npz", ids=MASK, hidden=values)
     save_file({"hidden": values, "input_ids": MASK}, tmp_path / "a.safetensors")
     (tmp_path / "a.gz").write_bytes(gzip.compress((tmp_path / "a.safetensors").read_bytes()))
-    for name in ("a.npy", "a.npz", "a.npz/hidden.npy", "a.safetensors", "a.gz"):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.write(tmp_path / "a.npy", "a.npy")
+        archive.writestr("__MACOSX/._a.npy", "clutter")
+    for name in ("a.npy", "a.zip", "a.npz", "a.npz/hidden.npy", "a.safetensors", "a.gz"):
         assert rows_of(imported(name)) == ROWS.tolist()
 
 
@@ -117,3 +121,9 @@ def test_other_formats_are_named(imported, tmp_path, content, name):
     (tmp_path / "a").write_bytes(content)
     with pytest.raises(InputError, match=f"{name}.*numpy.save"):
         imported("a")
+
+
+def test_word_vectors_may_be_bfloat16_too(load, tmp_path):
+    np.save(tmp_path / "a.npy", BATCH[0].astype(ml_dtypes.bfloat16))
+    (tmp_path / "words.txt").write_text("a\nb\nc\nd")
+    assert load(tmp_path / "a.npy", words=str(tmp_path / "words.txt")).matrix.tolist() == BATCH[0].tolist()

@@ -16,9 +16,11 @@ from engine.vectors.occurrence_index import WordIndex, save_contexts
 _UNIT_SAMPLE = 1_000
 
 
-def import_contexts(folder: Path, path: str, rows: int, progress: Progress) -> WordIndex:
+def import_contexts(
+    folder: Path, path: str, rows: int, progress: Progress, columns: Sequence[str] = (), header: bool | None = None
+) -> WordIndex:
     """Store a user's file of contexts, which must describe so many rows."""
-    index = store_contexts(folder, path, rows, progress)
+    index = store_contexts(folder, path, rows, progress, columns, header)
     if index.row_count != rows:
         raise rows_disagree(rows, index)
     return index

@@ -11,11 +11,11 @@ from engine.models.tap import parse_layers
 class VectorImportSettings(Settings):
     source: str = setting("A file, a model's folder, a known download or hf:ORG/MODEL.", positional=True, is_path=True)
     name: str = setting("What to call the vectors.")
-    member: str | None = setting("The file to read, where a zip holds several.", None)
+    member: str | None = setting("The file or tensor to read, where there are several.", None)
     words: str | None = setting(
         "For a matrix without words: a file with each row's word on a line.", None, is_path=True
     )
-    contexts: str | None = setting("For .npy activations: a file with each row's sentence.", None, is_path=True)
+    contexts: str | None = setting("For activations: a file with each row's sentence.", None, is_path=True)
     limit: int | None = setting("Read only this many words from the top.", None, low=1)
     columns: tuple[str, ...] = setting("Only if asked for: what each column holds, such as skip,word,vector.", ())
     header: bool | None = setting("Whether a table's first row names its columns.", None, advanced=True)
