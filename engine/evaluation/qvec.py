@@ -11,7 +11,7 @@ from engine.core.arrays import Floats, Sparse, unit_rows
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
-from engine.files.delimited import read_lines
+from engine.files.lines import read_lines
 from engine.files.separated import Dialect
 from engine.files.source import open_source
 

@@ -12,7 +12,7 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.errors import InputError
 from engine.core.progress import Progress
-from engine.files.delimited import read_lines
+from engine.files.lines import read_lines
 from engine.files.source import open_source, zip_members
 
 # A category of n words is sought among a dimension's first 5n.

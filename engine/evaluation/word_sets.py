@@ -10,8 +10,8 @@ from engine.core.progress import Progress
 from engine.core.settings import user_path
 from engine.core.text import counted, listed
 from engine.files.cells import heading_key, is_number
-from engine.files.delimited import read_lines
 from engine.files.json_values import python_list
+from engine.files.lines import read_lines
 from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, is_table, read_table
 
@@ -81,6 +81,8 @@ def _entries(source: Source, whole_lines: bool) -> list[str]:
 def _from_table(table: InputTable, place: int | None, whole_lines: bool) -> list[str]:
     """The column under a known heading, or else the only one with text."""
     rows = [cells for _, cells in table.sample if not _NOT_DATA.match(str(cells[0]) or "cell")]
+    if not rows:
+        return []
     texts = [at for at in table.places() if not all(map(is_number, table.cells(at)))] or table.places()
     cells = [row[at] for row in rows for at in texts if at < len(row)]
     # Words that run on from line to line, rather than columns such as a word and its class.

@@ -19,7 +19,7 @@ def number_in(cell: Any) -> float | None:
 
 
 def is_number(cell: Any) -> bool:
-    return number_in(cell) is not None
+    return NUMBER.fullmatch(str(cell).strip()) is not None
 
 
 def is_numeric(cells: Iterable[Any]) -> bool:

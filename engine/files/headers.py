@@ -15,6 +15,7 @@ Rows = Sequence[list[Any]]
 _AUTOMATIC = re.compile(r"(v|x|c|col|column|field|unnamed)(\d+)")
 # As Matrix Market and KONECT begin their files.
 _PERCENT_COMMENT = re.compile(r"%+( |$)|%%\w")
+_HEADING = re.compile(rf"(?!({NO_NUMBER.pattern})$)\W*[^\W\d].*", re.IGNORECASE)
 _INDEX = re.compile(r"|Unnamed: 0(\.\d+)?|__index_level_\d+__|\.\.\.1")
 
 
@@ -85,7 +86,7 @@ def _names_columns(first: list[Any], below: Rows) -> bool:
     if first[0] == "" and all(first[1:]) and counts_up(columns[0]):
         return True
     # A word above a column of numbers, where no number is.
-    words = (cells for cell, cells in zip(first, columns, strict=True) if not NO_NUMBER.fullmatch(str(cell)))
+    words = (cells for cell, cells in zip(first, columns, strict=True) if _HEADING.fullmatch(str(cell)))
     return not any(map(is_number, first)) and any(map(_are_numbers, words))
 
 

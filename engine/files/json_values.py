@@ -5,12 +5,12 @@ import codecs
 import io
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count
 from typing import IO, Any
 
 from engine.core.errors import InputError
-from engine.files.delimited import read_lines
+from engine.files.lines import read_lines
 
 MAX_VALUE_BYTES = 256 << 20
 
@@ -59,7 +59,7 @@ def _items(stream: IO[bytes], is_list: bool) -> Iterator[tuple[int, Any]]:
     """The items of a list that may be larger than memory, or else objects that follow each other."""
     read, decode = codecs.getreader("utf-8-sig")(stream).read, json.JSONDecoder().raw_decode
     after = _AFTER_ITEM if is_list else re.compile(r"()\s*")
-    text, at = "", 0
+    text, at = _read(read, _CHUNK_BYTES).lstrip()[is_list:].lstrip(), 0
     for number in count(1):
         while True:
             try:
@@ -71,21 +71,25 @@ def _items(stream: IO[bytes], is_list: bool) -> Iterator[tuple[int, Any]]:
                 fault = error
             if len(text) - at > MAX_VALUE_BYTES:
                 raise InputError("File too large", f"Item {number:,} is not JSON, or is over the limit of 256 MB.")
-            try:
-                more = read(max(_CHUNK_BYTES, len(text) - at))
-            except UnicodeDecodeError:
-                raise InputError("Not UTF-8 text", "The JSON is not UTF-8 text. Save it as UTF-8.") from None
+            more = _read(read, max(_CHUNK_BYTES, len(text) - at))
             if not (more or is_list or text[at:]):
                 return
             if not more:
                 raise _not_json(f"Item {number:,}", fault)
-            text, at = (text[at:] + more if text else more.lstrip()[is_list:]).lstrip(), 0
+            text, at = (text[at:] + more).lstrip(), 0
         yield number, value
         at = mark.end()
         if mark[1] == "]":
-            if text[at:]:
+            if text[at:] or _read(read, _CHUNK_BYTES).strip():
                 raise _not_json("The file", ValueError("more follows its list"))
             return
+
+
+def _read(read: Callable[[int], str], size: int) -> str:
+    try:
+        return read(size)
+    except UnicodeDecodeError:
+        raise InputError("Not UTF-8 text", "The JSON is not UTF-8 text. Save it as UTF-8.") from None
 
 
 def _not_json(place: str, error: Exception) -> InputError:

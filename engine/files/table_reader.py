@@ -15,9 +15,9 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted, printable
 from engine.files.cells import Row, heading_key
-from engine.files.delimited import read_lines
 from engine.files.headers import find_header, is_index, is_unnamed, title_rows
 from engine.files.json_values import is_json, json_values
+from engine.files.lines import read_lines
 from engine.files.python_data import records_of
 from engine.files.separated import NO_SEPARATOR, Dialect, HeaderTest, Line, dialect_of_prose, dialect_of_words
 from engine.files.source import Source, open_source
@@ -176,6 +176,9 @@ def table_of_records(
     """Dictionaries name their columns, lists are rows as they stand, and any other value is a row of one cell."""
     records = iter(records)
     first = list(islice(records, _SAMPLE_ROWS))
+    if len(first) == 1 and _holds_columns(columns := first[0][1]):
+        rows_named = enumerate(next(iter(columns.values())), 1)
+        first = [(number, {key: cells.get(row) for key, cells in columns.items()}) for number, row in rows_named]
     keys = list(dict.fromkeys(key for _, record in first if isinstance(record, Mapping) for key in record))
 
     def rows() -> Iterator[Row]:
@@ -193,6 +196,12 @@ def table_of_records(
     rest = rows()
     sample = list(islice(rest, _SAMPLE_ROWS))
     return InputTable(name, unit, list(map(str, keys)), sample, chain(sample, rest))
+
+
+def _holds_columns(record: Any) -> bool:
+    """pandas' `to_json` writes one object, in which each column is an object with a key for each row's number."""
+    columns = record.values() if isinstance(record, dict) and record else [None]
+    return all(isinstance(cells, dict) and all(str(row).isdecimal() for row in cells) for cells in columns)
 
 
 def check_format(source: Source) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from engine.core.arrays import Ints
 from engine.core.errors import InputError
 from engine.core.threads import parallel_map
-from engine.files.delimited import line_too_long, not_utf8
+from engine.files.lines import line_too_long, not_utf8
 from engine.files.source import MAX_LINE_BYTES
 from engine.knowledge import dump_scanner as fields
 from engine.knowledge.assertions import NOT_A_TERM, OTHER_LANGUAGE, Assertions

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from engine.core.errors import InputError
-from engine.files.delimited import read_lines
 from engine.files.json_values import is_json, json_values
+from engine.files.lines import read_lines
 from engine.files.separated import dialect_of_words
 from engine.files.source import Source
 from engine.files.table_reader import InputTable, first_lines, read_table, table_of_records, table_of_rows

@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from engine.core.errors import InputError
 from engine.files.cells import Row
-from engine.files.delimited import read_lines
+from engine.files.lines import read_lines
 from engine.files.separated import Dialect
 from engine.knowledge.headings import end_columns
 

@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from engine.core.errors import InputError, NotFoundError
 from engine.core.progress import Progress
-from engine.files.delimited import read_lines
+from engine.files.lines import read_lines
 from engine.files.source import open_source
 from engine.knowledge.wordnet import WordNet
 from engine.models.context import Context

@@ -11,6 +11,7 @@ from engine.core.errors import SettingError
 from engine.core.settings import Option, Settings
 from engine.core.text import counted, did_you_mean
 from engine.files.python_data import has_named_rows, is_frame
+from engine.knowledge.headings import end_columns
 from engine.operations.argument_files import is_sequence, write_argument
 
 
@@ -61,6 +62,8 @@ def _unframed(option: Option, value: Any) -> Any:
 
 
 def _as_edges(source: Any) -> Any:
+    if isinstance(source, Mapping) and len(source) < 5 and end_columns([key for key in map(str, source) if key[1:]]):
+        raise SettingError("Bad setting", "A dictionary gives each word its neighbours. Give columns as a data frame.")
     if isinstance(source, Mapping):
         neighbours = ((word, [each] if isinstance(each, str) else each) for word, each in source.items())
         return [{"start": word, "end": other} for word, others in neighbours for other in others]

@@ -9,8 +9,8 @@ from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.text import listed
 from engine.files.cells import heading_key, is_numeric, number_in, share
-from engine.files.delimited import read_lines
 from engine.files.json_values import is_json, json_values
+from engine.files.lines import read_lines
 from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, table_of_records
 from engine.vectors.text_tables import is_several_words, table_in, text_column

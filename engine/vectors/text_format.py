@@ -10,7 +10,7 @@ import numpy as np
 
 from engine.core.errors import InputError
 from engine.core.threads import parallel_map
-from engine.files.delimited import line_too_long
+from engine.files.lines import line_too_long
 from engine.files.source import MAX_LINE_BYTES
 from engine.vectors.batches import BATCH_BYTES, Batch, check_dimensions, excerpt, miscounted
 from engine.vectors.text_layout import FILLED_LINE, Layout, find_layout

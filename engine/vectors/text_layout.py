@@ -7,7 +7,7 @@ from itertools import dropwhile, islice
 
 from engine.core.errors import InputError
 from engine.files.cells import NUMBER, counts_up, is_number, share
-from engine.files.delimited import line_too_long
+from engine.files.lines import line_too_long
 from engine.files.separated import Dialect, Line, dialect_of_words
 from engine.files.source import MAX_LINE_BYTES
 from engine.files.table_reader import InputTable, table_of_rows
@@ -40,10 +40,10 @@ class Layout:
     @cached_property
     def scanned(self) -> int:
         """How many numbers the kernel finds after a line's word, or 0 where the word is not first."""
-        word, values = self.columns.word, self.columns.values
-        if word or (len(values) == 1 and self.width > 2):
+        after_word = self.width - (self.columns.word is not None)
+        if self.columns.word or (len(self.columns.values) == 1 and after_word > 1):
             return 0
-        return max(self.columns.dimensions, values[-1] + (word is None))
+        return max(self.columns.dimensions, after_word)
 
     @cached_property
     def is_plain(self) -> bool:
@@ -74,16 +74,14 @@ def find_layout(block: bytes, name: str, given: Given) -> Layout:
     if found and len(found[0][0]) > MAX_LINE_BYTES:
         raise line_too_long(1 + block.count(b"\n", 0, found[0].start()))
     # A sorted vocabulary starts with words such as 0 and 1.5.
-    if (
-        found
-        and not _STARTS_WITH_WORD.match(found[-1][0])
-        and (worded := _STARTS_WITH_WORD.search(block, found[-1].end()))
-    ):
-        found.append(worded)
+    if found and not any(_STARTS_WITH_WORD.match(line[0]) for line in found[1:] or found):
+        found += islice(_STARTS_WITH_WORD.finditer(block, found[-1].end()), 1)
     lines = [(match.start(), _decoded(match[0]).rstrip("\r")) for match in found if len(match[0]) <= MAX_LINE_BYTES]
     dialect = _dialect(lines)
     if header:
         return replace(_as_promised(lines, dialect, int(header[2])), start=start, promised=int(header[1]))
+    if dialect.separator == " " and not (dialect.quote or given.columns or given.header) and _is_glove(lines):
+        return _as_promised(lines, dialect, dialect.width - 1)
     table = _as_table(name, lines, dialect, given.header)
     # Whatever writes a header also quotes a word that needs it.
     dialect = replace(dialect, quote=dialect.quote or '"' * bool(table.headings))
@@ -95,12 +93,18 @@ def find_layout(block: bytes, name: str, given: Given) -> Layout:
     return Layout(dialect, columns, table.width, table.sample[0][0])
 
 
+def _is_glove(lines: list[Line]) -> bool:
+    """Whether the first line is a word and its fractions, so that there is no table to make out."""
+    word, *values = (lines[0][1] if lines else "").split(" ")[:4]
+    return len(values) > 1 and not is_number(word) and all("." in value and is_number(value) for value in values)
+
+
 def _as_promised(lines: list[Line], dialect: Dialect, dimensions: int) -> Layout:
     check_dimensions(dimensions)
-    rows = [_cells(line, dialect) for _, line in lines] or [[]]
-    if dialect.separator == "\t" and len(rows[0]) == 2 and " " in rows[0][1]:
+    first = _cells(lines[0][1], dialect) if lines else []
+    if dialect.separator == "\t" and len(first) == 2 and " " in first[1]:
         return Layout(dialect, VectorColumns(0, [1], dimensions), 2)
-    has_words = len(rows[0]) != dimensions or not all(is_number(cells[0]) for cells in rows)
+    has_words = len(first) != dimensions or any(_STARTS_WITH_WORD.match(_encoded(line)) for _, line in lines)
     width = has_words + dimensions
     return Layout(dialect, VectorColumns(0 if has_words else None, list(range(has_words, width)), dimensions), width)
 
@@ -109,8 +113,7 @@ def _dialect(lines: list[Line]) -> Dialect:
     """Quotes belong to a word unless every word has them, or the file puts them round words that need them."""
     # No line is a comment here, since # and ## are words.
     dialect = dialect_of_words([(start, line.replace("#", "_")) for start, line in lines])
-    rows = [line for _, line in lines if re.search(r"\d\W*$", line)]
-    rows = rows[-len(rows) // 2 :] if len(rows) > 2 else rows
+    rows = [line for _, line in lines[len(lines) // 2 * (len(lines) > 2) :]]  # Below any header.
     for mark in "\"'":
         if rows and all(re.match(rf"{mark}.+{mark}[\s,;]", line) for line in rows):
             return replace(dialect, quote=mark)
@@ -163,7 +166,7 @@ def _is_header(cells: list[str], has_fractions: bool) -> bool | None:
 
 def _cells(line: str, dialect: Dialect) -> list[str]:
     if not dialect.quote or dialect.quote not in line:
-        return [cell.strip(" \t") for cell in dialect.split(line)]
+        return [cell.strip(" ") for cell in dialect.split(line)] if " " in line else dialect.split(line)
     # R escapes a quote with a backslash.
     cells = dialect.unquote([line]) or dialect.unquote([line.replace('\\"', '""')]) or dialect.split(line)
     # The apostrophe with which an export stops spreadsheets from seeing a formula.

@@ -11,8 +11,8 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted, listed
 from engine.files.checksums import joint_sha256, source_sha256
-from engine.files.delimited import not_utf8
 from engine.files.folders import files_within
+from engine.files.lines import not_utf8
 from engine.files.source import MAX_LINE_BYTES, Source, open_source
 from engine.files.table_reader import InputTable, first_lines
 from engine.vectors.conllu import conllu_sentences, is_conllu

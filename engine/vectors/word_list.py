@@ -11,8 +11,8 @@ import numpy as np
 from engine.core.errors import InputError, SettingError
 from engine.files.array_files import read_header
 from engine.files.cells import counts_up, is_number
-from engine.files.delimited import read_lines
 from engine.files.json_values import is_json, json_values, python_list
+from engine.files.lines import read_lines
 from engine.files.separated import NO_SEPARATOR, TOP_ROWS, Dialect
 from engine.files.source import Source
 from engine.files.table_reader import ARROW, InputTable, check_format, read_table, table_of_records
@@ -36,7 +36,9 @@ def read_word_list(source: Source, counts: Collection[int], columns: Sequence[st
     else:
         table = _from_text(source, counts, columns)
     table.sample = list(table)
-    place = roles_named(columns, table.width).index(WORD) if columns else word_column(table) if table.width > 1 else 0
+    texts = [at for at in range(table.width) if not all(map(is_number, table.cells(at)))]
+    roles = roles_named(columns, table.width) if columns else [WORD] * (table.width == 1)
+    place = roles.index(WORD) if WORD in roles else word_column(table, texts)
     if place is None:
         advice = "Say which holds the words, such as --columns word,skip. --columns word keeps each line whole."
         raise table.doubt("Ambiguous word list", "The word list has several columns.", advice)

@@ -68,6 +68,8 @@ def test_every_format_gives_the_same_cells(tmp_path, monkeypatch):
 def test_a_data_frame_crosses_to_a_job_as_it_is(tmp_path):
     pandas = pytest.importorskip("pandas")
     frame = pandas.DataFrame({"text": [*TEXTS, None], "stars": [1, 2, 3, 4]})
+    frame.to_json(tmp_path / "columns")
+    assert texts_of(tmp_path / "columns") == [*TEXTS, ""]
     for data in (frame, frame["text"], frame.set_index("text")):
         save_records(data, tmp_path / "saved")
         assert texts_of(tmp_path / "saved") == texts_of(data) == [*TEXTS, ""]

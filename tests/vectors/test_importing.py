@@ -1,4 +1,5 @@
 import io
+import json
 import os
 import pickle
 import tracemalloc
@@ -150,6 +151,11 @@ def test_parquet_with_a_column_of_lists_or_one_for_each_dimension(load, word_lis
     ends[2] -= 1
     with pytest.raises(InputError, match="Row 2 of the table has 6 values"):
         load(parquet(word=words, embedding=list_array(ends, MATRIX.ravel())))
+
+
+def test_vectors_as_json_lines(load):
+    records = ({"id": 7, "word": word, "embedding": row} for word, row in zip(WORDS, MATRIX.tolist(), strict=True))
+    assert_holds(load("\n".join(map(json.dumps, records)).encode()))
 
 
 def test_an_unpacked_matrix_has_no_name_that_would_have_to_be_deleted(tmp_path):

@@ -84,6 +84,8 @@ LAYOUTS = {
     "apostrophes": "'dog' 1 0.1 0.2|'cat' 0.5 2 -0.25",
     "decimal commas": "dog;1;0,1;0,2;|cat;0,5;2;-0,25;",
     "numbered": ",word,0,1,2|0,dog,1,0.1,0.2|1,cat,0.5,2,-0.25",
+    "numbered, no header": "0,dog,1,0.1,0.2|1,cat,0.5,2,-0.25",
+    "a class in words": "word,pos,x,y,z|dog,N,1,0.1,0.2|cat,N,0.5,2,-0.25",
     "word last": "0,1,2,word|1,0.1,0.2,dog|0.5,2,-0.25,cat",
     "numbered, word last": ',0,1,2,word|0,1,0.1,0.2,dog|1,0.5,2,-0.25,"cat"',
     "counts": "word,count,x,y,z|dog,900,1,0.1,0.2|cat,800,0.5,2,-0.25",
@@ -119,6 +121,7 @@ def test_tables_as_programs_save_them(kernel, text):
         ('the 0.2 0.9 0.4|"route 66" 1 2 3', ["the", "route 66"]),
         ('the 0.2 0.9 0.4|"the" 1 2 3', ["the", '"the"']),
         (", 0.2 0.9 0.4|1,000 1 2 3", [",", "1,000"]),
+        (",0,1,2|17,0.2,0.9,0.4|3,1,2,3", ["17", "3"]),
         ("17 0.2 0.9 0.4|3 1 2 3", ["17", "3"]),
     ],
 )
