@@ -44,7 +44,8 @@ def read_word_list(source: Source, counts: Collection[int], columns: Sequence[st
         raise table.doubt("Ambiguous word list", "The word list has several columns.", advice)
     if not columns:
         _check_order([[str(cell) for cell in table.cells(at)] for at in range(table.width) if at != place])
-    return [str(cells[place]).encode(errors="backslashreplace").decode() or " " for _, cells in table.sample]
+    blank = " " if table.unit == "Line" else ""
+    return [str(cells[place]).encode(errors="backslashreplace").decode() or blank for _, cells in table.sample]
 
 
 def word_lines(words: Iterable[str]) -> str:

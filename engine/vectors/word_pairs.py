@@ -9,7 +9,7 @@ from statistics import fmean
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.text import counted
-from engine.files.cells import NO_NUMBER, heading_key, is_numeric, number_in
+from engine.files.cells import NO_NUMBER, heading_key, is_number, is_numeric, number_in, share
 from engine.files.source import open_source
 from engine.files.table_reader import InputTable, read_table
 
@@ -96,7 +96,9 @@ def _word_columns(table: InputTable, titles: list[str], numeric: list[int]) -> t
     part = next(iter(_titled(titles, _PART_TITLE) or tags), None)
     words = _titled(titles, _WORD_TITLE)
     if len(words) != 2:
-        words = [place for place in table.places() if place not in (*numeric, part)][:2]
+        # A word such as 1990 is a number too.
+        scores = [place for place in numeric if place > 1 or share(is_number, table.cells(place)) > 0.5]
+        words = [place for place in table.places() if place not in (*scores, part)][:2]
     if len(words) != 2:
         raise table.doubt("Not word pairs", "There are not two columns of words.", _LAYOUT)
     return words, part
