@@ -16,7 +16,7 @@ from engine.core.progress import Progress
 from engine.files.array_files import map_matrix
 from engine.files.official_downloads import DOWNLOADS, Download
 from engine.files.source import open_source
-from engine.store import vector_writing as writing
+from engine.operations.vectors import saving as writing
 from engine.vectors import text_format, word2vec_binary
 from engine.vectors.word_list import read_word_list
 from tests.files.packing import PACKERS, source_of, zipped
