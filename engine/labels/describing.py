@@ -7,8 +7,9 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.progress import Progress
 from engine.core.threads import blocks
-from engine.labels.fit import BLOCK_BASES, BaseBlock
+from engine.labels.fit import BaseBlock
 from engine.labels.grading import Verdict
+from engine.labels.label import MOST_PARTS
 from engine.labels.nppmi_labeller import nppmi
 from engine.labels.records import (
     ITSELF,
@@ -24,15 +25,14 @@ from engine.labels.records import (
 from engine.labels.retrieval import CUT_OFFS, mean_precision
 from engine.labels.scorer import Assessment, Scorer
 from engine.labels.spelling_patterns import NUMBERS
-from engine.labels.top_words import entries
+from engine.labels.top_words import BLOCK_BASES, entries
 from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
 
+# A display size.
 DETAILED_WORDS = 30
 # Storing holds the catalogue's lock, which other writers wait only so long for. Wider runs keep less of each base.
 MOST_BASES_IN_FULL, FEW_RUNNERS_UP = 40_000, 2
-# Examples follow a label that would not tell its base from others, unless it has so many parts already.
-EXAMPLES, FULL_LABEL = 2, 3
-# A base serves a language that has this share of its detailed words.
+# For display: a base serves a language that has this share of its detailed words.
 LEAST_LANGUAGE_SHARE = 0.15
 
 
@@ -114,8 +114,8 @@ class _Describer:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         # Graphs know numbers by obscure names, such as cardinal.
         parts = [verdict.pattern] * (verdict.is_spelling or verdict.pattern == NUMBERS) + names
-        if len(parts) < FULL_LABEL and (not names or verdict.is_thin or verdict.measured.is_loose):
-            parts.append(examples((word["word"] for word in listed), EXAMPLES, " ".join(names)))
+        if len(parts) < MOST_PARTS and (verdict.grade != "strong" or verdict.measured.is_loose):
+            parts.append(examples((word["word"] for word in listed), " ".join(names)))
         return SEPARATOR.join(filter(None, parts)) or NO_WORDS
 
     def _word_records(self, base: int, top: Ints, concepts: list[int], relations: list[int]) -> list[WordRecord]:

@@ -9,19 +9,22 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks
 from engine.labels.lexicon import Lexicon
 from engine.labels.links import Links
-from engine.labels.top_words import capped, indicator
+from engine.labels.top_words import BLOCK_ROWS, capped, indicator
 
+# Credit through these buys 0.002 of held-out MAP and 0.006 of identification.
 ALIKE = frozenset({"Synonym", "SimilarTo", "FormOf", "DerivedFrom"})
-# Smaller shares are many, and say little.
+# A memory bound: smaller shares are many, and change no score.
 LEAST_SHARE = 0.3
 KINDS = frozenset({"IsA", "InstanceOf", "MannerOf"})
 INHERITED = KINDS | {"PartOf", "HasContext"}
-INHERITED_CREDIT = 0.3
-# A kind with more parents than this, such as “person” in crowd-sourced data, passes on only noise.
-MOST_PARENTS = 20
-# How far a concept's direction is that of its words, not of its name: for a word, and for any other name.
+# This buys under 0.001 of held-out MAP, but the grades of the paper's labels rest on it. A kind with more parents,
+# such as “person” in crowd-sourced data, passes on nothing.
+INHERITED_CREDIT, MOST_PARENTS = 0.3, 20
+# How far a concept's direction is that of its words, not of its name: for a word, and for any other name. The first
+# buys 13 strong labels, and the larger share for other names 18.
 BY_WORDS, BY_WORDS_IF_UNNAMED = 0.2, 0.6
-# The mean of so many words counts half, since that of a few lies near them whatever they share.
+# The mean of so many words counts half, since that of a few lies near them whatever they share. Else odd small
+# concepts win, as “train place” does over “station”.
 FEW_WORDS = 10
 
 
@@ -47,6 +50,7 @@ class Evidence:
         forms = indicator(words, lexicon.rows, shape) + indicator(words, self.lemmas, shape)
 
         is_telling = visible & links.graph.has_relation(links.pair_relations, links.graph.telling)
+        # The root softens a translation's share, which buys 0.002 of held-out MAP on Italian.
         certain = capped(links.matrix(is_telling, links.pair_shares) + lexicon.own).sqrt()
         self.linked: Sparse = capped(forms @ certain)
         is_kind = visible & links.graph.has_relation(links.pair_relations, INHERITED)
@@ -66,7 +70,7 @@ class Evidence:
         shares = np.where(lexicon.is_word, BY_WORDS, BY_WORDS_IF_UNNAMED) * self.sizes / (self.sizes + FEW_WORDS)
         shares[~lexicon.has_name_direction] = BY_WORDS_IF_UNNAMED
         directions: Floats = certain.T.tocsr() @ lexicon.vocabulary_directions
-        for block in blocks(len(shares), 1024):
+        for block in blocks(len(shares), BLOCK_ROWS):
             share = shares[block, None].astype(np.float32)
             directions[block] = share * unit_rows(directions[block]) + (1 - share) * lexicon.name_directions[block]
         return directions

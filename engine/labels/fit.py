@@ -12,19 +12,28 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.core.threads import blocks, parallel_map
 from engine.labels.evidence import Evidence
 from engine.labels.records import LISTED_WORDS
-from engine.labels.top_words import TopWords, entries, rank_weights, weighted_rows
+from engine.labels.top_words import BLOCK_BASES, BLOCK_ROWS, TopWords, entries, weighted_rows
 
-DEPTH, CENTRE_DEPTH, HALF_WEIGHT_RANK = 100, 30, 15
-# The powers in a fit's strength. The last is that of the length of the top words' mean direction.
+# A concept gets credit from so many top words. Half as many lose 0.001 of held-out MAP.
+DEPTH = 100
+# So many give the base's direction and its broad classes. All 100 lose 26 strong labels and 0.005 of identification.
+LEADING_WORDS = 30
+# The word of this rank counts half as much as the first. That buys 35 strong labels.
+HALF_WEIGHT_RANK = 15
+# The powers in a fit's strength. Nearness buys 0.019 of identification. Rarity puts “storm” before “weather”.
+# Coherence, the length of the top words' mean direction, buys 230 strong labels, since random bases have less.
 NEARNESS, RARITY, COHERENCE = 3, 1.5, 8
-# A concept needs so many of the listed words. A name that is no embedded word has no other check, and needs more.
-LEAST_LINKED, LEAST_LINKED_IF_UNNAMED = 2, 3
-# To stand alone it must lie near them too, unless nearly all agree. Else metals' symbols would name Spanish words.
-LEAST_NEARNESS, NEARLY_ALL = 0.45, 7
+# So many listed words can share a concept by accident. A label needs more, or “snipe” would name moab, ops, sniper.
+BY_ACCIDENT = 2
+# A name must lie near the words, or “run” would name fan, won, beat, star.
+LEAST_NEARNESS = 0.45
+# So many listed words need no other proof. That buys 0.003 of held-out MAP for concepts that are not near.
+NEARLY_ALL = 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
+# Without this limit, “metallic element” names s, se, si.
 MOST_BY_CHANCE = 1
+# A bound on time. With 64, no base has another first concept.
 CANDIDATES = 24
-BLOCK_BASES, BLOCK_PAIRS = 256, 1024
 
 Result = TypeVar("Result")
 
@@ -33,8 +42,7 @@ Result = TypeVar("Result")
 class Fits:
     """An entry for each pair of a base and a concept."""
 
-    # How many of the listed words are linked to the concept, and how many of their stems.
-    linked: Floats
+    # How many stems of the listed words are linked to the concept.
     stems: Floats
     # The cosine of the concept's direction with the top words' mean.
     nearness: Floats
@@ -52,13 +60,13 @@ class BaseBlock:
         self.listed = self.leading(LISTED_WORDS)
 
     def leading(self, depth: int) -> Ints:
-        """Where links are hidden, it takes more than `depth` words to hold as many."""
+        """Where links are hidden, it takes more than `depth` words to hold as many. That buys 0.014 of held-out MAP."""
         return self.words[:, : round(depth / self.evidence.seen_share)]
 
     @cached_property
     def _means(self) -> Floats:
-        directions, weights = self.evidence.lexicon.words.directions, rank_weights(HALF_WEIGHT_RANK, CENTRE_DEPTH)
-        return np.asarray(weighted_rows(self.words[:, :CENTRE_DEPTH], weights, len(directions)) @ directions)
+        directions, weights = self.evidence.lexicon.words.directions, _rank_weights(LEADING_WORDS)
+        return np.asarray(weighted_rows(self.words[:, :LEADING_WORDS], weights, len(directions)) @ directions)
 
     @cached_property
     def stem_shares(self) -> Floats:
@@ -78,26 +86,26 @@ class BaseBlock:
 
     def _nearness(self, bases: Ints, concepts: Ints) -> Floats:
         products = np.zeros(len(bases))
-        for part in blocks(len(bases), BLOCK_PAIRS):
+        for part in blocks(len(bases), BLOCK_ROWS):
             products[part] = np.einsum("ij,ij->i", self._means[bases[part]], self.evidence.directions[concepts[part]])
+        # Above 0, since one concept's nearness is divided by another's.
         return np.asarray((products / row_lengths(self._means).clip(min=1e-9)[bases]).clip(min=0.02))
 
     def fits(self, bases: Ints, concepts: Ints) -> Fits:
         evidence, coherence = self.evidence, row_lengths(self._means)[bases]
         by_rank = entries(evidence.credit, self.words[bases], concepts[:, None])
-        credit = np.einsum("ij,j->i", by_rank, rank_weights(HALF_WEIGHT_RANK, DEPTH))
+        credit = np.einsum("ij,j->i", by_rank, _rank_weights(DEPTH))
         nearness = self._nearness(bases, concepts)
         strength = credit * nearness**NEARNESS * evidence.rarities[concepts] ** RARITY * coherence**COHERENCE
 
         links = entries(evidence.linked, self.listed[bases], concepts[:, None])
         linked, rates = (links > 0).sum(axis=1), evidence.linked_sizes[concepts] / len(evidence.lexicon.rows)
         by_chance = bdtrc(linked - 1, (self.listed >= 0).sum(axis=1)[bases], rates) * evidence.rivals[concepts]
-        has_links = linked >= np.where(evidence.lexicon.is_word[concepts], LEAST_LINKED, LEAST_LINKED_IF_UNNAMED)
+        # Nearness says less of a name that is no embedded word.
+        has_links = linked > np.where(evidence.lexicon.is_word[concepts], 1, BY_ACCIDENT)
         is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL)
         stems = (links * self.stem_shares[bases]).sum(axis=1)
-        return Fits(
-            links.sum(axis=1), stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE)
-        )
+        return Fits(stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
 
     def links_to(self, labels: Sequence[Sequence[int]], words: Ints) -> Ints:
         """For some of each base's words, the first concept of its label that the word is linked to, or -1."""
@@ -106,6 +114,12 @@ class BaseBlock:
             concepts = np.array([label[place] if place < len(label) else -1 for label in labels])[:, None]
             found = np.where(entries(self.evidence.linked, words, concepts) > 0, concepts, found)
         return found
+
+
+def _rank_weights(depth: int) -> Floats:
+    """How much a base's first, second, … word counts. They sum to 1."""
+    weights = 1 / (HALF_WEIGHT_RANK + np.arange(depth, dtype=np.float32))
+    return np.asarray(weights / weights.sum())
 
 
 def map_bases(function: Callable[[BaseBlock], list[Result]], top: TopWords, evidence: Evidence) -> list[Result]:

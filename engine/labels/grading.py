@@ -6,26 +6,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.labels.evidence import Evidence
-from engine.labels.fit import BaseBlock, map_bases
+from engine.labels.fit import BY_ACCIDENT, BaseBlock, map_bases
 from engine.labels.label import Label
 from engine.labels.records import Grade
 from engine.labels.top_words import TopWords
 
 # Under the 5% that random directions are allowed, to leave room for the luck of the draw.
 LEVEL = 0.03
-# A strong label is linked to more stems of the listed words than this, or else to most of the words.
-LEAST_STEMS, MOST_WORDS = 2.0, 6
-# A weak label with fewer linked words is thin. It gives way to a description of spelling, or else gets examples.
-ENOUGH_LINKED = 5
+# A strong label is linked to more stems than can meet by accident, or else to so many of the listed words, as with
+# confirm, confirmed, confirms. The exception buys 13 strong labels.
+MOST_WORDS = 6
+# Examples follow a name that is less near than this. They buy 0.017 of identification.
 CLOSE = 0.85
 
 
 @dataclass(frozen=True, slots=True)
 class Measured:
-    """A label, and how many of the listed words are linked to it."""
-
     label: Label
-    linked: int
     # That of its best concept that the words bear out. It is 0 for a label that cannot be strong.
     strength: float
     # Whether its name lies some way from the top words, and so could name other bases too.
@@ -43,13 +40,13 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         fits = block.fits(bases, concepts)
         is_linked = block.links_to(tested, block.listed) >= 0
         counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
-        is_enough = ((stems > LEAST_STEMS) | (counts >= MOST_WORDS)).tolist()
+        is_enough = ((stems > BY_ACCIDENT) | (counts >= MOST_WORDS)).tolist()
         is_loose = (fits.nearness < CLOSE) & evidence.lexicon.has_name_direction[concepts]
         borne_out = (fits.strength * fits.is_borne_out).tolist()
         measured, start = [], 0
-        for label, each, linked, may_be_strong in zip(own, tested, counts.tolist(), is_enough, strict=True):
+        for label, each, may_be_strong in zip(own, tested, is_enough, strict=True):
             best = max(borne_out[start : start + len(each)], default=0.0) * may_be_strong
-            measured.append(Measured(label, linked, best, bool(each and is_loose[start])))
+            measured.append(Measured(label, best, bool(each and is_loose[start])))
             start += len(each)
         return measured
 
@@ -59,12 +56,14 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
 @dataclass(frozen=True, slots=True)
 class Verdict:
     measured: Measured
-    # The concepts that stand.
-    concepts: list[int]
     p: float
-    is_thin: bool
     # The description of a spelling that passed its own test, or "".
     pattern: str
+
+    @property
+    def concepts(self) -> list[int]:
+        """A weak label gives way to a description of spelling."""
+        return [] if self.pattern and self.p > LEVEL else list(self.measured.label.concepts)
 
     @property
     def grade(self) -> Grade:
@@ -73,8 +72,3 @@ class Verdict:
     @property
     def is_spelling(self) -> bool:
         return bool(self.pattern) and not self.concepts
-
-
-def verdict(measured: Measured, p: float, pattern: str) -> Verdict:
-    is_thin = p > LEVEL and measured.linked < ENOUGH_LINKED
-    return Verdict(measured, [] if is_thin and pattern else list(measured.label.concepts), p, is_thin, pattern)

@@ -9,11 +9,13 @@ from scipy import sparse
 
 from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks
-from engine.labels.top_words import indicator, weighted_rows
+from engine.labels.top_words import BLOCK_BASES, indicator, weighted_rows
 
+# These define the scores, and are not tuned. Identification reads so many of a base's top words.
 JUDGED_WORDS = 24
 # A word “starts like” another with so many letters.
 START = 4
+# An intruder joins so many top words, so many times for each base.
 GROUP_WORDS, TRIALS = 5, 10
 
 
@@ -47,7 +49,7 @@ class Judge:
         queries, all_echoes = unit_rows(unit_rows(vectors) - self._mean), _echoes(names, spellings)
         members = weighted_rows(self._top, 1, len(self._vectors))
         sums, sizes, found = members @ self._vectors, members.sum(axis=1), []
-        for block in blocks(len(names), 256):
+        for block in blocks(len(names), BLOCK_BASES):
             echoes = all_echoes[block].tocoo()
             cosines = np.einsum("ij,ij->i", queries[block][echoes.row], self._vectors[echoes.col])
             echoed = sparse.csr_array((cosines, (echoes.row, echoes.col)), shape=echoes.shape)

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from engine.labels.evidence import Evidence
 from engine.labels.top_words import TopWords
 
-RUNNERS_UP = 8
+# Display sizes: the parts of a label, and the other concepts on a base's page.
+MOST_PARTS, RUNNERS_UP = 3, 8
 
 
 @dataclass(frozen=True, slots=True)

@@ -25,6 +25,7 @@ def choose_label_language(knowledge: KnowledgeBase, language: str) -> str:
     within, across = (
         is_about_meaning[_edges(knowledge, own, ends).relation].sum() for ends in (own, knowledge.terms_in(PIVOT))
     )
+    # Labels through translation are looser, so English must say much more.
     return PIVOT if across > 2 * within else language
 
 

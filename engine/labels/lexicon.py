@@ -9,14 +9,15 @@ from scipy import sparse
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks, parallel_map
 from engine.labels.links import Links
-from engine.labels.top_words import capped, indicator
+from engine.labels.top_words import BLOCK_ROWS, capped, indicator
 from engine.labels.word_forms import lemmas
 
-BLOCK_ROWS = 2048
-# Wider vectors are projected at random, which keeps their cosines to about 0.03.
+# A memory bound. Wider vectors are projected at random, which keeps their cosines to about 0.03.
 MOST_DIMENSIONS = 512
+# Words that share so many letters count as one, and a label names one of them: not “danger · dangerous”.
 STEM = 6
 # So large a share of one word's meaning, or of several together, makes a translation as good as the word itself.
+# Without it, minor meanings lead: “death” names terra, terrestre, vita.
 MAIN_TRANSLATION = 0.4
 
 

@@ -7,7 +7,9 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.labels.graph import Graph
 from engine.labels.top_words import entries, indicator
 
+# The paper's split.
 TRAINING_PERCENT = 60
+# For nppmi, which favours tiny concepts, this scales the least size to the vocabulary.
 VOCABULARY_PER_CONCEPT_WORD = 5000
 
 

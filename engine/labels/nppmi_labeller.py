@@ -8,11 +8,10 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.threads import blocks
 from engine.labels.evidence import Evidence
 from engine.labels.label import RUNNERS_UP, Label
-from engine.labels.top_words import TopWords
+from engine.labels.top_words import BLOCK_BASES, TopWords
 
-LEAST_CLOSENESS = 0.5
-SHARE_OF_CLOSEST = 0.95
-BLOCK_ROWS = 256
+# The paper's.
+LEAST_CLOSENESS, SHARE_OF_CLOSEST = 0.5, 0.95
 
 Counts = Floats | Ints | int
 
@@ -54,7 +53,7 @@ def _close_concepts(leaders: list[int], direct: Sparse) -> Iterator[list[int]]:
 def _scored_rows(word_sets: Sparse, direct: Sparse, support: int) -> Iterator[tuple[Ints, Floats]]:
     """For each row of `word_sets`, the concepts of positive NPPMI that share `support` words with it."""
     sizes, set_sizes = direct.sum(axis=0), np.diff(word_sets.indptr)
-    for block in blocks(len(set_sizes), BLOCK_ROWS):
+    for block in blocks(len(set_sizes), BLOCK_BASES):
         shared = word_sets[block] @ direct
         for row, set_size in enumerate(set_sizes[block]):
             entries = slice(shared.indptr[row], shared.indptr[row + 1])

@@ -12,20 +12,22 @@ from engine.core.threads import blocks
 from engine.labels.fit import DEPTH
 from engine.labels.top_words import TopWords
 
-# How many of each kind are drawn: as many as the run has working bases, within these limits.
+# How many of each kind are drawn: as many as the run has working bases, within limits of precision and time.
 FEWEST, MOST = 400, 1000
 # With fewer than this, a share of 3% would be too rough.
 FEWEST_COMPARED = 200
 # A very small dictionary is imitated by a few larger ones that are as sparse, not by hundreds of its own size.
 SMALLEST_DICTIONARY, MOST_DICTIONARIES = 40, 6
+# A bound on time: the covariance comes from so many rows.
 SAMPLE_ROWS = 4096
-# So many rows of the sample set the sparsity, or more where rows have few active bases.
+# Another: so many rows of the sample set the sparsity, or more where rows have few active bases.
 SPARSITY_ROWS = 256
-# Directions that do not compete start out in so many rows, or in half of all, and are cut down from there.
+# A memory bound: directions that do not compete start out in so many rows, or in half of all, and are then cut down.
 MOST_FIRINGS = 10_000
+# Codes are shuffled within strata. Of bases that fire at random on well-connected words, 16% are then strong, not 77%.
 WORDS_PER_STRATUM, MOST_STRATA = 30, 10
 
-# The kinds, hardest first. The last is for codes that came with no vectors.
+# The kinds, hardest first, though on occurrences the second can be harder. The last is for codes with no vectors.
 COVARIANCE, GAUSSIAN, SHUFFLED_ALIKE = "random directions", "Gaussian directions", "shuffled alike"
 # This one is a baseline only. It sets no bar, since a word's own vector does mean something.
 WORDS = "random words"

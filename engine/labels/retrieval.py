@@ -10,6 +10,7 @@ from engine.core.arrays import Bools, Floats
 from engine.labels.links import Links
 from engine.labels.top_words import TopWords
 
+# The paper's.
 CUT_OFFS = 50
 # What a relevant word at each rank adds to the mean of the precisions at cut-offs 1 to 50.
 _RANK_VALUES = np.cumsum(1 / np.arange(CUT_OFFS, 0, -1))[::-1] / CUT_OFFS

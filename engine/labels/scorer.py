@@ -14,7 +14,7 @@ from engine.core.arrays import Bools
 from engine.core.text import counted
 from engine.labels.calibration import Calibration, Step, steps_for
 from engine.labels.evidence import Evidence
-from engine.labels.grading import LEVEL, Measured, Verdict, measure, verdict
+from engine.labels.grading import LEVEL, Measured, Verdict, measure
 from engine.labels.graph import Graph
 from engine.labels.label import Labeller
 from engine.labels.lexicon import Lexicon, Words
@@ -26,8 +26,10 @@ from engine.labels.settings import LABELLERS, LabelSettings
 from engine.labels.spelling_patterns import SpellingPatterns
 from engine.labels.top_words import TopWords
 
+# For nppmi: a fixed support would leave the bases of a small or very sparse run with no label.
 ACTIVE_WORDS_PER_SUPPORT = 250
-# The default labeller weighs a concept's size itself, and the best name is often a small concept's.
+# The default labeller weighs a concept's size itself, and the best name is often a small concept's. On
+# GloVe, keeping those buys 111 strong labels of 1,000.
 SMALLEST_CONCEPT = 1
 WEAKER_TEST = (
     "These codes came with no vectors, so labels were tested against shuffled codes, not random directions. "
@@ -88,7 +90,7 @@ class Scorer:
         # The paper's labels stand as its labeller gave them.
         is_shown = (calibration.p("spellings", surprises, top.counts) <= LEVEL) & (not self.settings.is_papers)
         shown = [pattern if passes else "" for pattern, passes in zip(patterns, is_shown, strict=True)]
-        verdicts = list(map(verdict, measured, p_values, shown))
+        verdicts = list(map(Verdict, measured, p_values, shown))
         refit = self.refit(top, [each.is_spelling for each in verdicts])
         return Assessment(top, verdicts, refit, self._summarise(top, verdicts, refit, calibration))
 

@@ -11,14 +11,16 @@ from scipy.special import rel_entr
 
 from engine.core.arrays import Floats
 from engine.core.threads import blocks
+from engine.labels.fit import NEARLY_ALL
 from engine.labels.records import LISTED_WORDS
-from engine.labels.top_words import TopWords, entries, indicator, weighted_rows
+from engine.labels.top_words import BLOCK_ROWS, TopWords, entries, indicator, weighted_rows
 
+# Enough for “tion” and “ness”.
 LONGEST_PART = 4
+# With only the listed words, chance patterns pass: rum, neo, rom would be “starts with r”.
 DEPTH = 20
-# Of the listed words, so many must have the pattern.
-LEAST_SHARING = 7
-# In nats, against words drawn at random. There are thousands of patterns to try.
+# In nats, against words drawn at random. There are thousands of patterns to try, and without it
+# antique, cloisonne, vase would be “ends in e”.
 LEAST_SURPRISE = 12
 NUMBERS = "numbers"
 _SCRIPT_NAMES = {"CJK": "Chinese", "HIRAGANA": "Japanese", "KATAKANA": "Japanese", "HANGUL": "Korean"}
@@ -63,10 +65,10 @@ class SpellingPatterns:
     def best(self, top: TopWords) -> tuple[list[str], Floats]:
         """For each base the pattern that is least likely by chance and its surprise, or "" and 0."""
         names, surprises = [""] * top.base_count, np.zeros(top.base_count)
-        for block in blocks(top.base_count, 4096):
+        for block in blocks(top.base_count, BLOCK_ROWS):
             words = top.leading(DEPTH, block)
             listed = (weighted_rows(words[:, :LISTED_WORDS], 1, top.word_count) @ self._matrix).tocoo()
-            bases, patterns = (each[listed.data >= LEAST_SHARING] for each in (listed.row, listed.col))
+            bases, patterns = (each[listed.data >= NEARLY_ALL] for each in (listed.row, listed.col))
             drawn, rates = (words >= 0).sum(axis=1)[bases], self._rates[patterns]
             shares = entries(self._matrix, words[bases], patterns[:, None]).sum(axis=1) / drawn
             # The exponent of Chernoff's bound on the binomial tail.

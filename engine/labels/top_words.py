@@ -9,6 +9,9 @@ from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
 
+# Memory bounds: how many bases, and how many vectors, are worked on at once.
+BLOCK_BASES, BLOCK_ROWS = 256, 2048
+
 
 class TopWords:
     """Made from a non-negative words × bases matrix, sparse or dense. The lower row wins a tie."""
@@ -55,12 +58,6 @@ class TopWords:
         """Bases × words, 1 where the base is active."""
         parts = np.ones(len(self._words), np.float32), self._words, self._starts
         return sparse.csr_array(parts, shape=(self.base_count, self.word_count))
-
-
-def rank_weights(half_way: float, depth: int) -> Floats:
-    """How much a base's first, second, … word counts. They sum to 1, and are halved at the rank `half_way`."""
-    weights = 1 / (half_way + np.arange(depth, dtype=np.float32))
-    return np.asarray(weights / weights.sum())
 
 
 def weighted_rows(words: Ints, weights: Floats | float, word_count: int) -> Sparse:

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 SEPARATOR = " · "
+# A display size.
+EXAMPLES = 2
 # Other relations read best as the bare concept. These are said only of English concepts.
 PHRASES = {"AtLocation": "things found in {}", "PartOf": "parts of {}", "MadeOf": "things made of {}"}
-# A relation is named when this share of a concept's leading words have it, and at least so many.
+# For display: a relation is named when this share of a concept's leading words have it, and at least so many.
 CLEAR_SHARE, CLEAR_COUNT = 0.7, 3
 _UNSPOKEN = frozenset({"RelatedTo", "Synonym", "SimilarTo"})
 
@@ -27,11 +29,11 @@ def papers_name(term: str, relation: str) -> str:
     return f"{relation} {plain_name(term)}".lstrip()
 
 
-def examples(words: Iterable[str], count: int, said: str) -> str:
+def examples(words: Iterable[str], said: str) -> str:
     """“like xbox, playstation”: the first of the words that repeat neither each other nor what was said."""
     chosen: list[str] = []
     for word in words:
         taken = [*said.split(), *chosen]
-        if len(chosen) < count and not any(each[:4].lower() == word[:4].lower() for each in taken):
+        if len(chosen) < EXAMPLES and not any(each[:4].lower() == word[:4].lower() for each in taken):
             chosen.append(word)
     return f"like {', '.join(chosen)}" if chosen else ""

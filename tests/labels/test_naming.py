@@ -6,6 +6,8 @@ import numpy as np
 import pytest
 
 from engine.core.threads import THREADS_VARIABLE
+from engine.labels.grading import Measured, Verdict
+from engine.labels.label import Label
 from engine.labels.records import NO_WORDS
 from engine.labels.settings import LABELLERS, PAPER
 from tests.labels import plain
@@ -126,6 +128,12 @@ def test_a_shared_spelling_is_described_and_is_no_concept(words, text):
     found = padded(EDGES, words.split())
     assert (found["pattern"], found["concepts"], found["grade"]) == (text, [], "none")
     assert found["label"] == f"{text} · like {', '.join(words.split()[:2])}"
+
+
+@pytest.mark.parametrize(("p", "concepts", "grade"), [(0.01, [7], "strong"), (0.2, [], "none")])
+def test_a_spelling_displaces_a_weak_label_but_not_a_strong_one(p, concepts, grade):
+    verdict = Verdict(Measured(Label({7: 1.0}), 1.0, False), p, "ends in “ing”")
+    assert (verdict.concepts, verdict.grade, verdict.is_spelling) == (concepts, grade, not concepts)
 
 
 def test_a_spelling_that_most_words_have_says_nothing():
