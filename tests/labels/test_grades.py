@@ -64,7 +64,7 @@ def test_chance_and_the_baselines_are_what_random_directions_score(world):
 
 
 def test_the_untrained_baseline_is_what_a_dictionary_of_random_words_gets(world, tmp_path):
-    vectors = Run(world, world.item(RunItem, "true")).rows
+    vectors = Run(world, world.item(RunItem, "true")).rows.matrix
     np.save(tmp_path / "words.npy", unit_rows(vectors[np.random.default_rng(1).permutation(len(vectors))[:TOPICS]]))
     perform(world, "build", vectors="words", kb="own", name="untrained", dictionary=tmp_path / "words.npy", nonzeros=4)
     rows = {row["codes"]: row for row in perform(world, "evaluate", runs="untrained", table="baselines")[0].rows}
