@@ -103,9 +103,8 @@ def _usual_width(table: InputTable, is_given: bool) -> int:
     if len(widths) > 2 and widths[usual] < 0.9 * len(rows) and table.dialect and not is_given:
         cause = f"The rows have from {min(widths)} to {max(widths):,} fields."
         raise table.doubt("Rows of many lengths", cause, f"{_OR_LEXICON} Else put quotes round terms with a separator.")
-    return max(
-        usual + is_numeric(cells[usual] for cells in rows if len(cells) == usual + 1), table.width * (not table.dialect)
-    )
+    has_weights = is_numeric(cells[usual] for cells in rows if len(cells) == usual + 1)
+    return usual + has_weights if table.dialect else max(usual + has_weights, table.width)
 
 
 def _by_header(table: InputTable, columns: Columns, settings: GraphSettings) -> dict[str, int] | None:
@@ -140,19 +139,13 @@ def _by_header(table: InputTable, columns: Columns, settings: GraphSettings) -> 
 
 def _by_content(table: InputTable, columns: Columns) -> dict[str, int]:
     used = list(columns)
-    if (
-        len(used) > 3
-        and counts_up(columns[used[0]])
-        and not is_numeric(columns[used[1]])
-        and not is_numeric(columns[used[3]])
-    ):
-        del used[0]
+    if len(used) > 3 and counts_up(columns[used[0]]) and not any(is_numeric(columns[at]) for at in used[1:4:2]):
+        del used[0]  # Row numbers, before three columns of words.
     numbers = [at for at in used if is_numeric(columns[at]) or columns[at][0].startswith('{"')]
     is_matrix = len(numbers) > 1 and set((table.headings or ["", ""])[1:]) <= set(table.cells(0))
     if len(used) < 2 or len(numbers) > 3 or is_matrix:
-        raise table.doubt(
-            "Not a table of edges", "The rows look like vectors or an adjacency matrix.", "Give one edge to a row."
-        )
+        cause = "The rows look like vectors or an adjacency matrix."
+        raise table.doubt("Not a table of edges", cause, "Give one edge to a row.")
     pair, relation = dict(zip((START, END, WEIGHT), used, strict=False)), _relation_among(used[:3], columns, numbers)
     if len(used) == 2 and relation is None and all(_are_ids(columns[at]) for at in numbers):
         return pair
@@ -166,10 +159,8 @@ def _by_content(table: InputTable, columns: Columns) -> dict[str, int]:
         return triples[0]
     if relation is None and used[2:] == numbers[-1:] and (len(numbers) == 1 or not _are_ids(columns[used[2]])):
         return pair
-    is_weighted = used[2:] == numbers[-1:]
-    raise _doubt(
-        table, f"Nothing shows which column holds the relation. {_OR_LEXICON}", *triples, *[pair] * is_weighted
-    )
+    choices = [*triples, pair] if used[2:] == numbers[-1:] else triples
+    raise _doubt(table, f"Nothing shows which column holds the relation. {_OR_LEXICON}", *choices)
 
 
 def _relation_among(places: list[int], columns: Columns, numbers: list[int]) -> int | None:
@@ -196,6 +187,9 @@ def _may_be_header(table: InputTable, roles: list[str]) -> bool:
         others = [cells[at] for _, cells in below if at < len(cells)]
         if role == RELATION and (_names_relation(cell) or all(map(_names_relation, others))):
             return not _names_relation(cell)
+        # Where few relations recur often, one that comes only in the first row is likely a heading.
+        if role == RELATION and cell not in others and 10 * len(set(others)) <= len(others):
+            return True
         if role != SKIP and cell[:1].isupper() and share(lambda other: other[:1].isupper(), others) < 0.05:
             return True
     is_apart = len(below) > 1 and below[0][0] > line + 1 and below[-1][0] - below[0][0] < len(below)

@@ -96,7 +96,7 @@ def word_column(table: InputTable, texts: Sequence[int]) -> int | None:
     headings = table.headings or [""] * table.width
     # An id may be text too, but any other column of text says more.
     texts = [at for at in texts if not _NOT_A_DIMENSION.fullmatch(headings[at])] or texts
-    titled = [at for at in texts or [0] if WORD_TITLE.fullmatch(headings[at]) and table.cells(at)]
+    titled = [at for at in texts or [0] if table.cells(at) and WORD_TITLE.fullmatch(headings[at])]
     found = [at for at in titled if headings[at].lower() != "label"] or titled or texts
     return found[0] if len(found) == 1 else None
 

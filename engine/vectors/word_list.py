@@ -103,7 +103,7 @@ def _split(lines: list[str], has_header: bool, columns: Sequence[str]) -> list[l
     marks = (mark for mark in "\"'" if all(line.count(mark) > 1 and mark in (line[0], line[-1]) for line in lines))
     quote = next(marks, '"' if has_header else "")
     for separator in "\t,; " * (len(columns) != 1):
-        if not all(separator in line for line in lines):
+        if not (lines and all(separator in line for line in lines)):
             continue
         dialect = Dialect(separator, quote=quote or '"' * (separator in ",;"))
         rows = [(dialect.quote in line and dialect.unquote([line])) or dialect.split(line) for line in lines]

@@ -70,6 +70,7 @@ def test_a_member_of_a_zip(workspace):
         ("paris,capital,france\nlyon,city,france\nnice,port,france\nlille,town,france\n", "lyon . city.*--columns"),
         ("aspirin treats pain\ninsulin treats diabetes\n", "--columns start,relation,end"),
         ("English,French\ndog,chien\n", "--header or --no-header"),
+        ("drug,effect,illness\n" + "".join(f"w{n},r{n % 2},w{n + 1}\n" for n in range(30)), "--header or"),
         ("german,french\nHund,chien\n", "--header or --no-header"),
         ("My small graph\ndog IsA animal\n", "--header or --no-header"),
         ("new york city,the big apple\n\ndog,cat\nhot,cold\n", "--header or --no-header"),
