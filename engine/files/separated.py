@@ -62,7 +62,11 @@ class Dialect:
                 yield number, stripped if self.is_padded else cells
 
     def split(self, line: str) -> list[str]:
-        return re.split("[ \t]+", line.strip(" \t")) if self.separator == " " else line.split(self.separator)
+        return (
+            list(filter(None, line.replace("\t", " ").split(" ")))
+            if self.separator == " "
+            else line.split(self.separator)
+        )
 
     def unquote(self, lines: Iterable[str]) -> list[str] | None:
         """The cells of the row that the lines begin with, or None where its quotes do not pair up as CSV's do."""

@@ -54,16 +54,17 @@ class Layout:
     def split(self, line: bytes) -> tuple[bytes, list[bytes]]:
         """The definition of the format: a line's word and its values."""
         if self.is_plain:
-            token, *fields = _spaced_cells(line, self.columns.dimensions)
-            return token, fields
+            fields = _spaced_cells(line, self.columns.dimensions)
+            return fields.pop(0), fields
         word, values = self.columns.split(_cells(_decoded(line).rstrip("\r"), self.dialect), self.width)
         text = _encoded("\n".join(values)).replace(b",", b"." if self.dialect.separator in "\t;" else b",")
         return _encoded(word) or b" ", text.split(b"\n")[: len(values)]
 
     def word(self, token: bytes) -> bytes:
         """That of a line whose numbers the kernel has read."""
-        has_quote = self.dialect.quote and self.dialect.quote.encode() in token
-        return (_encoded(_cells(_decoded(token), self.dialect)[0]) if has_quote else token.strip(b" \t")) or b" "
+        if b'"' not in token and b"'" not in token:
+            return token.strip(b" ") or b" "
+        return _encoded(_cells(_decoded(token), self.dialect)[0]) or b" "
 
 
 def find_layout(block: bytes, name: str, given: Given) -> Layout:
@@ -175,10 +176,12 @@ def _cells(line: str, dialect: Dialect) -> list[str]:
 
 def _spaced_cells(line: bytes, dimensions: int) -> list[bytes]:
     """A word may hold spaces, but a number after one cannot be told from a row that is too long."""
-    word, *values = line.rsplit(None, dimensions)
-    if len(values) == dimensions - 1 and line[:1].isspace() and is_number(_decoded(word)):
-        return [b" ", word, *values]
-    return line.split() if any(is_number(_decoded(part)) for part in word.split()[1:]) else [word.lstrip(), *values]
+    cells = line.rsplit(None, dimensions)
+    if len(cells) == dimensions and line[:1].isspace() and is_number(_decoded(cells[0])):
+        return [b" ", *cells]
+    cells[0] = cells[0].lstrip()
+    parts = cells[0].split()[1:]
+    return line.split() if parts and any(is_number(_decoded(part)) for part in parts) else cells
 
 
 def _decoded(data: bytes) -> str:
