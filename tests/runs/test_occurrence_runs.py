@@ -132,3 +132,13 @@ def test_a_base_that_is_never_active_has_a_page(in_context, tmp_path):
     perform(in_context, "codes import", kb="graph", name="x", **files)
     assert "Active on 0 of" in perform(in_context, "base", run="x", base=9)[1].notes[0]
     assert "Left out 80 uses" in perform(in_context, "word", run="x", word="bank")[1].notes[0]
+
+
+def test_imported_codes_take_the_users_word_on_the_columns_of_their_contexts(filled, tmp_path):
+    np.save(tmp_path / "codes.npy", np.eye(30)[:, :5])
+    (tmp_path / "uses.tsv").write_text("".join(f"the boat{number} sank\t1\n" for number in range(30)))
+    settings = {"source": tmp_path / "codes.npy", "contexts": tmp_path / "uses.tsv", "kb": "graph", "name": "x"}
+    with pytest.raises(InputError, match="no header"):
+        perform(filled, "codes import", **settings)
+    perform(filled, "codes import", columns="sentence,position", **settings)
+    assert open_run(filled, "x").words == [f"boat{number}" for number in range(30)]

@@ -74,11 +74,12 @@ def _read_codes(draft: RunItem, settings: CodesImportSettings, progress: Progres
     """The file's codes. Their words, and any sentences, are stored."""
     from engine.coding.codes_file import read_codes, read_occurrence_codes
 
+    layout = settings.columns, settings.header
     if not settings.contexts:
-        words, codes, notes = read_codes(settings.source, settings.words, progress)
+        words, codes, notes = read_codes(settings.source, settings.words, progress, *layout)
     else:
         codes, notes = read_occurrence_codes(Path(settings.source), progress)
-        index = import_contexts(draft.folder, settings.contexts, codes.shape[0], progress)
+        index = import_contexts(draft.folder, settings.contexts, codes.shape[0], progress, *layout)
         words, draft.facts.rows, draft.facts.unit = index.save(draft.folder), index.row_count, index.unit
     save_words(draft.folder, words)
     draft.facts.method, draft.facts.notes = "codes", notes

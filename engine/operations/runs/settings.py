@@ -135,6 +135,8 @@ class _CodeFiles(Settings):
     contexts: str | None = setting("For codes of occurrences: a file with each row's sentence.", None, is_path=True)
     kb: str = setting("The knowledge base that names the bases.", item="kb")
     name: str = setting("What to call the run.")
+    columns: tuple[str, ...] = setting("Only if asked for: what each column holds.", (), advanced=True)
+    header: bool | None = setting("Whether a table's first row names its columns.", None, advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)
