@@ -46,5 +46,6 @@ def of_text(run: CachedRun, text: str, progress: Progress) -> tuple[Decomposed, 
     if not any(found.names) or (found.entries.stored and len(text.split()) < 2):
         raise run.unknown(text)
     unknown = [text[start:end] for (start, end), name in zip(context.spans, found.names, strict=True) if not name]
-    notes = [f"Left out, as they have no vector: {listed(unknown)}."] if unknown else []
-    return run.parts(found.entries).mean(), ["A sentence is taken as the mean of its words' vectors.", *notes]
+    notes = [f"A text is taken as the mean of its {run.rows.unit}s' vectors."] if found.names[1:] else []
+    notes += [f"Left out, as they have no vector: {listed(unknown)}."] if unknown else []
+    return run.parts(found.entries).mean(), notes
