@@ -1,7 +1,7 @@
 """Try other values for the constants of `enrich --method relations`, on development pairs.
 
 Give it only sets that are meant for tuning, such as SimVerb-500 and MEN's development pairs. Each trial is a list such
-as `following_edges.PUSH=0.3,carry.WIDEN=0`. It is scored with every edge, and with no edge of a rated word.
+as `pull_push.PUSH=0.3,carry.WIDEN=0`. It is scored with every edge, and with no edge of a rated word.
 """
 
 import argparse
@@ -32,8 +32,12 @@ def main():
     parser.add_argument("kb")
     parser.add_argument("pairs", nargs="+", type=Path)
     parser.add_argument("--trials", nargs="+", default=[])
+    parser.add_argument(
+        "--whitening", type=float, default=0.25, help="the strength that enrich chose for these vectors"
+    )
+    parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    workspace = Workspace(arguments.workspace)
+    workspace, settings = Workspace(arguments.workspace), MethodSettings(seed=arguments.seed)
     vectors = VectorSet(workspace.item(VectorItem, arguments.vectors).folder)
     graph = read_graph(vectors.words, KnowledgeBase(workspace.item(KnowledgeItem, arguments.kb).folder), ["en"])
     files = [RatedRows.meet(read_pairs(path, Progress()), WordFinder(vectors.words, "en")) for path in arguments.pairs]
@@ -45,7 +49,7 @@ def main():
                 changes.enter_context(patch(f"engine.enrich.{name}", int(value) if value.isdigit() else float(value)))
             for edges, kept in (("all", graph), ("disjoint", graph.without(Hidden.edges_of(rated)))):
                 *_, last = following_edges.move_fully(
-                    vectors.matrix, kept, MethodSettings(), following_edges.TRAINING, Progress()
+                    vectors.matrix, kept, settings, arguments.whitening, following_edges.TRAINING, Progress()
                 )
                 print(trial or "as it is", edges, *(f"{file.score(last.matrix):.3f}" for file in files), sep=" | ")
 

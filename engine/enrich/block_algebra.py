@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from engine.core.arrays import Floats, Ints
 from engine.core.progress import Progress
-from engine.core.threads import blocks, one_blas_thread, parallel_map
+from engine.core.threads import blocks, parallel_map
+from engine.core.whitening import principal_axes
 
+# Rows that one thread takes at a time.
 BLOCK = 2048
 
 
@@ -41,18 +43,10 @@ def scatter(make: Callable[[slice], Floats], count: int) -> Floats:
     return reduce(np.add, parallel_map(square, blocks(count, BLOCK) or [slice(0, 0)]))
 
 
-def eigen(symmetric: Floats) -> tuple[Floats, Floats]:
-    """Eigenvalues, largest first, and eigenvectors in columns, each with its largest entry positive."""
-    with one_blas_thread():
-        values, vectors = np.linalg.eigh(symmetric)
-    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
-    return values[::-1], (vectors * signs)[:, ::-1]
-
-
 def principal_components(rows: Floats, size: int) -> Floats:
     """The centred rows on their `size` axes of greatest variance."""
     mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
-    _, axes = eigen(scatter(lambda block: rows[block] - mean, len(rows)))
+    _, axes = principal_axes(scatter(lambda block: rows[block] - mean, len(rows)))
     axes, reduced = axes[:, :size].astype(np.float32), np.empty((len(rows), size), dtype=np.float32)
     fill(reduced, lambda block: (rows[block] - mean) @ axes)
     return reduced

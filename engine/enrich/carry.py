@@ -12,15 +12,17 @@ from engine.core.progress import Progress
 from engine.core.threads import one_blas_thread, parallel_map
 from engine.enrich.linear_maps import stretching
 from engine.enrich.neighbour_search import best_among
-from engine.enrich.network import Network, train
+from engine.enrich.network import TEMPERATURE, Network, train
 from engine.enrich.pull_push import Forces
 
-# The push between opposites in the networks' targets.
-TEACHING_PUSH = 0.6
-# A word borrows from its nearest among the best-connected words, with this weight beside the guess's 1.
-LENDERS, NEAREST, TEMPERATURE, BORROWED = 16_000, 16, 0.12, 1.3
-# Guesses part opposites too timidly, so the directions in which opposites differ are widened.
+# A word borrows from its nearest among the best-connected words: 0.02 on disjoint SimVerb. Half as many lenders
+# lose 0.005.
+LENDERS, NEAREST = 16_000, 16
+# Guesses part opposites too timidly, so those directions are widened: 0.02 on disjoint SimVerb for 0.01 on MEN.
 WIDEN = 0.25
+# A long training would learn a small graph by heart, and lose 0.03 on MEN with 3,000 pairs. So the steps grow as the
+# root of the pairs to learn from, and start at so many.
+STEPS_PER_ROOT, FEWEST_LESSONS = 0.4, 1600
 
 
 @dataclass(frozen=True)
@@ -34,16 +36,17 @@ class Guesser:
         cls, rows: Floats, forces: Forces, lean: float, training: tuple[int, ...], seed: int, progress: Progress
     ) -> Self:
         """`training` holds each network's most steps. Too few edges give no network, and guesses move nothing."""
-        # A long training would learn a small graph by heart.
-        most = int(0.4 * math.sqrt(len(forces.graph.first))) - 15
+        alike, opposed = forces.lessons(rows)
+        lessons = np.count_nonzero(alike.weights) + np.count_nonzero(opposed.weights)
+        most = int(STEPS_PER_ROOT * (math.sqrt(lessons) - math.sqrt(FEWEST_LESSONS)))
         steps = [min(each, most) for each in training]
         if most < 1 or not lean:
             return cls([])
         progress.stage("Learning what the edges do", sum(steps))
-        targets, lessons = forces.move(rows, lean, lean * TEACHING_PUSH), forces.lessons(rows)
+        targets = forces.move(rows, lean)
 
         def train_one(number: int) -> Network:
-            return train(rows, targets, *lessons, steps[number], [seed, number], progress)
+            return train(rows, targets, alike, opposed, steps[number], [seed, number], progress)
 
         return cls(list(parallel_map(train_one, range(len(steps)))))
 
@@ -62,8 +65,7 @@ class Carry:
 
     @classmethod
     def of(cls, guess: Guesser, rows: Floats, moved: Floats, forces: Forces, lenders: Ints) -> Self:
-        graph = forces.graph
-        widening = stretching(moved, [(graph.first[graph.opposed], graph.second[graph.opposed], WIDEN)])
+        widening = stretching(moved, forces.opposites.first, forces.opposites.second, WIDEN)
         with one_blas_thread():
             return cls(guess, unit_rows(rows[lenders] + guess(rows[lenders])), moved[lenders], widening)
 
@@ -71,4 +73,4 @@ class Carry:
         guessed = self.guess(rows)
         nearest, cosines = best_among(unit_rows(rows + guessed), self.keys, min(NEAREST, len(self.keys)))
         borrowed = np.einsum("wn,wnd->wd", softmax(cosines / TEMPERATURE, axis=1), self.lent[nearest])
-        return unit_rows((guessed + BORROWED * borrowed) @ self.widening) * rows.any(axis=1, keepdims=True)
+        return unit_rows((guessed + borrowed) @ self.widening) * rows.any(axis=1, keepdims=True)

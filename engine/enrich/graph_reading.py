@@ -16,6 +16,7 @@ from engine.knowledge.vocabulary import meet_terms
 
 # A term that translates more words than this says little of each. Leaving it out keeps the work linear.
 MOST_TRANSLATED = 16
+# Bounds the memory: lighter edges would double the pairs of an Italian graph.
 LIGHTEST_IMPLIED = 0.05
 
 

@@ -11,6 +11,7 @@ from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.terms import split_uri
 from engine.knowledge.vocabulary import meet_terms
 
+# The paper's number.
 RELATED_WORDS = 20
 
 

@@ -10,6 +10,7 @@ from engine.enrich.word_graph import Hidden, WordGraph
 
 # People rate everyday words, so pairs are drawn among the best connected.
 COMMON_WORDS = 5000
+# Leaves some thousands of pairs to choose on, and as many to report on.
 PAIRS_PER_CLASS = 2000
 # No class gives up more than this share of its pairs, and this share of the common words lose all their edges.
 LARGEST_SHARE, STRIPPED_SHARE = 0.1, 0.08

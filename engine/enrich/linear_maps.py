@@ -7,9 +7,10 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.threads import one_blas_thread
-from engine.enrich.block_algebra import eigen, scatter
+from engine.core.whitening import principal_axes
+from engine.enrich.block_algebra import scatter
 
-# A spread is measured on at most about this many pairs, evenly spaced.
+# Bounds the time: a spread is measured on at most so many pairs, evenly spaced.
 SAMPLE = 20_000
 
 
@@ -24,43 +25,26 @@ class Whitening:
     def fit(cls, sample: Floats, powers: tuple[float, ...]) -> list[Self]:
         """One for each power: 0 only centres, and 1 makes the variance of the sample the same all round."""
         sample = unit_rows(sample)
-        mean = sample.mean(axis=0) * np.float32(_confidence(*sample.shape))
-        logs, axes = _log_spread(scatter(lambda block: sample[block] - mean, len(sample)), len(sample))
-        return [cls(mean, _assemble(np.exp(-power / 2 * logs), axes)) for power in powers]
+        # The mean of a few rows is shrunk, or two words would always end up opposite.
+        mean = sample.mean(axis=0) * np.float32(len(sample) / sum(sample.shape))
+        spread = scatter(lambda block: sample[block] - mean, len(sample))
+        return [cls(mean, matrix) for matrix in _evening(spread, len(sample), powers)]
 
     def __call__(self, rows: Floats) -> Floats:
         return unit_rows((unit_rows(rows) - self.mean) @ self.matrix) * rows.any(axis=1, keepdims=True)
 
 
-def stretching(rows: Floats, groups: list[tuple[Ints, Ints, float]]) -> Floats:
-    """A matrix that scales the variance of the directions in which each group's pairs differ, by a power of itself."""
-
-    def spread(first: Ints, second: Ints) -> Floats:
-        differences = scatter(lambda block: rows[first[block]] - rows[second[block]], len(first))
-        return _assemble(*_log_spread(differences, len(first)))
-
-    logs, axes = eigen(np.sum([power / 2 * spread(_thinned(a), _thinned(b)) for a, b, power in groups], axis=0))
-    return _assemble(np.exp(logs), axes)
+def stretching(rows: Floats, first: Ints, second: Ints, power: float) -> Floats:
+    """A matrix that widens the directions in which these pairs differ most, or shrinks them if `power` is negative."""
+    stride = 1 + len(first) // SAMPLE
+    first, second = first[::stride], second[::stride]
+    spread = scatter(lambda block: rows[first[block]] - rows[second[block]], len(first))
+    return _evening(spread, len(first), (-power,))[0]
 
 
-def _thinned(rows: Ints) -> Ints:
-    return rows[:: 1 + len(rows) // SAMPLE]
-
-
-def _confidence(count: int, dimensions: int) -> float:
-    """How far to believe an estimate from so many rows. With few, a map stays near the identity."""
-    return count / (count + dimensions)
-
-
-def _log_spread(spread: Floats, count: int) -> tuple[Floats, Floats]:
-    """A scatter matrix's log variances and axes, after scaling to a mean of 1 and shrinking towards the identity."""
-    values, axes = eigen(spread)
-    if not values.sum() > 0:
-        return np.zeros_like(values), axes
-    confidence = _confidence(count, len(values))
-    return np.log(confidence * values.clip(0) / values.mean() + 1 - confidence), axes
-
-
-def _assemble(values: Floats, axes: Floats) -> Floats:
+def _evening(spread: Floats, count: int, powers: tuple[float, ...]) -> list[Floats]:
+    """Powers of the matrix that whitens a spread of `count` rows. With few rows, they stay near the identity."""
+    variances, axes = principal_axes(spread, shrinkage=len(spread) / max(count, 1))
+    scales = (variances / variances.mean()) ** -0.5
     with one_blas_thread():
-        return ((axes * values) @ axes.T).astype(np.float32)
+        return [((axes * scales**power) @ axes.T).astype(np.float32) for power in powers]

@@ -13,9 +13,11 @@ from engine.enrich.block_algebra import fill
 
 # Up to this many rows the search is exact. Beyond it, a row meets only the rows of the cells nearest to it.
 EXACT_ROWS = 60_000
+# These three trade the search's time against the share of true neighbours that it finds.
 CELL_ROWS = 500
 PROBED_CELLS = 24
 _CELL_ROUNDS = 4
+# Bounds the memory: cosines are made so many by so many at a time.
 _TILE = 1024
 
 

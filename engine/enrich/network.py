@@ -10,15 +10,16 @@ from scipy.special import softmax
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
 
+# Half as many units lose 0.01 of held-out similarity for words with no edges.
 HIDDEN = 768
-# Pairs in a batch.
+# Pairs in a batch. With 128 of each, disjoint MEN loses 0.01.
 ALIKE, OPPOSED = 320, 128
-RATE, DECAY = 0.005, 1.0
-# Of the contrast between a word's partner and the other words of the batch.
+# Adam's step size.
+RATE = 0.003
+# How sharply a softmax favours the nearest cosines. The contrast that it serves buys 0.02 of held-out similarity.
 TEMPERATURE = 0.1
-# Opposites are pushed until their cosine falls to this.
-APART = -0.1
-OPPOSED_WEIGHT, TARGET_WEIGHT = 5.0, 3.0
+# Of two more losses beside that contrast. On disjoint SimVerb, that on opposites buys 0.05 and that on targets 0.02.
+SIDE_WEIGHT = 4.0
 
 
 class Examples(NamedTuple):
@@ -39,16 +40,15 @@ class Examples(NamedTuple):
 
 @dataclass(frozen=True)
 class Network:
-    """y = x + max(0, x `inward` + `bias`) `outward`, scaled to length 1. Rows x have length 1."""
+    """y = x + max(0, x `inward`) `outward`, scaled to length 1. Rows x have length 1."""
 
     inward: Floats
-    bias: Floats
     outward: Floats
 
     @classmethod
     def untrained(cls, dimensions: int, random: np.random.Generator) -> Self:
-        inward = random.standard_normal((dimensions, HIDDEN), np.float32) / math.sqrt(3 * dimensions)
-        return cls(inward, np.zeros(HIDDEN, np.float32), np.zeros((HIDDEN, dimensions), np.float32))
+        inward = random.standard_normal((dimensions, HIDDEN), np.float32) / math.sqrt(dimensions)
+        return cls(inward, np.zeros((HIDDEN, dimensions), np.float32))
 
     def __call__(self, rows: Floats) -> Floats:
         return unit_rows(self._layers(rows)[2])
@@ -57,7 +57,6 @@ class Network:
         # Entries of about 1 let one learning rate serve any number of dimensions.
         inputs = rows * math.sqrt(rows.shape[1])
         hidden = inputs @ self.inward
-        hidden += self.bias
         np.maximum(hidden, 0, out=hidden)
         return inputs, hidden, inputs + hidden @ self.outward
 
@@ -70,27 +69,25 @@ class Network:
         slopes = (slopes - outputs * np.vecdot(slopes, outputs)[:, None]) / lengths
         inner = slopes @ self.outward.T
         inner *= hidden > 0
-        return [inputs.T @ inner, inner.sum(axis=0), hidden.T @ slopes]
+        return [inputs.T @ inner, hidden.T @ slopes]
 
 
 def train(
     rows: Floats, targets: Floats, alike: Examples, opposed: Examples, steps: int, seed: list[int], progress: Progress
 ) -> Network:
-    """AdamW, at a rate that falls to zero over the second half."""
+    """By Adam, with decays of 0.9 and 0.99."""
     random = np.random.default_rng(seed)
     network = Network.untrained(rows.shape[1], random)
-    weights = [network.inward, network.bias, network.outward]
+    weights = [network.inward, network.outward]
     means, squares = ([np.zeros_like(each) for each in weights] for _ in range(2))
     batches = zip(alike.draw(steps, ALIKE, random), opposed.draw(steps, OPPOSED, random), strict=True)
     for step, (near, far) in enumerate(batches, 1):
         batch = np.concatenate([*near, *far])
-        rate = RATE * min(step / 5, 1, 2 * (steps + 1 - step) / steps)
         gradients = network.gradients(rows[batch], targets[batch], near.shape[1])
         for weight, gradient, mean, square in zip(weights, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
-            weight *= 1 - rate * DECAY
-            weight -= rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-8)
+            weight -= RATE * math.sqrt(1 - 0.99**step) / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-8)
         progress.advance()
     return network
 
@@ -102,7 +99,7 @@ def _loss_slopes(outputs: Floats, targets: Floats, alike: int) -> Floats:
     cosines, and minus each output's cosine with its target.
     """
     cuts = (alike, 2 * alike, alike + len(outputs) // 2)
-    slopes: Floats = -TARGET_WEIGHT / len(outputs) * targets
+    slopes: Floats = -SIDE_WEIGHT / len(outputs) * targets
     (a, b, c, d), (to_a, to_b, to_c, to_d) = np.split(outputs, cuts), np.split(slopes, cuts)
     if alike:
         scores = a @ b.T / TEMPERATURE
@@ -110,7 +107,7 @@ def _loss_slopes(outputs: Floats, targets: Floats, alike: int) -> Floats:
         errors /= alike * TEMPERATURE
         to_a += errors @ b
         to_b += errors.T @ a
-    close = (np.vecdot(c, d) > APART)[:, None] * np.float32(OPPOSED_WEIGHT / max(len(c), 1))
+    close = (np.vecdot(c, d) > 0)[:, None] * np.float32(SIDE_WEIGHT / max(len(c), 1))
     to_c += close * d
     to_d += close * c
     return slopes

@@ -10,6 +10,7 @@ from engine.core.arrays import Bools, Floats, Ints, unit_rows
 
 # How far the words that share its sentences draw a word, beside its own vector's weight of 1.
 SENTENCE_PULL = 0.8
+# Bounds the time of finding the turn between two spaces.
 _ALIGNING_WORDS = 4000
 
 

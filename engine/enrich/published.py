@@ -11,11 +11,13 @@ from engine.enrich.neighbour_search import EXACT_ROWS, exact_nearest, nearest_ro
 from engine.enrich.settings import MethodSettings
 from engine.enrich.step import Step
 
+# The paper's settings for its self-organising map.
 RATE = 0.005
 UPDATES = 500
 MAP_NEIGHBOURS = 4
 # In the sum, a word counts twice as much as all its related words together.
 OWN_WEIGHT = 2
+# The sample that an approximate search is checked on.
 _CHECKED_WORDS = 500
 
 

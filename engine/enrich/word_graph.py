@@ -62,8 +62,8 @@ class WordGraph:
 
     @cached_property
     def opposed(self) -> Bools:
-        """Which pairs are opposites. Where edges disagree, opposition wins unless likeness weighs twice as much."""
-        return self.weights["antonym"] > self.weights["synonym"] / 2
+        """Which pairs are opposites. Where edges disagree, opposition wins."""
+        return self.weights["antonym"] > 0
 
     @cached_property
     def alike(self) -> Bools:

@@ -58,7 +58,7 @@ def test_steps_are_scored_on_pairs_and_the_papers_figure_is_marked(workspace, tm
     words, matrix, _ = random_world(workspace)
     pairs = [(n % 60, (n % 60 + 1 + n // 60) % 60, n % 11) for n in range(999)]
     path = tmp_path / "SimLex-999.txt"
-    path.write_text("".join(f"{words[a]} {words[b]} {rating}\n" for a, b, rating in pairs))
+    path.write_text("word1 word2 score\n" + "".join(f"{words[a]} {words[b]} {rating}\n" for a, b, rating in pairs))
     table, result = enriched(workspace, method="published", pairs=(str(path),))
     assert len(table.rows) == 7
     for row, vectors in ((table.rows[0], matrix), (table.rows[-2], result)):

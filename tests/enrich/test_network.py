@@ -8,23 +8,23 @@ from engine.enrich.network import Examples, Network
 
 
 def plain_loss(weights, rows, targets, alike):
-    inward, bias, outward = weights
+    inward, outward = weights
     inputs = rows * rows.shape[1] ** 0.5
-    outputs = normalize(inputs + np.maximum(inputs @ inward + bias, 0) @ outward)
+    outputs = normalize(inputs + np.maximum(inputs @ inward, 0) @ outward)
     (a, b), (c, d) = np.split(outputs[: 2 * alike], 2), np.split(outputs[2 * alike :], 2)
-    loss = -network.TARGET_WEIGHT * (outputs * targets).sum(axis=1).mean()
+    loss = -network.SIDE_WEIGHT * (outputs * targets).sum(axis=1).mean()
     if alike:
         scores = a @ b.T / network.TEMPERATURE
         loss -= np.mean([np.diag(log_softmax(scores, axis=axis)) for axis in (0, 1)])
     if len(c):
-        loss += network.OPPOSED_WEIGHT * np.maximum((c * d).sum(axis=1) - network.APART, 0).mean()
+        loss += network.SIDE_WEIGHT * np.maximum((c * d).sum(axis=1), 0).mean()
     return loss
 
 
 @pytest.mark.parametrize("alike", [0, 4, 10])
 def test_gradients_are_the_slopes_of_the_loss(alike):
     random = np.random.default_rng(0)
-    weights = [random.normal(0, 0.3, shape) for shape in ((6, 9), 9, (9, 6))]
+    weights = [random.normal(0, 0.3, shape) for shape in ((6, 9), (9, 6))]
     rows, targets = (normalize(random.normal(size=(20, 6))) for _ in range(2))
     for number, gradient in enumerate(Network(*weights).gradients(rows, targets, alike)):
         nudge = random.normal(0, 1e-7, gradient.shape)
