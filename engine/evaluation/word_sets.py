@@ -14,6 +14,7 @@ from engine.files.json_values import python_list
 from engine.files.lines import read_lines
 from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, is_table, read_table
+from engine.vectors.text_tables import table_in, text_column, texts_in
 
 MAX_ENTRIES = 20_000
 
@@ -22,7 +23,7 @@ _FILE_NAME = re.compile(r"\.(txt|csv|tsv|json|gz)$|^(~|\.{0,2})/", re.IGNORECASE
 _NOT_DATA = re.compile(r"[\s,;|:-]*$|\s*(#+|;+|//|%+) |sep=.$|```")
 # The name of a set before its words, as in “Female: she, her”, or with its role in an association test.
 _SET_NAME = re.compile(r"(targ|attr)\w*\d\t[^\t]*\t|[^\t,;:]+:\s+(?=.*[\t,;])")
-_HEADINGS = {False: ("word", "words", "term", "terms", "token"), True: ("sentence", "text")}
+_HEADINGS = ("word", "words", "term", "terms", "token")
 _SHOWN = 20
 
 
@@ -30,8 +31,9 @@ def read_word_set(typed: Sequence[str], whole_lines: bool) -> tuple[list[str], l
     """The entries, and notes on how they were read. A lone entry that names a file stands for what is in it."""
     entries, notes = list(dict.fromkeys(typed)), list[str]()
     if len(typed) == 1 and (_FILE_NAME.search(typed[0]) or _is_file(typed[0])):
-        with open_source(user_path(typed[0]), Progress()) as source:
-            entries = list(dict.fromkeys(filter(None, map(str.strip, _entries(source, whole_lines)))))
+        with open_source(path := user_path(typed[0]), Progress()) as source:
+            found = _sentences(source, path) if whole_lines else _words(source)
+        entries = list(dict.fromkeys(filter(None, map(str.strip, found))))
         shown = listed([f"“{entry[:40]}”" for entry in entries], 3 if whole_lines else _SHOWN)
         notes = [f"Read {counted(len(entries), 'sentence' if whole_lines else 'word')} from {source.name}: {shown}."]
     if len(entries) > MAX_ENTRIES:
@@ -46,24 +48,34 @@ def _is_file(name: str) -> bool:
         return False
 
 
-def _entries(source: Source, whole_lines: bool) -> list[str]:
-    headings = _HEADINGS[whole_lines]
+def _lines(source: Source) -> list[str]:
+    return list(islice((line for _, line in read_lines(source.stream) if not _NOT_DATA.match(line)), MAX_ENTRIES + 1))
 
-    def is_header(cells: list[str]) -> bool | None:
-        return any(heading_key(cell) in headings for cell in cells) or None
 
+def _sentences(source: Source, path: str | Path) -> list[str]:
+    if table := table_in(source):
+        place = text_column(table, None, "Put the heading “sentence” above the one to read.")
+        return list(islice(texts_in(table, place), MAX_ENTRIES + 1))
+    with open_source(path, Progress()) as source:
+        return python_list("\n".join(lines := _lines(source))) or lines
+
+
+def _is_header(cells: list[str]) -> bool | None:
+    """At the top of a plain list, “token” is a word like any other."""
+    return (any(heading_key(cell) in _HEADINGS for cell in cells) and cells != ["token"]) or None
+
+
+def _words(source: Source) -> list[str]:
     start = source.stream.peek()
+    is_header = _is_header if b"\n" in start.strip() else lambda _: None
     if is_table(source, is_header) and not re.search(rb"(?m)^(targ|attr)\w*\d\t", start):
-        table = read_table(source, is_header, is_prose=True)
-        table.sample = list(islice(table.rows, MAX_ENTRIES + 1))
-        return _from_table(table, table.find(*headings), whole_lines)
-    filled = (line for _, line in read_lines(source.stream) if not _NOT_DATA.match(line))
-    lines = list(islice(filled, MAX_ENTRIES + 1))
+        return _from_table(read_table(source, is_header, is_prose=True))
+    lines = _lines(source)
     # Below a lone word, “word” is just another.
     top = next((place for place, line in enumerate(lines) if " " not in line.strip()), 0)
-    lines = lines[top + 1 :] if not whole_lines and lines[top + 1 :] and is_header([lines[top]]) else lines
-    if (words := python_list("\n".join(lines))) or whole_lines:
-        return words or lines
+    lines = lines[top + 1 :] if lines[top + 1 :] and _is_header([lines[top]]) else lines
+    if words := python_list("\n".join(lines)):
+        return words
     if sum(bool(_SET_NAME.match(line)) for line in lines) > 1:
         raise InputError("Several sets of words", f"{source.name} names several sets. Put each in a file of its own.")
     rows = [re.split("[,;|\t]", line[name.end() :] if (name := _SET_NAME.match(line)) else line) for line in lines]
@@ -78,19 +90,15 @@ def _entries(source: Source, whole_lines: bool) -> list[str]:
     ]
 
 
-def _from_table(table: InputTable, place: int | None, whole_lines: bool) -> list[str]:
-    """The column under a known heading, or else the only one with text."""
+def _from_table(table: InputTable) -> list[str]:
+    """The column under a known heading, or else the only one with text, or else the only row."""
+    table.sample = list(islice(table.rows, MAX_ENTRIES + 1))
     rows = [cells for _, cells in table.sample if not _NOT_DATA.match(str(cells[0]) or "cell")]
-    if not rows:
-        return []
     texts = [at for at in table.places() if not all(map(is_number, table.cells(at)))] or table.places()
-    cells = [row[at] for row in rows for at in texts if at < len(row)]
-    # Words that run on from line to line, rather than columns such as a word and its class.
-    if not table.headings and (len(rows) == 1 or (len(texts) > 2 and len(set(map(str, cells))) == len(cells))):
-        return list(map(str, cells))
-    if place is None and len(texts) != 1:
-        advice = f"Put the heading “{_HEADINGS[whole_lines][0]}” above the one to read, or one entry on each line."
+    places = texts if (named := table.find(*_HEADINGS)) is None else [named]
+    if places[1:] and (table.headings or rows[1:]):
+        advice = "Put the heading “word” above the one to read, or one word on each line."
         raise table.doubt("Ambiguous word list", "The list has several columns of text.", advice)
-    rows = rows[:-1] if table.headings and table.width > 1 and str(rows[-1][0]).lower() == "total" else rows
-    cells = [cell for row in rows for cell in row[texts[0] if place is None else place :][:1]]
+    rows = rows[:-1] if rows and table.headings and table.width > 1 and str(rows[-1][0]).lower() == "total" else rows
+    cells = [row[at] for row in rows for at in places if at < len(row)]
     return [str(entry) for cell in cells for entry in (cell if isinstance(cell, list) else [cell])]

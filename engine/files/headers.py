@@ -26,7 +26,7 @@ def find_header(sample: Sequence[Row], is_header: HeaderTest, header: bool | Non
         return None
     verdicts = [is_header([str(cell).strip() for cell in cells]) for cells in rows[: top + TOP_ROWS]]
     for place, verdict in enumerate(verdicts):
-        is_placed = all(_is_title(above, rows[place]) for above in rows[top:place])
+        is_placed = all(_is_title(above, rows[place], rows[place + 1 :]) for above in rows[top:place])
         if verdict and (is_placed or _names_columns(rows[place], rows[place + 1 :])):
             return place
     return top if header or (verdicts[top] is None and _names_columns(rows[top], rows[top + 1 :])) else None
@@ -67,9 +67,11 @@ def _filled(cells: list[Any]) -> int:
     return max((place + 1 for place, cell in enumerate(cells) if cell != ""), default=0)
 
 
-def _is_title(cells: list[Any], header: list[Any]) -> bool:
-    """A title has another shape than the table, or is prose that happens to hold the separator."""
-    return _filled(cells) != _filled(header) or len(" ".join(map(str, cells)).split()) > 2 * len(header) + 1
+def _is_title(cells: list[Any], header: list[Any], below: Rows) -> bool:
+    """A title has another shape than the table, or is prose that holds the separator and shares no cell with it."""
+    is_prose = len(" ".join(map(str, cells)).split()) > 2 * len(header) + 1 and " " in str(cells[0])
+    recurs = any(cell == other != "" for row in below for cell, other in zip(cells, row, strict=False))
+    return _filled(cells) != _filled(header) or (is_prose and not recurs)
 
 
 def _names_columns(first: list[Any], below: Rows) -> bool:
@@ -81,7 +83,8 @@ def _names_columns(first: list[Any], below: Rows) -> bool:
     shift = is_unnamed(first, below)
     columns = [[row[at + shift] for row in below if at + shift < len(row)] for at in range(len(first))]
     if is_automatic(first):
-        is_like_data = all(map(is_numeric, columns[:2])) if is_number(first[-1]) else is_automatic(below[0])
+        is_named_alike = all(_AUTOMATIC.fullmatch(heading_key(cell)) for cell in below[0])
+        is_like_data = all(map(is_numeric, columns[:2])) if is_number(first[-1]) else is_named_alike
         return first[0] == "" or not is_like_data
     if first[0] == "" and all(first[1:]) and counts_up(columns[0]):
         return True

@@ -16,15 +16,21 @@ MAX_VALUE_BYTES = 256 << 20
 
 _CHUNK_BYTES = 1 << 20
 _MAX_PYTHON_LIST = 16 << 20
-# Text may start with a bracket too, as in “[1] Notes” and “[CLS] the”.
+# Text may start with a bracket too, as in “[1] Notes”, “[2019, March]” and “[CLS] the”.
 _START = re.compile(
-    rb'(\xef\xbb\xbf)?\s*(\{\s*("[^\n]*?"\s*:|\}\s*$)|\[[\s\[]*(\{\s*["}]|("(\\.|[^"\\])*+"|[-\d.eE]+\s*(?=,)|null)\s*[,\]]))'
+    r'\{\s*("[^\n]*?"\s*:|\}\s*$)|\[\s*"[^\n]*\Z|\[\n(true|false|[-\d.e]+)[,\n]'
+    r'|\[[\s\[]*(\{\s*["}]|("(\\.|[^"\\])*+"|null)\s*[,\]]|[-\d.eE]+\s*,\s*([-\d"\[]|null|NaN))'
 )
 _AFTER_ITEM = re.compile(r"\s*([,\]])\s*")
 
 
 def is_json(start: bytes) -> bool:
-    return bool(_START.match(start) or re.match(rb'\[\s*"[^\n]*\Z', start))
+    if not _START.match(text := start.decode("utf-8-sig", "replace").lstrip()):
+        return False
+    try:  # Prose may follow what only looked like a list, as in “[1, 2] show that”.
+        return text[0] == "{" or not re.match(r"\s*\w", text[json.JSONDecoder().raw_decode(text)[1] :])
+    except (ValueError, RecursionError):  # It is longer than its start, or has a fault that reading will report.
+        return True
 
 
 def json_values(stream: "io.BufferedReader[Any]") -> tuple[str, Iterator[tuple[int, Any]]]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from engine.core.errors import SettingError
 
+_MISSING = ("nan", "<NA>", "NaT")
+
 
 def is_frame(value: Any) -> bool:
     return hasattr(value, "columns") and hasattr(value, "itertuples")
@@ -29,7 +31,7 @@ def records_of(data: Iterable[Any]) -> Iterator[Any]:
     if hasattr(table, "notna"):
         table = table.astype(object).where(table.notna(), None)
     if not is_frame(table):
-        return map(plain, table)
+        return (plain(item) if isinstance(item, Iterable) or str(item) not in _MISSING else None for item in table)
     is_named = has_named_rows(table) and table.index.name not in table.columns
     headings = [str(table.index.name or "")] * is_named + list(map(str, table.columns))
     if len(set(headings)) < len(headings):
@@ -50,6 +52,6 @@ def save_records(data: Iterable[Any], path: Path) -> int:
 def _as_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
-    if isinstance(value, Mapping):
-        return dict(value)
-    return list(value) if isinstance(value, Iterable) and not isinstance(value, bytes) else str(value)
+    if isinstance(value, bytes):
+        raise SettingError("Bad setting", f"{value!r:.40} is not text. Decode it, or leave its column out.")
+    return dict(value) if isinstance(value, Mapping) else list(value) if isinstance(value, Iterable) else str(value)

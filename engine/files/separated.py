@@ -24,7 +24,7 @@ NO_SEPARATOR = "\x1f"
 # In order of preference. A lone comma between digits may be a decimal one, so it is no evidence.
 _EVIDENCE = {"\t": r"\S *\t\s*\S", ";": ";", "|": r"\|", ",": r"\D,|.,(?!\d)|,[^\s,]+,|^\S*,\S*$"}
 # Blank lines, Markdown's fences and rules, and Excel's hint at the separator.
-_NOT_DATA = re.compile(r"\s*($|```|sep=.$|\|[-:| ]+\|\s*$)")
+_NOT_DATA = re.compile(r"\s*($|```\w*\s*$|sep=.$|\|[-:| ]+\|\s*$)")
 _COMMENT = re.compile(r"\s*#+( |\s*$)")
 
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))

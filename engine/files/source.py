@@ -197,7 +197,13 @@ def _open_file(path: Path) -> io.BufferedReader:
 
 
 def _data_files(archive: zipfile.ZipFile) -> list[str]:
-    return [name for name in archive.namelist() if not _CLUTTER.search(name)]
+    names = [name for name in archive.namelist() if not _CLUTTER.search(name)]
+    # What PyTorch saves is one thing, whose parts are nothing to choose from.
+    return [name for name in names if is_pytorch_zip([name]) and f"{name[:-8]}data/0" in names] or names
+
+
+def is_pytorch_zip(members: list[str]) -> bool:
+    return any(member.endswith("/data.pkl") for member in members)
 
 
 def _open_member(
@@ -220,6 +226,9 @@ def _choose_member(archive: zipfile.ZipFile, path: Path, wanted: str | None) -> 
     names = _data_files(archive)
     if {"[Content_Types].xml", "META-INF/manifest.xml"} & set(names):
         raise InputError("Office file", f"{path} is a spreadsheet or document. Save it as CSV or plain text.")
+    if is_pytorch_zip(names) and len(names) == 1:
+        advice = "Activations need “contexts”. Save anything else as .npy, CSV or plain text."
+        raise InputError("PyTorch file", f"{path} holds PyTorch's tensors. {advice}")
     if not names:
         raise InputError("Empty archive", f"{path} holds no data file. Check that it is the right archive.")
     matches = [name for name in names if wanted in (None, PurePosixPath(name).name)]

@@ -1,10 +1,7 @@
-"""The one reader of tables: separated text, JSON, Parquet, Arrow or Python's own data, as named columns."""
+"""The one reader of tables: separated text, JSON, Parquet or Arrow, as named columns."""
 
 import io
-import os
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from math import isnan
@@ -12,33 +9,17 @@ from statistics import mode
 from typing import Any
 
 from engine.core.errors import InputError
-from engine.core.progress import Progress
 from engine.core.text import counted, printable
 from engine.files.cells import Row, heading_key
 from engine.files.headers import find_header, is_index, is_unnamed, title_rows
 from engine.files.json_values import is_json, json_values
 from engine.files.lines import read_lines
-from engine.files.python_data import records_of
 from engine.files.separated import NO_SEPARATOR, Dialect, HeaderTest, Line, dialect_of_prose, dialect_of_words
-from engine.files.source import Source, open_source
-
-ARROW = re.compile(rb"PAR1[\x00-\x1f]|ARROW1\x00|\xff\xff\xff\xff")
+from engine.files.signatures import ARROW, PARQUET, signed_format
+from engine.files.source import Source
 
 _SAMPLE_ROWS = 1000
 _SHOWN_ROWS, _SHOWN_WIDTH = 3, 80
-_OTHER_FORMATS = {
-    rb"\xd0\xcf\x11\xe0": "an old Excel or Word file",
-    rb"%PDF-": "a PDF document",
-    rb"\{\\rtf": "an RTF document",
-    rb"SQLite format 3": "an SQLite database",
-    rb"\x89HDF": "an HDF5 file",
-    rb"\x93NUMPY": "a NumPy array",
-    rb"\x80[\x02-\x05]": "a Python pickle",
-    rb"FEA1": "a Feather file of version 1",
-    rb"RD[XA]\d\n|X\n\x00\x00": "one of R's own files",
-    rb"<stata_dta>|\$FL[23]@": "a Stata or SPSS file",
-    rb"(?s).{257}ustar": "a tar archive",
-}
 
 
 @dataclass
@@ -91,14 +72,9 @@ class InputTable:
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these headings that the table has, whatever its case and punctuation."""
-        exact = self.headings or []
-        keys = list(map(heading_key, exact))
-        found = (
-            exact.index(name) if name in exact else keys.index(heading_key(name))
-            for name in names
-            if name in exact or (heading_key(name) or None) in keys
-        )
-        return next(found, None)
+        exact, keys = self.headings or [], [heading_key(each) or None for each in self.headings or ()]
+        spellings = (each for name in names for each in ((name, exact), (heading_key(name), keys)))
+        return next((among.index(name) for name, among in spellings if name in among), None)
 
     def doubt(self, title: str, cause: str, advice: str) -> InputError:
         """The error that shows the first rows. `advice` names the flag that would settle the matter."""
@@ -107,30 +83,16 @@ class InputTable:
         return InputError(title, f"{cause} The first rows of {self.name} are {shown}. {advice}")
 
 
-@contextmanager
-def open_table(
-    data: Any, progress: Progress, is_header: HeaderTest, header: bool | None = None, is_prose: bool = False
-) -> Iterator[InputTable]:
-    """The table at a path, or that of a data frame, a Series, or a list of rows, dictionaries or single values."""
-    if isinstance(data, str | os.PathLike):
-        with open_source(os.fspath(data), progress) as source:
-            yield read_table(source, is_header, header, is_prose)
-    else:
-        yield table_of_records("The data", "Item", enumerate(records_of(data), 1), is_header, header)
-
-
 def is_table(source: Source, is_header: HeaderTest) -> bool:
     """Whether a source that may be running text is a table. Nothing is taken from its stream."""
     start = source.stream.peek()
-    check_format(source)
-    return bool(ARROW.match(start) or is_json(start) or dialect_of_prose(first_lines(start), is_header))
+    return bool(has_schema(source) or is_json(start) or dialect_of_prose(first_lines(start), is_header))
 
 
 def read_table(source: Source, is_header: HeaderTest, header: bool | None = None, is_prose: bool = False) -> InputTable:
     """`header` is the user's word on whether there is one. With `is_prose`, cells may be sentences and stay exact."""
     start = source.stream.peek()
-    check_format(source)
-    if ARROW.match(start):
+    if has_schema(source):
         from engine.files.arrow_batches import arrow_batches, records_in  # Slow to load.
 
         records = chain.from_iterable(map(records_in, arrow_batches(source)))
@@ -204,11 +166,12 @@ def _holds_columns(record: Any) -> bool:
     return all(isinstance(cells, dict) and all(str(row).isdecimal() for row in cells) for cells in columns)
 
 
-def check_format(source: Source) -> None:
-    for magic, kind in _OTHER_FORMATS.items():
-        if re.match(magic, source.stream.peek()):
-            advice = "Save what it holds as UTF-8 text, CSV, JSON Lines or Parquet."
-            raise InputError("Cannot read this format", f"{source.name} is {kind}. {advice}")
+def has_schema(source: Source) -> bool:
+    """True for Parquet and Arrow, and False for what may be text. Any other format is refused by name."""
+    if (found := signed_format(source.stream.peek())) not in (None, PARQUET, ARROW):
+        advice = "Save what it holds as UTF-8 text, CSV, JSON Lines or Parquet."
+        raise InputError("Cannot read this format", f"{source.name} is {found}. {advice}")
+    return found is not None
 
 
 def _shown(cells: Sequence[Any]) -> str:

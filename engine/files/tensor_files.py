@@ -1,12 +1,10 @@
 """The named arrays in a user's .npy, .npz, safetensors or PyTorch file. No code in a file is ever run."""
 
-import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Protocol
 
 import numpy as np
@@ -15,24 +13,14 @@ from numpy.typing import NDArray
 from engine.core.errors import InputError, UserError
 from engine.core.progress import Progress
 from engine.files.array_files import check_archive, map_npy
-from engine.files.source import Source, open_source, zip_members
+from engine.files.signatures import NUMPY, OLD_PYTORCH, SAFETENSORS, signed_format
+from engine.files.source import is_pytorch_zip, open_source, zip_members
 
 _FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
 # A value takes at least a byte, though two tensors may share theirs.
 _MOST_VALUES_A_BYTE = 2
 # Twice the widest autoencoder allowed, on the widest model in use, in float32.
 _MAX_BYTES_IN_MEMORY = 20 << 30
-_PYTORCH_BEFORE_ZIP = b"\x80\x02\x8a\x0a"
-_OTHER_FORMATS = {
-    rb"\x80[\x02-\x05]": "a Python pickle, and pickles can run any code",
-    rb"\x89HDF": "HDF5",
-    rb"MATLAB": "a MATLAB file",
-    rb"GGUF": "GGUF",
-    rb"PAR1": "Parquet",
-    rb"ARROW1|\xff{4}": "Arrow",
-    rb"[^\x00]*\Z": "text",
-    rb"": "in no format that is known",
-}
 
 
 class Tensor(Protocol):
@@ -56,7 +44,7 @@ class TensorFile:
 def read_tensors(path: Path, scratch: Path | None = None) -> TensorFile:
     """The contents decide the format. Arrays too large for memory need `scratch`, a folder to unpack them in."""
     members = zip_members(path)
-    is_pytorch = any(member.endswith("/data.pkl") for member in members)
+    is_pytorch = is_pytorch_zip(members)
     # A zip of one array may just be a packed .npy file.
     is_npz = len(members) > (path.suffix != ".npz") and all(member.endswith(".npy") for member in members)
     try:
@@ -66,30 +54,24 @@ def read_tensors(path: Path, scratch: Path | None = None) -> TensorFile:
         if is_pytorch:
             return _pytorch(path, size)
         if is_npz:
-            return _npz(path, members, scratch)
+            return TensorFile({name[:-4]: read_tensors(path / name, scratch).tensors[""] for name in members})
         with open_source(path, Progress()) as source:
             start = source.stream.peek()
-            if start.startswith(b"\x93NUMPY"):
+            if (found := signed_format(start)) == NUMPY:
                 return TensorFile({"": map_npy(source, scratch)})
-            if start.startswith(_PYTORCH_BEFORE_ZIP) and not source.is_packed:
+            if found == OLD_PYTORCH and not source.is_packed:
                 return _pytorch(path, size)
-            if start[7:9] == b"\0{":
-                return _safetensors(source, scratch)
+            if found == SAFETENSORS and not source.is_packed:
+                return _safetensors(path)
     except (UserError, MemoryError, PermissionError):
         raise
     except Exception as error:  # Each of the three libraries reports damage in several ways of its own.
         message = f"{path.name} cannot be read, and may be damaged ({error}). Copy or download it again."
         raise InputError("Damaged file", message) from error
-    found = next(name for magic, name in _OTHER_FORMATS.items() if re.match(magic, start))
-    advice = "Save the array with numpy.save, safetensors or torch.save."
+    found = found or ("in no format that is known" if b"\0" in start else "text")
+    is_packed = found in (SAFETENSORS, OLD_PYTORCH)
+    advice = "Unpack it first." if is_packed else "Save the array with numpy.save, safetensors or torch.save."
     raise InputError("Not an array file", f"{source.name} is {found}. {advice}")
-
-
-def _npz(path: Path, members: list[str], scratch: Path | None) -> TensorFile:
-    if scratch:
-        return TensorFile({name[:-4]: read_tensors(path / name, scratch).tensors[""] for name in members})
-    with np.load(path) as file:
-        return TensorFile({name[:-4]: file[name] for name in members})
 
 
 class _Safetensor:
@@ -104,16 +86,12 @@ class _Safetensor:
         return self._file.get_tensor(self._name) if rows is ... else self._part[rows]
 
 
-def _safetensors(source: Source, scratch: Path | None) -> TensorFile:
+def _safetensors(path: Path) -> TensorFile:
     import ml_dtypes  # noqa: F401  Teaches NumPy bfloat16.
     from safetensors import safe_open
 
-    if not source.is_packed:
-        file: Any = safe_open(source.path, framework="numpy")
-        return TensorFile({name: _Safetensor(file, name) for name in file.keys()})  # noqa: SIM118
-    with TemporaryDirectory(dir=scratch) as folder:
-        unpacked = source.unpacked_in(Path(folder))
-        return TensorFile({name: each[...] for name, each in read_tensors(unpacked).tensors.items()})
+    file: Any = safe_open(path, framework="numpy")
+    return TensorFile({name: _Safetensor(file, name) for name in file.keys()})  # noqa: SIM118
 
 
 def _pytorch(path: Path, size: int) -> TensorFile:

@@ -71,7 +71,8 @@ def is_header(cells: list[str]) -> bool | None:
         return (
             True if is_known or (sum(ends) == 1 and other[0][1:].isalpha() and not _names_relation(other[0])) else None
         )
-    return True if (ends and max(map(len, cells)) > 1) or _SURE_HEADER.fullmatch(",".join(cells)) else None
+    is_named = ends and max(map(len, cells)) > 1 and not is_automatic(cells)
+    return True if is_named or _SURE_HEADER.fullmatch(",".join(cells)) else None
 
 
 def find_layout(table: InputTable, settings: GraphSettings) -> Layout:
@@ -147,7 +148,8 @@ def _by_content(table: InputTable, columns: Columns) -> dict[str, int]:
         cause = "The rows look like vectors or an adjacency matrix."
         raise table.doubt("Not a table of edges", cause, "Give one edge to a row.")
     pair, relation = dict(zip((START, END, WEIGHT), used, strict=False)), _relation_among(used[:3], columns, numbers)
-    if len(used) == 2 and relation is None and all(_are_ids(columns[at]) for at in numbers):
+    has_counts = len(numbers) == 1 and table.headings and not is_automatic(table.headings)
+    if len(used) == 2 and relation is None and all(_are_ids(columns[at]) for at in numbers) and not has_counts:
         return pair
     if len(used) == 2:
         raise _doubt(table, "There are only two columns, and one holds relations or measurements.", pair)

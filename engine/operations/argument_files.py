@@ -2,11 +2,13 @@
 
 import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from engine.core.errors import SettingError
-from engine.files.python_data import is_frame, plain, save_records
+from engine.files.cells import share
+from engine.files.python_data import is_frame, plain, records_of, save_records
 
 
 def is_sequence(value: Any) -> bool:
@@ -20,8 +22,8 @@ def write_argument(data: Any, stem: Path, may_be_matrix: bool) -> Path | None:
         return path
     if stem.name == "words" and not is_frame(data):
         data = _as_words(plain(data))
-    elif stem.name in ("text", "corpus") and isinstance(data, list | tuple):  # Sentences as lists of words.
-        data = [" ".join(map(str, item)) if is_sequence(item) else item for item in data]
+    elif stem.name in ("text", "corpus") and isinstance(data, Iterable) and not hasattr(data, "columns"):
+        data = data if isinstance(data, Mapping | bytes) else _as_texts(list(records_of(data)))
     elif may_be_matrix and (matrix := _write_matrix(data, stem)):
         return matrix
     is_table = (isinstance(data, Iterable) and not isinstance(data, Mapping | bytes)) or is_frame(data)
@@ -38,18 +40,30 @@ def _as_words(words: Any) -> list[str]:
     return list(map(str, words))
 
 
+def _as_texts(items: list[Any]) -> list[Any]:
+    """Lists of words are sentences, unlike rows such as (7, "Dogs bark")."""
+    lists = [item for item in items if is_sequence(item)]
+    if share(lambda item: all(isinstance(word, str) and " " not in word.strip() for word in item), lists) < 0.5:
+        return items
+    return [" ".join(map(str, item)) if is_sequence(item) else item for item in items]
+
+
 def _write_matrix(data: Any, stem: Path) -> Path | None:
     import numpy as np
     from scipy import sparse
+
+    from engine.files.array_files import holds_floats
 
     if sparse.issparse(data):
         sparse.save_npz(path := stem.with_suffix(".npz"), sparse.csr_matrix(data), compressed=False)
         return path
     data = list(data) if hasattr(data, "iloc") and not is_frame(data) else _without_torch(data)
-    is_rows = isinstance(data, list | tuple) and all(map(is_sequence, data)) and len(set(map(len, data))) == 1
-    if is_rows and not any(isinstance(cell, str) for cell in data[0]):
-        data = np.asarray(list(map(_without_torch, data)), np.float32)
-    if not (isinstance(data, np.ndarray) and data.dtype.kind in "fiub"):
+    are_rows = isinstance(data, list | tuple) and all(is_sequence(each) or getattr(each, "ndim", 0) for each in data)
+    if are_rows and data and str not in map(type, data[0]):  # Single rows, or those of each sentence or batch.
+        with suppress(ValueError):  # Rows of several widths are left to the reader of tables, which names one.
+            parts = map(np.asarray, map(_without_torch, data))
+            data = np.concatenate([each.reshape(-1, each.shape[-1]) for each in parts])
+    if not (isinstance(data, np.ndarray) and (holds_floats(data) or data.dtype.kind in "iub")):
         return None
     np.save(path := stem.with_suffix(".npy"), data)
     return path

@@ -8,7 +8,8 @@ import numpy as np
 from engine.core.arrays import Sparse
 from engine.core.errors import InputError
 from engine.core.progress import Progress
-from engine.files.table_reader import open_table
+from engine.files.source import open_source
+from engine.files.table_reader import read_table
 from engine.paths.settings import MAX_GROUP_SIZE, SamplingSettings
 
 _ADVICE = 'Each base needs one line of JSON like {"base": 0, "top": ["oak", "elm"], "bottom": ["tax", "violin"]}.'
@@ -36,7 +37,8 @@ def draw_groups(codes: Sparse, spellings: Sequence[str], settings: SamplingSetti
 def read_groups(path: str, progress: Progress) -> list[BaseWords]:
     """Read a table whose cells can hold lists: JSON, Parquet or Arrow."""
     groups: dict[int, BaseWords] = {}
-    with open_table(path, progress, lambda _: None) as table:
+    with open_source(path, progress) as source:
+        table = read_table(source, lambda _: None)
         base_at, top_at, bottom_at = map(table.find, BaseWords._fields)
         if base_at is None or top_at is None or bottom_at is None:
             raise table.doubt("Bad file of groups", "It lacks “base”, “top” or “bottom”.", _ADVICE)

@@ -118,9 +118,9 @@ def _fields_of(table: InputTable, columns: Sequence[str]) -> dict[int, str]:
 
 def _suits(key: str, table: InputTable, place: int) -> bool:
     """`pos` may be a part of speech, `target` a class and `tokens` a count."""
-    if key in ("pos", "target", "tokens", "words"):
-        return is_numeric(table.cells(place)[:20]) == (key == "pos")
-    return True
+    if key == "target" and (sentence := table.find(*_HEADINGS["sentence"].split())) is not None:
+        return not is_numeric(table.cells(place)) or all(str(row[place]) in str(row[sentence]) for row in _rows(table))
+    return key not in ("pos", "target", "tokens", "words") or is_numeric(table.cells(place)[:20]) == (key == "pos")
 
 
 def _is_position(table: InputTable, index: int, fields: dict[int, str]) -> bool:

@@ -69,8 +69,6 @@ def _pairs(value: Any) -> list[Span]:
     """From one pair or a list of them, which a table holds as text such as “(4, 8)” or “4:8”."""
     if isinstance(value, list) and all(isinstance(each, list) for each in value):
         return [(whole_number(start), whole_number(end)) for start, end in value]
-    if isinstance(value, dict):
-        value = [value.get("start"), value.get("end")]
     numbers = re.findall(r"(?<!\d)-?[\d.]+|[\d.]+", value) if isinstance(value, str) else value
     if not isinstance(numbers, list) or not numbers or len(numbers) % 2:
         raise LookupError(f"{excerpt(str(value))} is not a pair of offsets.")

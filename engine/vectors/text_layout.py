@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import dropwhile, islice
 
 from engine.core.errors import InputError
-from engine.files.cells import NUMBER, counts_up, is_number, share
+from engine.files.cells import NO_NUMBER, NUMBER, counts_up, is_number, share
 from engine.files.lines import line_too_long
 from engine.files.separated import Dialect, Line, dialect_of_words
 from engine.files.source import MAX_LINE_BYTES
@@ -154,7 +154,7 @@ def _as_table(name: str, lines: list[Line], dialect: Dialect, header: bool | Non
 def _is_header(cells: list[str], has_fractions: bool) -> bool | None:
     """Whether the cells name the columns or number them. A short run such as 1 2 3 may be someone's typed vector."""
     numbers = [cell for cell in cells if is_number(cell)]
-    names = [cell for cell in cells if cell and not is_number(cell)]
+    names = [cell for cell in cells if not (is_number(cell) or NO_NUMBER.fullmatch(cell))]
     if not numbers:
         return len(names) > 1 and not re.match(r"\W*\d\S*[ ,]", names[-1])
     if len(numbers) < 2 or not counts_up(numbers):

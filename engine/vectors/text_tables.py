@@ -21,7 +21,6 @@ _USUAL = re.compile(
     r"|category|topic|genre|sentiment|intent)s?\d?"
 )
 _TWO_WORDS = re.compile(r"[^\W\d][^\w\s]* +[^\w\s]*[^\W\d]|[\u0e00-\u0e7f\u3040-\u9fff]{4}")
-_SENTENCE_END = (".", "!", "?", "。", '"', "”")
 
 
 def table_in(
@@ -31,9 +30,9 @@ def table_in(
     is_header = partial(_is_header, set(map(heading_key, names)), _is_named_as_table(source.name))
     if not (header or is_table(source, is_header)):
         lines = [line for _, line in first_lines(source.stream.peek()) if line.strip()]
-        if share(lambda line: line.startswith('{"'), lines) >= 0.5:
-            message = f"{source.name} is JSON Lines, but starts with {excerpt(lines[0])}. Take out what is not JSON."
-            raise InputError("Bad JSON", message)
+        if share(lambda line: line.startswith('{"'), lines) >= 0.5 or (lines and "json" in ending(source.name)):
+            message = f"{source.name} seems to be JSON Lines, but starts with {excerpt(lines[0])}."
+            raise InputError("Bad JSON", f'{message} Each line must be a record, such as {{"text": "Dogs bark"}}.')
         return None
     table = read_table(source, is_header, header, is_prose=True)
     if header or is_expected or _has_sure_columns(table):
@@ -56,12 +55,14 @@ def text_column(table: InputTable, column: str | None, advice: str) -> int:
         return int(column) if place is None else place
     keys, prose = [heading_key(each) for each in table.headings or ()], _prose_columns(table)
     named = [place for place, key in enumerate(keys) if key in _TEXT or (key == "document" and place in prose)]
-    named = [place for place in named if not is_numeric(table.cells(place))]
-    if len(found := named or prose or table.places()) != 1:
+    numbers = {place for place in table.places() if keys and is_numeric(table.cells(place))}
+    found = [place for place in named if place not in numbers] or prose or table.places()
+    if len(found := [] if numbers.issuperset(found) else found) != 1:
         choices = listed([f"“{table.headings[place]}”" if table.headings else str(place) for place in found])
         cause = f"The texts could be in any of the columns {choices}." if found else "No column holds text."
         raise table.doubt("Column unclear", cause, advice)
-    if not table.headings and table.width > 1 and not (_has_sure_columns(table) and _starts_with_data(table, found[0])):
+    # A number shows that the first row is no header.
+    if not (keys or table.width == 1 or (_has_sure_columns(table) and any(map(is_number, table.sample[0][1])))):
         cause = f"The texts seem to be in column {found[0]}, but no heading says so."
         raise table.doubt("Column unclear", cause, advice)
     return found[0]
@@ -94,7 +95,8 @@ def _is_header(names: set[str], is_named_as_table: bool, cells: list[str]) -> bo
     if len(cells) == 1:  # A document may well start with the title “Abstract”.
         is_usual = is_named_as_table and (keys[0] == "0" or bool(_USUAL.fullmatch(keys[0])))
         return (cells[0].lower().strip() in _TEXT | {"document"} or keys[0] in names or is_usual) or None
-    if any(cell.endswith(".") or len(cell.split()) > 3 for cell in cells) and names.isdisjoint(keys):
+    has_sentence = any(cell.endswith(".") or len(cell.split()) > 3 for cell in cells)
+    if (has_sentence or is_number(cells[0])) and names.isdisjoint(keys):
         return None
     usual = sum(bool(_USUAL.fullmatch(key)) for key in keys)
     is_named = not (names | _TEXT).isdisjoint(keys)
@@ -111,17 +113,9 @@ def _has_sure_columns(table: InputTable) -> bool:
 
 
 def _prose_columns(table: InputTable) -> list[int]:
-    """Those whose cells are mostly several words, and not a few classes that come again and again."""
-    columns = {place: [_start_of(cell) for cell in table.cells(place)] for place in table.places()}
-    prose = [place for place, cells in columns.items() if share(_TWO_WORDS.search, cells) >= 0.5]
-    return [place for place in prose if len(set(columns[place])) > len(columns[place]) / 10] or prose
+    """Those whose cells are mostly several words."""
 
+    def is_prose(cell: Any) -> object:
+        return _TWO_WORDS.search((" ".join(map(str, cell[:50])) if isinstance(cell, list) else str(cell))[:200])
 
-def _start_of(cell: Any) -> str:
-    return (" ".join(map(str, cell[:50])) if isinstance(cell, list) else str(cell))[:200]
-
-
-def _starts_with_data(table: InputTable, place: int) -> bool:
-    cells = table.sample[0][1]
-    text = "".join(map(str, cells[place : place + 1])).strip()
-    return len(text.split()) > 3 or text.endswith(_SENTENCE_END) or any(map(is_number, cells))
+    return [place for place in table.places() if share(is_prose, table.cells(place)) >= 0.5]

@@ -11,9 +11,9 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted, listed
 from engine.files.checksums import joint_sha256, source_sha256
-from engine.files.folders import files_within
-from engine.files.lines import not_utf8
-from engine.files.source import MAX_LINE_BYTES, Source, open_source
+from engine.files.folders import ending, files_within
+from engine.files.lines import read_lines
+from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, first_lines
 from engine.vectors.conllu import conllu_sentences, is_conllu
 from engine.vectors.paragraphs import is_wrapped, paragraphs
@@ -93,6 +93,9 @@ class Texts:
             if is_conllu(lines):
                 return _CONLLU
             if not (table := self._table(source)):
+                if ending(source.name) == ".csv" and lines[0].isidentifier() and " " in "".join(lines[1:2]):
+                    advice = "Set “column” to it if so, or else “layout” to lines."
+                    raise InputError("Column unclear", f"“{lines[0]}” may be the heading of {file.name}. {advice}")
                 return _PARAGRAPHS if is_wrapped(lines) else _LINES
         self.notes += table.notes
         place = text_column(table, self._column, _ADVICE)
@@ -116,18 +119,5 @@ class Texts:
 
 def text_lines(stream: IO[bytes]) -> Iterator[str]:
     """Lines, with long ones cut at a space: a corpus such as text8 is a single line."""
-    number, rest = 1, b""
-    while piece := rest + stream.readline(MAX_LINE_BYTES - len(rest)):
-        rest = b""
-        if len(piece) == MAX_LINE_BYTES and not piece.endswith(b"\n"):
-            piece, space, rest = piece.rpartition(b" ")
-            if not space:
-                message = f"Line {number:,} runs for {MAX_LINE_BYTES >> 20} MB with no space. Put spaces between words."
-                raise InputError("Line too long", message)
-        if b"\0" in piece:
-            raise not_utf8(number)
-        try:
-            yield from piece.decode("utf-8-sig").splitlines()
-        except UnicodeDecodeError as error:
-            raise not_utf8(number) from error
-        number += piece.endswith(b"\n")
+    for _, line in read_lines(stream, cuts_long=True):
+        yield from line.removeprefix("\ufeff").splitlines() or [""]

@@ -181,6 +181,8 @@ def read_record_vectors(source: Source, given: Given) -> tuple[VectorColumns, It
     def batches() -> Iterator[Batch]:
         rows = ((f"{table.unit} {number:,}", *columns.split(cells, table.width)) for number, cells in table)
         while part := list(islice(rows, rows_per_batch(columns.dimensions) // 8 + 1)):
+            if columns.word is not None and (blank := [place for place, word, _ in part if word == ""]):
+                raise InputError("Bad row", f"{blank[0]} has no word. Correct or remove it.")
             vectors = [parse_values(values, columns.dimensions, place, str(word)) for place, word, values in part]
             yield Batch.decode([str(word).encode(errors="surrogatepass") for _, word, _ in part], np.array(vectors))
 

@@ -1,21 +1,19 @@
 """A file that names the rows of a matrix: a word on each line, a table, JSON or an array of strings."""
 
-import io
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
 from engine.core.errors import InputError, SettingError
-from engine.files.array_files import read_header
+from engine.files.array_files import map_npy
 from engine.files.cells import counts_up, is_number
 from engine.files.json_values import is_json, json_values, python_list
 from engine.files.lines import read_lines
 from engine.files.separated import NO_SEPARATOR, TOP_ROWS, Dialect
+from engine.files.signatures import NUMPY, signed_format
 from engine.files.source import Source
-from engine.files.table_reader import ARROW, InputTable, check_format, read_table, table_of_records
+from engine.files.table_reader import InputTable, has_schema, read_table, table_of_records
 from engine.vectors.vector_columns import WORD, WORD_TITLE, roles_named, word_column
 
 _FEW_WORDS = 5
@@ -25,10 +23,9 @@ _LINE_ENDS = str.maketrans("\n\r", "␊␍")
 def read_word_list(source: Source, counts: Collection[int], columns: Sequence[str] = ()) -> list[str]:
     """The words, less any header, counts or quotes. `counts` holds the numbers of words that would fit the matrix."""
     start = source.stream.peek()
-    if start.startswith(b"\x93NUMPY"):
-        return _from_array(source.stream.read())
-    check_format(source)
-    if ARROW.match(start):
+    if signed_format(start) == NUMPY:
+        return _from_array(source)
+    if has_schema(source):
         table = read_table(source, _is_header)
     elif is_json(start):
         unit, values = json_values(source.stream)
@@ -62,11 +59,9 @@ def word_list_not_needed(file_name: str) -> SettingError:
     return SettingError("Word list not needed", f"{file_name} has its own words, so leave “words” empty.")
 
 
-def _from_array(content: bytes) -> list[str]:
-    with suppress(ValueError):
-        read_header(io.BytesIO(content), len(content))
-        words = np.load(io.BytesIO(content), allow_pickle=False)
-        if words.ndim == 1 and words.dtype.kind in "US":
+def _from_array(source: Source) -> list[str]:
+    with suppress(InputError, ValueError):
+        if (words := map_npy(source)).ndim == 1 and words.dtype.kind in "US":
             return [word if isinstance(word, str) else word.decode() for word in words.tolist()]
     raise InputError("Not a word list", "The word list is not an array of plain strings. Save it as text.")
 

@@ -87,8 +87,11 @@ def read_pairs(path: Path, progress: Progress, column: str | None = None, member
 
 
 def _is_header(cells: list[str]) -> bool | None:
-    has_score = len(cells) > 2 and _titled(cells, _SCORE_TITLE) and not any(number_in(cell) for cell in cells)
-    return True if len(_titled(cells, _WORD_TITLE)) == 2 or has_score else None
+    """“first,second,5” and “mean,average,0” are pairs, but raters may be numbered."""
+    has_numbers = any(map(is_number, cells))
+    has_score = len([*filter(None, cells)]) > 2 and _titled(cells, _SCORE_TITLE) and not has_numbers
+    has_words = len(_titled(cells, _WORD_TITLE)) == 2 and not (has_numbers and "first" in map(str.lower, cells))
+    return True if has_words or has_score else None
 
 
 def _word_columns(table: InputTable, titles: list[str], numeric: list[int]) -> tuple[list[int], int | None]:

@@ -108,7 +108,7 @@ def test_a_file_that_was_cut_short_is_refused(saved, content):
 
 def test_pickles_and_missing_files_are_refused(tmp_path):
     (tmp_path / "sae.pt").write_bytes(pickle.dumps(ATOMS))
-    with pytest.raises(InputError, match="pickles"):
+    with pytest.raises(InputError, match="Python pickle"):
         load(tmp_path / "sae.pt")
     with pytest.raises(NotFoundError):
         load(tmp_path / "absent.npy")

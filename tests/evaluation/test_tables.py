@@ -1,5 +1,6 @@
 """Each table against a plain version, or against a case small enough to work out by hand."""
 
+import csv
 import json
 import math
 import shutil
@@ -201,6 +202,15 @@ def test_yardsticks_read_the_users_files(filled, tmp_path):
     (tmp_path / "oracle").write_text("\n".join([*lines[:2], 'dog\t{"animal": NaN}']))
     with pytest.raises(InputError, match="Line 3"):
         read_oracle(str(tmp_path / "oracle"))
+
+
+@pytest.mark.parametrize("separator", "\t,;")
+def test_an_oracle_may_have_been_through_a_spreadsheet(tmp_path, separator):
+    oracle = {"dog": {"animal": 0.75, "food": 0.25}, "well, now": {"time": 1.0}}
+    with (tmp_path / "oracle").open("w", encoding="utf-8-sig", newline="") as file:
+        rows = [("word", "features"), *((word, json.dumps(each)) for word, each in oracle.items())]
+        csv.writer(file, delimiter=separator).writerows(rows)
+    assert read_oracle(str(tmp_path / "oracle")) == oracle
 
 
 def test_the_distributed_yardsticks_are_read_whole(real_data):

@@ -33,12 +33,31 @@ def test_a_file_gives_the_same_words_however_it_was_saved(tmp_path, text):
 
 
 @pytest.mark.parametrize(
-    "text", ["she\tfemale\nhe\tmale", "attr1\tMale\the\nattr2\tFemale\tshe", '{"m": ["he"], "f": ["she"]}']
+    "text",
+    [
+        "she\tfemale\nhe\tmale",
+        "she,PRON,f\nhis,DET,m",
+        "attr1\tMale\the\nattr2\tFemale\tshe",
+        '{"m": ["he"], "f": ["she"]}',
+    ],
 )
 def test_several_sets_or_columns_are_not_merged(tmp_path, text):
     (tmp_path / "list").write_text(text)
     with pytest.raises(InputError, match="several"):
         read_word_set([str(tmp_path / "list")], whole_lines=False)
+
+
+@pytest.mark.parametrize("text", ["token\ncoin\nchip", "word,term,phrase"])
+def test_a_word_like_a_heading_stays(tmp_path, text):
+    (tmp_path / "list").write_text(text)
+    assert read_word_set([str(tmp_path / "list")], whole_lines=False)[0] == text.replace(",", " ").split()
+
+
+@pytest.mark.parametrize("text", ["{}\n{}", 'sentence,label\n"{}",1\n"{}",0', '["{}", "{}"]', "['{}', '{}']"])
+def test_sentences_are_read_as_texts_are(tmp_path, text):
+    sentences = ["I have 1,000 cats", "I have 2,000 dogs"]
+    (tmp_path / "list").write_text(text.format(*sentences))
+    assert read_word_set([str(tmp_path / "list")], whole_lines=True)[0] == sentences
 
 
 def test_sentences_keep_their_commas(tmp_path):

@@ -31,4 +31,4 @@ PACKERS = {
 
 def source_of(data):
     data = data if isinstance(data, bytes) else data.encode()
-    return Source(None, "t.csv", io.BufferedReader(io.BytesIO(data), 1 << 20), None, False)
+    return Source(None, "t.csv", io.BufferedReader(io.BytesIO(data), 1 << 20), None, is_packed=True)

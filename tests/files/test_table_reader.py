@@ -12,8 +12,8 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.files import json_values
 from engine.files.python_data import save_records
-from engine.files.source import MAX_LINE_BYTES
-from engine.files.table_reader import is_table, open_table, read_table
+from engine.files.source import MAX_LINE_BYTES, open_source
+from engine.files.table_reader import is_table, read_table
 from tests.files.packing import source_of
 
 TEXTS = ['"Yes," she said', "a, b; c\n\n# d", " padded "]
@@ -28,8 +28,9 @@ def read(data, **options):
     return table.headings, [cells for _, cells in table.rows]
 
 
-def texts_of(data):
-    with open_table(data, Progress(), knows, is_prose=True) as table:
+def texts_of(path):
+    with open_source(path, Progress()) as source:
+        table = read_table(source, knows, is_prose=True)
         return [cells[table.find("text") or 0] for _, cells in table]
 
 
@@ -61,8 +62,10 @@ def test_every_format_gives_the_same_cells(tmp_path, monkeypatch):
     (tmp_path / "lines").write_text("\n".join(map(json.dumps, records)))
     (tmp_path / "list").write_text(json.dumps(records, indent=1), encoding="utf-8-sig")
     (tmp_path / "strings").write_text(json.dumps(TEXTS))
-    for data in [*tmp_path.iterdir(), records, TEXTS, [("id", "text"), *enumerate(TEXTS)]]:
-        assert texts_of(data) == TEXTS
+    for number, data in enumerate([records, TEXTS, [("id", "text"), *enumerate(TEXTS)]]):
+        save_records(data, tmp_path / str(number))
+    for path in tmp_path.iterdir():
+        assert texts_of(path) == TEXTS
 
 
 def test_a_data_frame_crosses_to_a_job_as_it_is(tmp_path):
@@ -72,7 +75,7 @@ def test_a_data_frame_crosses_to_a_job_as_it_is(tmp_path):
     assert texts_of(tmp_path / "columns") == [*TEXTS, ""]
     for data in (frame, frame["text"], frame.set_index("text")):
         save_records(data, tmp_path / "saved")
-        assert texts_of(tmp_path / "saved") == texts_of(data) == [*TEXTS, ""]
+        assert texts_of(tmp_path / "saved") == [*TEXTS, ""]
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,7 @@ NODE_LINK = {"nodes": [{"id": 0, "name": "dog"}, {"id": 1, "name": "cat"}], "lin
         ("animal,other,rating / dog,cat,2 / hot,cold,3", "dog RelatedTo cat 2 / hot RelatedTo cold 3"),
         ("dog,cat,6.5 / hot,cold", "dog RelatedTo cat 6.5 / hot RelatedTo cold"),
         ("dog cat / hot cold", PAIRS),
+        ("x1 x2 / x2 x3", "x1 RelatedTo x2 / x2 RelatedTo x3"),
         ("word,antonym / hot,cold", "hot Antonym cold"),
         ("left,right / up,down", "left RelatedTo right / up RelatedTo down"),
         ("head→_has_part→tail / dog→_has_part→tail", "head _has_part tail / dog _has_part tail"),
@@ -134,6 +135,12 @@ def test_flags_settle_a_layout(workspace, text, settings, expected):
 def test_columns_must_make_sense(workspace, columns):
     with pytest.raises(SettingError, match="needs start and end"):
         import_text(workspace, "a,b,c\n", columns=tuple(columns.split(",")))
+
+
+@pytest.mark.parametrize(("text", "flag"), [("word,count\ndog,9\ncat,8", "--columns"), ("c1 c2\nc2 c3", "--header")])
+def test_a_doubtful_pair_of_headings_is_asked_about(workspace, text, flag):
+    with pytest.raises(InputError, match=flag):
+        import_text(workspace, text)
 
 
 def test_n_triples(workspace):

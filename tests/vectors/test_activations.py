@@ -9,6 +9,8 @@ import pytest
 from safetensors.numpy import save_file
 
 from engine.core.errors import InputError, UserError
+from engine.files.source import zip_members
+from engine.operations.argument_files import write_argument
 from engine.vectors import batches
 from engine.vectors.occurrences import Occurrences
 
@@ -44,8 +46,30 @@ def test_every_format_gives_the_same_rows(imported, tmp_path, values):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.write(tmp_path / "a.npy", "a.npy")
         archive.writestr("__MACOSX/._a.npy", "clutter")
-    for name in ("a.npy", "a.zip", "a.npz", "a.npz/hidden.npy", "a.safetensors", "a.gz"):
+    for name in ("a.npy", "a.zip", "a.npz", "a.npz/hidden.npy", "a.safetensors"):
         assert rows_of(imported(name)) == ROWS.tolist()
+    with pytest.raises(InputError, match="Unpack it"):
+        imported("a.gz")
+
+
+def test_activations_without_contexts_ask_for_them(load, tmp_path):
+    np.savez(tmp_path / "a.npz", ids=MASK, hidden=ROWS)
+    save_file({"hidden": ROWS}, tmp_path / "a.safetensors")
+    with zipfile.ZipFile(tmp_path / "a.pt", "w") as archive:
+        for member in ("a/data.pkl", "a/data/0", "a/version"):
+            archive.writestr(member, "3")
+    assert len(zip_members(tmp_path / "a.pt")) == 1  # So the app offers no choice of members.
+    for name in ("a.npz", "a.safetensors", "a.pt"):
+        with pytest.raises(UserError, match="“contexts”"):
+            load(tmp_path / name)
+
+
+@pytest.mark.parametrize("kind", [np.float32, ml_dtypes.bfloat16])
+def test_python_may_give_an_array_for_each_sentence(imported, tmp_path, kind):
+    arrays = [rows[mask > 0].astype(kind) for rows, mask in zip(BATCH, MASK, strict=True)]
+    for given in (arrays, [each[None] for each in arrays], [each.tolist() for each in arrays]):
+        path = write_argument(given, tmp_path / "source", may_be_matrix=True)
+        assert rows_of(imported(path.name, UNPADDED)) == BATCH[MASK > 0].tolist()
 
 
 def test_pytorch_files_hold_a_tensor_a_list_or_a_dictionary(imported, tmp_path):

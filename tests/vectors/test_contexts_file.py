@@ -43,7 +43,7 @@ def spelled(read):
         "text;begin;end\n$;4.0;8.0\n$;17;21",
         "Sentence;Char Start;Char End;POS\n$;4;8;NOUN\n$;17;21;NOUN",
         'sentence,span\n"$","(4, 8)"\n"$","[17, 21]"',
-        '{"sentence": "$", "span": [4, 8]}\n{"sentence": "$", "span": {"start": 17, "end": 21}}',
+        '{"sentence": "$", "span": [4, 8]}\n{"sentence": "$", "span": [17, 21]}',
         '{"sentence": "$", "spans": [[4, 8], [17, 21]]}',
         "index;sentence;word\n0;$;bank\n1;$;bank",
         "index;sentence;word\n1;$;bank\n4;$;bank",
@@ -141,6 +141,10 @@ def test_short_sentences_are_whole_ones(spelled, text):
 )
 def test_words_after_an_accent_are_found(spelled, text):
     assert spelled(text) == ["café", "was"]
+
+
+def test_a_target_may_be_a_number(spelled):
+    assert spelled("sentence;target\nIn 1990 it fell;1990\nOnly 7 came;7") == ["1990", "7"]
 
 
 def test_the_user_can_say_what_the_columns_hold(read):

@@ -167,6 +167,13 @@ def test_an_unpacked_matrix_has_no_name_that_would_have_to_be_deleted(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["m.npy.gz"]
 
 
+def test_a_first_row_of_nan_is_no_header_and_a_missing_word_is_no_word(load):
+    with pytest.raises(InputError, match="Line 1 has “nan”"):
+        load(b"dog,nan,nan\ncat,0.1,0.2")
+    with pytest.raises(InputError, match="Item 2 has no word"):
+        load(b'[{"word": "dog", "vector": [1, 2]}, {"word": null, "vector": [3, 4]}]')
+
+
 def test_a_pickle_is_not_run_unasked(load, tmp_path):
     class Trap:
         def __reduce__(self):

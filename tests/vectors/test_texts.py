@@ -9,6 +9,7 @@ from arro3.io import write_ipc_stream, write_parquet
 
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.operations.argument_files import write_argument
 from engine.operations.texts.settings import STARTER_PATH
 from engine.vectors.texts import Texts
 
@@ -76,6 +77,7 @@ def test_parquet_and_arrow_are_tables(tmp_path, write):
         ('question,answer\nWho barks,{}\nWhy stay,"{}"\n', "Answer"),
         ("who\tsaid\nann\t{}\nbo\t{}\n", "said"),
         ('1,{},good\n2,"{}",bad\n', "1"),
+        ("spam\t{}\nham\t{}\n", "1"),
         ("Les chiens aboient\t{}\nIl faisait chaud\t{}\n", "1"),
     ],
 )
@@ -100,6 +102,11 @@ def test_a_doubtful_column_must_be_named(saved, content, column):
         ["Well,she ran.", "Yes,he sat."] * 9,
         ["why has my card not come in the post yet", "how do i get my money back from the shop", "is it lost?"],
         ["[1] Notes on it", "{braces} too"],
+        ["[1, 2] show that dogs bark", "Cats purr"],
+        ["[2019, March] we met", "Cats purr"],
+        ["FEA1 is a gene", "a" * 240 + " mustard"],
+        [f"@miller{day} Walked round by the bridge. It was dry! http://t.co/{day}" for day in range(10, 70)],
+        ["mr. smith went to the bank to get money", "dr. Jones sat on the bank of the river", "the U.S. bank shut"],
         [f"The miller walked round by the bridge on day {day} of the autumn." for day in range(20)],
         [f"the miller walked round by the bridge on day {day} of the autumn ." for day in range(20)],
         [f"the miller walked round by the bridge on day {day} of the autumn" for day in range(20)],
@@ -160,6 +167,7 @@ def test_a_folder_is_read_in_natural_order_and_known_by_its_contents(saved, tmp_
     [
         (b"%PDF-1.7", "PDF document. Save"),
         (json.dumps({"messages": [{"role": "user", "content": "Hello there"}]}), "list where its text should be"),
+        ("Document,Topic\n,0\n,1\n", "No column holds text"),
         ("id,label\n1,good\n", "any of the columns “id”, “label”"),
         ('// exported\n{"text": "a b"}\n{"text": "c d"}', "JSON Lines, but starts with “// exported”"),
         ("id,text\n1,Dogs bark\n2,Well, no\n", "Line 3 has 3 cells"),
@@ -168,6 +176,30 @@ def test_a_folder_is_read_in_natural_order_and_known_by_its_contents(saved, tmp_
 def test_what_holds_no_text_is_refused(saved, content, message):
     with pytest.raises(InputError, match=message):
         read(saved(content))
+
+
+def test_a_files_ending_can_raise_a_doubt(saved):
+    with pytest.raises(InputError, match="must be a record"):
+        read(saved(r'"caf\u00e9 au lait"', "corpus.jsonl"))
+    with pytest.raises(InputError, match="“feedback” may be the heading"):
+        read(path := saved('feedback\n{}\n"{}"\n'.format(*TEXTS), "corpus.csv"))
+    assert read(path, column="feedback") == TEXTS
+
+
+@pytest.mark.parametrize("row", ["{class_}\t{text}", "{id}\t{text}", "{text}\t{class_}"])
+def test_a_text_that_reads_like_a_heading_drops_no_row(saved, row):
+    texts = ["Win a big prize now or never again", "Text", "```python is what we use", "See you at noon then"]
+    path = saved("\n".join(row.format(id=id, class_="ham", text=text) for id, text in enumerate(texts, 7)))
+    assert read(path, column=str(row.split("\t").index("{text}"))) == texts
+
+
+@pytest.mark.parametrize(
+    "data",
+    [[float("nan"), *TEXTS], list(enumerate(TEXTS)), (each.split() for each in TEXTS)],
+    ids=["nan", "ids", "words"],
+)
+def test_pythons_lists_give_only_their_texts(tmp_path, data):
+    assert read(write_argument(data, tmp_path / "text", may_be_matrix=False)) == TEXTS
 
 
 def test_the_shipped_text_is_read_by_lines():

@@ -73,7 +73,7 @@ def test_tokens_can_be_taken_as_they_are(train):
 
 
 def test_one_endless_line_loses_no_word(tmp_path, monkeypatch):
-    monkeypatch.setattr(texts, "MAX_LINE_BYTES", 70_001)
+    monkeypatch.setattr("engine.files.lines.MAX_LINE_BYTES", 70_001)
     tokens = [f"é{index % 90}" for index in range(40_000)]
     lines = texts.text_lines(io.BytesIO(" ".join(tokens).encode()))
     split = corpus.split_corpus(lines, str.split, tmp_path / "tokens", Progress())

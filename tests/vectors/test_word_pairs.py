@@ -37,7 +37,7 @@ def test_layouts_give_the_same_pairs(tmp_path, text):
 
 
 @pytest.mark.parametrize("header", ["", "word1,word2,score\n", "0,1,2\n"])
-@pytest.mark.parametrize("pair", ["1990,2000", "7,seven", "none,nothing", "nan,bread"])
+@pytest.mark.parametrize("pair", ["1990,2000", "7,seven", "none,nothing", "nan,bread", "first,second"])
 def test_the_first_pair_may_look_like_numbers(tmp_path, header, pair):
     pairs = read(tmp_path, f"{header}{pair},8\ncup,mug,3\nsun,ink,1\n")
     assert ([pairs.first[0], pairs.second[0]], pairs.scores) == (pair.split(","), [8, 3, 1])

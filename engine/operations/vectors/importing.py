@@ -56,6 +56,9 @@ def _import_file(draft: VectorItem, settings: VectorImportSettings, workspace: W
     if not (path.exists() or archive_holding(path)):
         message = f"There is no file at {path}. Check the path, or give {HUB_PREFIX}ORG/MODEL or one of {names}."
         raise NotFoundError("No such file", message)
+    if path.suffix == ".npz" and not (settings.member or settings.words):
+        advice = "For activations, set “contexts”. For word vectors, set “words”, and “member” if there are several."
+        raise SettingError("Contexts or words needed", f"{path.name} holds only arrays. {advice}")
     with open_source(path, progress, settings.member or (known.member if known else None)) as source:
         reading = read_vectors(
             source, settings.words, progress, draft.folder, settings.allow_pickle, settings.columns, settings.header
