@@ -26,8 +26,8 @@ def find_header(sample: Sequence[Row], is_header: HeaderTest, header: bool | Non
         return None
     verdicts = [is_header([str(cell).strip() for cell in cells]) for cells in rows[: top + TOP_ROWS]]
     for place, verdict in enumerate(verdicts):
-        is_placed = all(_is_title(above, rows[place], rows[place + 1 :]) for above in rows[top:place])
-        if verdict and (is_placed or _names_columns(rows[place], rows[place + 1 :])):
+        cells, below = rows[place], rows[place + 1 :]
+        if verdict and (all(_is_title(each, cells, below) for each in rows[top:place]) or _names_columns(cells, below)):
             return place
     return top if header or (verdicts[top] is None and _names_columns(rows[top], rows[top + 1 :])) else None
 

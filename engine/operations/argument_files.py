@@ -71,4 +71,5 @@ def _write_matrix(data: Any, stem: Path) -> Path | None:
 
 def _without_torch(data: Any) -> Any:
     """A tensor may be on a GPU, or of a type that NumPy lacks."""
-    return data.detach().cpu().float().numpy() if hasattr(data, "detach") else data
+    # Integers stay so, since they may be the bits of bfloat16.
+    return (data.float() if data.is_floating_point() else data).numpy(force=True) if hasattr(data, "detach") else data

@@ -104,7 +104,7 @@ def _load_tokenizer(find: FileFinder) -> tuple[Any, str | None]:
     path = find("tokenizer.json")
     if path is None:
         advice = "Give a text model that has one; transformers writes it with a fast tokenizer's save_pretrained."
-        raise InputError("No tokenizer", f"The model or folder has no tokenizer.json. {advice}")
+        raise InputError("No tokenizer", f"There is no tokenizer.json. {advice} Activations need “contexts”.")
     try:
         description = json.loads(path.read_bytes()) | {"padding": None, "truncation": None}
         tokenizer: Any = Tokenizer.from_str(json.dumps(description))

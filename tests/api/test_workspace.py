@@ -170,6 +170,10 @@ def test_a_tensors_edges_and_vectors_are_read_as_numbers(ws, filled, without_pro
     assert stored_edges(filled.item(KnowledgeItem, "mine")) == {("RelatedTo", "/c/en/1", "/c/en/2"): 1}
     ws.vectors_import(list(torch.eye(2, requires_grad=True)), words=["a", "b"], name="rows")
     assert np.array_equal(ws.vectors("rows")[1], np.eye(2))
+    ragged = [torch.ones(1, 2, 3).bfloat16(), torch.ones(1, 1, 3)]
+    assert ws.vectors_import(ragged, contexts=[["a", "b"], ["c"]], name="ragged").rows[0]["rows"] == 3
+    with pytest.raises(sparsekb_tui.InputError, match="bits of bfloat16"):
+        ws.vectors_import(torch.ones(1, 3).bfloat16().view(torch.int16), contexts=["a"], name="bits")
 
 
 def test_codes_come_back_as_they_went_in(ws, without_processes):
