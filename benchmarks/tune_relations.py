@@ -32,9 +32,6 @@ def main():
     parser.add_argument("kb")
     parser.add_argument("pairs", nargs="+", type=Path)
     parser.add_argument("--trials", nargs="+", default=[])
-    parser.add_argument(
-        "--whitening", type=float, default=0.25, help="the strength that enrich chose for these vectors"
-    )
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
     workspace, settings = Workspace(arguments.workspace), MethodSettings(seed=arguments.seed)
@@ -49,7 +46,7 @@ def main():
                 changes.enter_context(patch(f"engine.enrich.{name}", int(value) if value.isdigit() else float(value)))
             for edges, kept in (("all", graph), ("disjoint", graph.without(Hidden.edges_of(rated)))):
                 *_, last = following_edges.move_fully(
-                    vectors.matrix, kept, settings, arguments.whitening, following_edges.TRAINING, Progress()
+                    vectors.matrix, kept, settings, following_edges.TRAINING, Progress()
                 )
                 print(trial or "as it is", edges, *(f"{file.score(last.matrix):.3f}" for file in files), sep=" | ")
 

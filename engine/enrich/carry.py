@@ -15,14 +15,10 @@ from engine.enrich.neighbour_search import best_among
 from engine.enrich.network import TEMPERATURE, Network, train
 from engine.enrich.pull_push import Forces
 
-# A word borrows from its nearest among the best-connected words: 0.02 on disjoint SimVerb. Half as many lenders
-# lose 0.005.
+# A word borrows from its nearest among the best-connected words: 0.03 on disjoint SimVerb.
 LENDERS, NEAREST = 16_000, 16
-# Guesses part opposites too timidly, so those directions are widened: 0.02 on disjoint SimVerb for 0.01 on MEN.
+# Guesses part opposites too timidly, so those directions are widened: 0.015 on disjoint SimVerb for 0.02 on MEN.
 WIDEN = 0.25
-# A long training would learn a small graph by heart, and lose 0.03 on MEN with 3,000 pairs. So the steps grow as the
-# root of the pairs to learn from, and start at so many.
-STEPS_PER_ROOT, FEWEST_LESSONS = 0.4, 1600
 
 
 @dataclass(frozen=True)
@@ -36,17 +32,16 @@ class Guesser:
         cls, rows: Floats, forces: Forces, lean: float, training: tuple[int, ...], seed: int, progress: Progress
     ) -> Self:
         """`training` holds each network's most steps. Too few edges give no network, and guesses move nothing."""
-        alike, opposed = forces.lessons(rows)
-        lessons = np.count_nonzero(alike.weights) + np.count_nonzero(opposed.weights)
-        most = int(STEPS_PER_ROOT * (math.sqrt(lessons) - math.sqrt(FEWEST_LESSONS)))
+        # A long training would learn a small graph by heart, and lose 0.03 on MEN with 3,000 pairs.
+        most = int(0.4 * math.sqrt(len(forces.graph.first))) - 15
         steps = [min(each, most) for each in training]
         if most < 1 or not lean:
             return cls([])
         progress.stage("Learning what the edges do", sum(steps))
-        targets = forces.move(rows, lean)
+        targets, lessons = forces.move(rows, lean), forces.lessons(rows)
 
         def train_one(number: int) -> Network:
-            return train(rows, targets, alike, opposed, steps[number], [seed, number], progress)
+            return train(rows, targets, *lessons, steps[number], [seed, number], progress)
 
         return cls(list(parallel_map(train_one, range(len(steps)))))
 
@@ -65,7 +60,8 @@ class Carry:
 
     @classmethod
     def of(cls, guess: Guesser, rows: Floats, moved: Floats, forces: Forces, lenders: Ints) -> Self:
-        widening = stretching(moved, forces.opposites.first, forces.opposites.second, WIDEN)
+        graph = forces.graph
+        widening = stretching(moved, [(graph.first[graph.opposed], graph.second[graph.opposed], WIDEN)])
         with one_blas_thread():
             return cls(guess, unit_rows(rows[lenders] + guess(rows[lenders])), moved[lenders], widening)
 

@@ -15,16 +15,22 @@ from engine.enrich.settings import MethodSettings
 from engine.enrich.step import Step
 from engine.enrich.word_graph import WordGraph
 
-# Whitening is fitted on so many words, since rare ones would crowd the common ones together: 0.02 on SimVerb.
+# Whitening is fitted on so many words, since rare ones would crowd the common ones together: 0.01 on SimVerb.
 EVERYDAY_WORDS = 8000
-# How far the map shrinks the directions in which joined words differ: 0.01 on SimVerb, and 0.04 with a small graph.
-SHRINKING = 0.6
-# The weight of a word's associates beside its own 1. It restores what pushing costs: 0.05 on MEN.
-COMPANY = 0.26
-# Spreads out the words that the pulls have crowded together: 0.05 on MEN and 0.03 on SimVerb.
+# Spreads out the words that the pulls have crowded together: 0.05 on MEN and 0.01 on SimVerb.
 REWHITENING = 0.4
-# The most steps of each network. The networks buy 0.09 on disjoint SimVerb.
+# How far the map shrinks the directions in which alike or associated words differ, and widens opposites'.
+# They move the vectors, but no development score.
+SHRINK_ALIKE, SHRINK_ASSOCIATED, WIDEN_OPPOSED = 0.2, 0.6, 0.2
+# The weight of the networks' guess beside a word's own 1: 0.02 on SimVerb for 0.01 on MEN.
+GUESS = 2.0
+# The weight of a word's associates. It restores what pushing costs: 0.04 on MEN.
+COMPANY = 0.26
+# The most steps of each network. With the carrying that needs them, the networks buy 0.16 on disjoint SimVerb.
 TRAINING = (200, 200)
+# A mere association neither pulls nor pushes, so it leaves a word to be carried.
+# This moves the vectors of rare words, but no development score.
+_PLACING = ("synonym", "form", "hypernym", "antonym")
 
 
 @dataclass(frozen=True)
@@ -44,36 +50,36 @@ def follow_relations(
     progress: Progress,
     training: tuple[int, ...] = TRAINING,
 ) -> Iterator[Step]:
-    for step in move_fully(matrix, graph, settings, strengths.whitening, training, progress):
+    for step in move_fully(matrix, graph, settings, training, progress):
         yield step
     yield from finish(matrix, step.matrix, graph, settings, strengths)
 
 
 def move_fully(
-    matrix: Floats,
-    graph: WordGraph,
-    settings: MethodSettings,
-    whitening: float,
-    training: tuple[int, ...],
-    progress: Progress,
+    matrix: Floats, graph: WordGraph, settings: MethodSettings, training: tuple[int, ...], progress: Progress
 ) -> Iterator[Step]:
     progress.stage("Whitening")
-    current = np.empty(matrix.shape, dtype=np.float32)
-    whiten = whitening_of(matrix, graph, whitening)
+    lean, current = 2 * settings.similarity, np.empty(matrix.shape, dtype=np.float32)
+    # To whiten the words of a small graph in full would part them from the rest: 0.01 on MEN with MiniLM.
+    reach = float(np.mean(graph.degrees[everyday_rows(graph)] > 0))
+    whiten = whitening_of(matrix, graph, reach)
     fill(current, lambda block: whiten(matrix[block]))
     yield Step("Whitened", current)
 
     progress.stage("Learning a map from the edges")
-    shrink = stretching(current, graph.first[~graph.opposed], graph.second[~graph.opposed], -SHRINKING)
-    fill(current, lambda block: unit_rows(current[block] @ shrink))
+    powers = (
+        (graph.alike, -lean * SHRINK_ALIKE),
+        ((graph.weights["associated"] > 0) & ~graph.alike & ~graph.opposed, -SHRINK_ASSOCIATED),
+        (graph.opposed, lean * WIDEN_OPPOSED),
+    )
+    stretch = stretching(current, [(graph.first[chosen], graph.second[chosen], power) for chosen, power in powers])
+    fill(current, lambda block: unit_rows(current[block] @ stretch))
     yield Step("Mapped", current)
 
     yield from _follow_edges(current, graph, settings, training, progress)
 
     progress.stage("Whitening again")
-    # A graph that moves few words crowds little, and whitening its words alone would part them from the rest.
-    pulled_share = float(np.mean(graph.degrees[everyday_rows(graph)] > 0))
-    whiten = whitening_of(current, graph, REWHITENING * pulled_share)
+    whiten = whitening_of(current, graph, reach * REWHITENING)
     fill(current, lambda block: whiten(current[block]))
     yield Step("Whitened again", current)
 
@@ -82,38 +88,42 @@ def _follow_edges(
     current: Floats, graph: WordGraph, settings: MethodSettings, training: tuple[int, ...], progress: Progress
 ) -> Iterator[Step]:
     linked, lean = np.flatnonzero(graph.degrees), 2 * settings.similarity
-    mapped, forces = current[linked], Forces.of(graph.among(linked))
+    is_placed = graph.totals(np.sum([graph.weights[kind] for kind in _PLACING], axis=0)) > 0
+    mapped, placed = current[linked], is_placed[linked]
+    forces = Forces.of(graph.among(linked), mapped)
     guess = Guesser.trained(mapped, forces, lean, training, settings.seed, progress)
 
     progress.stage("Pulling and pushing")
-    # The guess stands in for missing edges: 0.01 on SimVerb with a sparse graph.
     start = np.empty_like(mapped)
-    fill(start, lambda block: unit_rows(mapped[block] + lean * guess(mapped[block])))
+    fill(start, lambda block: unit_rows(mapped[block] + lean * GUESS * guess(mapped[block])))
     moved = forces.move(start, lean)
     del start
     company = forces.company(mapped)
-    company *= COMPANY
+    company *= (1.5 - settings.similarity) * COMPANY
     fill(moved, lambda block: unit_rows(moved[block] + company[block]))
     current[linked] = moved
+    current[linked[~placed]] = mapped[~placed]
     yield Step("Pulled and pushed", current)
 
-    if guess.networks:
+    lenders = forces.graph.best_connected(LENDERS)
+    if guess.networks and placed[lenders].any():
         progress.stage("Carrying to words with no edges", len(current))
-        carry = Carry.of(guess, mapped, moved, forces, forces.graph.best_connected(LENDERS))
+        carry = Carry.of(guess, mapped, moved, forces, lenders[placed[lenders]])
 
         def carried(block: slice) -> Floats:
-            rows, loose = current[block], graph.degrees[block] == 0
+            rows, loose = current[block], ~is_placed[block]
             rows[loose] = carry(rows[loose])
             return rows
 
         fill(current, carried, progress)
+    current[linked[~placed]] = unit_rows(current[linked[~placed]] + company[~placed])
     yield Step("Carried", current)
 
 
 def finish(
     matrix: Floats, moved: Floats, graph: WordGraph, settings: MethodSettings, strengths: Strengths
 ) -> Iterator[Step]:
-    """Take each word part of the way from its whitened vector to its moved one, which is overwritten."""
+    """Take each word part of the way from its lightly whitened vector to its moved one, which is overwritten."""
     whiten = whitening_of(matrix, graph, strengths.whitening)
     shares = np.where(graph.degrees > 0, strengths.pull, strengths.carry)
     fill(moved, lambda block: blend(whiten(matrix[block]), moved[block], shares[block]))

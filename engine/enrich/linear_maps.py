@@ -27,24 +27,32 @@ class Whitening:
         sample = unit_rows(sample)
         # The mean of a few rows is shrunk, or two words would always end up opposite.
         mean = sample.mean(axis=0) * np.float32(len(sample) / sum(sample.shape))
-        spread = scatter(lambda block: sample[block] - mean, len(sample))
-        return [cls(mean, matrix) for matrix in _evening(spread, len(sample), powers)]
+        logs, axes = _log_spread(scatter(lambda block: sample[block] - mean, len(sample)), len(sample))
+        return [cls(mean, _assemble(np.exp(-power / 2 * logs), axes)) for power in powers]
 
     def __call__(self, rows: Floats) -> Floats:
         return unit_rows((unit_rows(rows) - self.mean) @ self.matrix) * rows.any(axis=1, keepdims=True)
 
 
-def stretching(rows: Floats, first: Ints, second: Ints, power: float) -> Floats:
-    """A matrix that widens the directions in which these pairs differ most, or shrinks them if `power` is negative."""
-    stride = 1 + len(first) // SAMPLE
-    first, second = first[::stride], second[::stride]
-    spread = scatter(lambda block: rows[first[block]] - rows[second[block]], len(first))
-    return _evening(spread, len(first), (-power,))[0]
+def stretching(rows: Floats, groups: list[tuple[Ints, Ints, float]]) -> Floats:
+    """A matrix that scales the variance of the directions in which each group's pairs differ, by a power of itself."""
+
+    def spread(first: Ints, second: Ints) -> Floats:
+        stride = 1 + len(first) // SAMPLE
+        first, second = first[::stride], second[::stride]
+        differences = scatter(lambda block: rows[first[block]] - rows[second[block]], len(first))
+        return _assemble(*_log_spread(differences, len(first)))
+
+    logs, axes = principal_axes(np.sum([power / 2 * spread(a, b) for a, b, power in groups], axis=0))
+    return _assemble(np.exp(logs), axes)
 
 
-def _evening(spread: Floats, count: int, powers: tuple[float, ...]) -> list[Floats]:
-    """Powers of the matrix that whitens a spread of `count` rows. With few rows, they stay near the identity."""
+def _log_spread(spread: Floats, count: int) -> tuple[Floats, Floats]:
+    """The log variances, scaled to a mean of 1, and axes of `count` rows. Few rows give a map near the identity."""
     variances, axes = principal_axes(spread, shrinkage=len(spread) / max(count, 1))
-    scales = (variances / variances.mean()) ** -0.5
+    return np.log(variances / variances.mean()), axes
+
+
+def _assemble(values: Floats, axes: Floats) -> Floats:
     with one_blas_thread():
-        return [((axes * scales**power) @ axes.T).astype(np.float32) for power in powers]
+        return ((axes * values) @ axes.T).astype(np.float32)

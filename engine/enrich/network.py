@@ -10,15 +10,17 @@ from scipy.special import softmax
 from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
 
-# Half as many units lose 0.01 of held-out similarity for words with no edges.
+# Half as many units lose 0.02 on disjoint SimVerb.
 HIDDEN = 768
-# Pairs in a batch. With 128 of each, disjoint MEN loses 0.01.
+# Pairs in a batch. With 128 of each, every development score slips by up to 0.004.
 ALIKE, OPPOSED = 320, 128
-# Adam's step size.
-RATE = 0.003
-# How sharply a softmax favours the nearest cosines. The contrast that it serves buys 0.02 of held-out similarity.
+# AdamW's step size and weight decay. The decay moves the vectors, but no development score.
+RATE, DECAY = 0.005, 1.0
+# How sharply a softmax favours the nearest cosines. The contrast that it serves buys 0.02 on disjoint SimVerb.
 TEMPERATURE = 0.1
-# Of two more losses beside that contrast. On disjoint SimVerb, that on opposites buys 0.05 and that on targets 0.02.
+# Opposites are pushed until their cosine falls to this. To push without end costs 0.02 on MEN.
+APART = -0.1
+# Of two more losses beside that contrast. On disjoint SimVerb, that on opposites buys 0.03 and that on targets 0.02.
 SIDE_WEIGHT = 4.0
 
 
@@ -75,7 +77,7 @@ class Network:
 def train(
     rows: Floats, targets: Floats, alike: Examples, opposed: Examples, steps: int, seed: list[int], progress: Progress
 ) -> Network:
-    """By Adam, with decays of 0.9 and 0.99."""
+    """By AdamW, with decays of 0.9 and 0.99."""
     random = np.random.default_rng(seed)
     network = Network.untrained(rows.shape[1], random)
     weights = [network.inward, network.outward]
@@ -83,11 +85,14 @@ def train(
     batches = zip(alike.draw(steps, ALIKE, random), opposed.draw(steps, OPPOSED, random), strict=True)
     for step, (near, far) in enumerate(batches, 1):
         batch = np.concatenate([*near, *far])
+        # The fall to zero over the second half moves the vectors, but no development score.
+        rate = RATE * min(1, 2 * (steps + 1 - step) / steps)
         gradients = network.gradients(rows[batch], targets[batch], near.shape[1])
         for weight, gradient, mean, square in zip(weights, gradients, means, squares, strict=True):
             mean += 0.1 * (gradient - mean)
             square += 0.01 * (gradient * gradient - square)
-            weight -= RATE * math.sqrt(1 - 0.99**step) / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-8)
+            weight *= 1 - rate * DECAY
+            weight -= rate * math.sqrt(1 - 0.99**step) / (1 - 0.9**step) * mean / (np.sqrt(square) + 1e-8)
         progress.advance()
     return network
 
@@ -107,7 +112,7 @@ def _loss_slopes(outputs: Floats, targets: Floats, alike: int) -> Floats:
         errors /= alike * TEMPERATURE
         to_a += errors @ b
         to_b += errors.T @ a
-    close = (np.vecdot(c, d) > 0)[:, None] * np.float32(SIDE_WEIGHT / max(len(c), 1))
+    close = (np.vecdot(c, d) > APART)[:, None] * np.float32(SIDE_WEIGHT / max(len(c), 1))
     to_c += close * d
     to_d += close * c
     return slopes

@@ -30,7 +30,7 @@ WORDS, TRAINING = 16_000, (100,)
 POWERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 SHARES = tuple(round(0.1 * tenths, 1) for tenths in range(11))
 # Held-out edges have neighbours among the edges that pull, so they flatter a full pull. With this taken off, they peak
-# where MEN does. Without it, MiniLM is pulled too far and loses 0.01 on MEN.
+# where MEN does. MiniLM gains 0.02 more on MEN there than at a full pull.
 FLATTERY = 0.07
 # For each point of relatedness that whitening gains, the moves may give up this many: 0.1 on SimVerb with GloVe.
 ALLOWANCE = 2
@@ -95,7 +95,7 @@ class Trial:
         both = Task(*map(np.concatenate, zip(linked, stripped, strict=True)))
         whitening, gain = self._choose_whitening(both, settings.whitening)
         scores = []
-        for step in move_fully(matrix, graph, settings, whitening, TRAINING, progress):
+        for step in move_fully(matrix, graph, settings, TRAINING, progress):
             scores += self.scores([step])
         whitened = whitening_of(matrix, graph, whitening)(matrix)
         allowance = ALLOWANCE * gain * (gain > NOISE) + LEAN_ALLOWANCE * max(settings.similarity - 0.5, 0)

@@ -62,8 +62,9 @@ class WordGraph:
 
     @cached_property
     def opposed(self) -> Bools:
-        """Which pairs are opposites. Where edges disagree, opposition wins."""
-        return self.weights["antonym"] > 0
+        """Which pairs are opposites. Where edges disagree, opposition wins unless likeness weighs twice as much."""
+        # The exception moves the vectors, but no development score.
+        return self.weights["antonym"] > self.weights["synonym"] / 2
 
     @cached_property
     def alike(self) -> Bools:

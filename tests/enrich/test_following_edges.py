@@ -33,9 +33,9 @@ def test_the_linear_maps_equal_their_formulas():
     for power, whiten in zip((0, 0.6), Whitening.fit(matrix, (0, 0.6)), strict=True):
         expected = normalize(centred @ expm(-power / 2 * log_spread(centred)))
         np.testing.assert_allclose(whiten(matrix), expected, atol=1e-4)
-    a, b = np.arange(48).reshape(2, -1)
-    expected = expm(-0.3 * log_spread(matrix[a] - matrix[b]))
-    np.testing.assert_allclose(stretching(matrix, a, b, -0.6), expected, atol=1e-4)
+    a, b, c = np.arange(48).reshape(3, -1)
+    expected = expm(0.2 * log_spread(matrix[a] - matrix[b]) - 0.3 * log_spread(matrix[a] - matrix[c]))
+    np.testing.assert_allclose(stretching(matrix, [(a, b, 0.4), (a, c, -0.6)]), expected, atol=1e-4)
 
 
 def plain_move(words, z, edges, strength):
@@ -48,24 +48,26 @@ def plain_move(words, z, edges, strength):
             weights[i, j][KIND[relation]] += weight
             weights[j, i][KIND[relation]] += weight
     degrees = np.bincount([i for i, _ in weights], minlength=len(words))
-    stated, likeness, opposition = np.zeros((3, len(words), len(words)))
+    pull, stated, kin, opposition = (np.zeros((len(words), len(words))) for _ in range(4))
     for (i, j), w in weights.items():
-        if w["opposite"]:
-            stated[i, j] = min(w["opposite"] / 2, 1) ** 2
-        else:
-            likeness[i, j] = c.SYNONYM * min(w["synonym"], 1) + c.FORM * min(w["form"], 1)
-            likeness[i, j] += min(w["hypernym"] / 2, 1) ** 2
+        closeness = max(z[i] @ z[j], 0)
+        if w["opposite"] > w["synonym"] / 2:
+            stated[i, j] = min(w["opposite"] / 2, 1) ** 1.6
+            continue
+        likeness = c.SYNONYM * min(w["synonym"], 1) + c.HYPERNYM * min(w["hypernym"] / 2, 1) ** 1.6
+        likeness = likeness * (1 + c.CONFIRMED * min(w["associated"], 1)) + c.FORM * min(w["form"], 1)
+        pull[i, j] = strength * likeness * (1 - c.TRUST + 2 * c.TRUST * closeness) * degrees[j] / (degrees[j] + c.RARE)
+        kin[i, j] = (closeness + 0.05) * (w["synonym"] > 0 or w["hypernym"] >= 2)
     for i, j in permutations(everyone, 2):
-        inferred = c.INFERRED * (likeness[i] @ stated[j] + likeness[j] @ stated[i])
-        opposition[i, j] = max(stated[i, j], min(inferred, 1))
-    pull = strength * likeness * degrees / (degrees + c.RARE)
+        opposition[i, j] = min(c.INFERRED * (kin[i] @ stated[j] + kin[j] @ stated[i]), 1)
+    opposition = np.maximum(stated, opposition)
 
     x, totals = z.copy(), 1 + pull.sum(axis=1)
     for _ in range(c.ROUNDS):
         drawn = [sum(pull[i, j] * x[j] / totals[j] ** c.HUB_DAMPING for j in everyone) for i in everyone]
         y = normalize([c.ANCHOR * z[i] + (1 - c.ANCHOR) * x[i] + drawn[i] / totals[i] ** 0.5 for i in everyone])
         for i in everyone:
-            pushes = [opposition[i, j] * max(y[i] @ y[j], 0) for j in everyone]
+            pushes = [opposition[i, j] * max(y[i] @ y[j] - c.APART, 0) for j in everyone]
             x[i] = y[i] - strength * c.PUSH * (pushes @ y) / (1 + sum(pushes)) ** 0.5
         x = normalize(x)
     return x
@@ -75,7 +77,7 @@ def test_pulling_and_pushing_equal_the_plain_version(workspace):
     words, matrix, edges = random_world(workspace)
     edges = [edge for edge in edges if "/c/fr/w4" not in edge]
     start, knowledge = normalize(matrix), KnowledgeBase(import_edges(workspace, edges, "english").folder)
-    moved = Forces.of(read_graph(words, knowledge, ["en"])).move(start, 1.4)
+    moved = Forces.of(read_graph(words, knowledge, ["en"]), start).move(start, 1.4)
     np.testing.assert_allclose(moved, plain_move(words, start.astype(float), edges, 1.4), atol=1e-4)
 
 

@@ -17,7 +17,7 @@ def plain_loss(weights, rows, targets, alike):
         scores = a @ b.T / network.TEMPERATURE
         loss -= np.mean([np.diag(log_softmax(scores, axis=axis)) for axis in (0, 1)])
     if len(c):
-        loss += network.SIDE_WEIGHT * np.maximum((c * d).sum(axis=1), 0).mean()
+        loss += network.SIDE_WEIGHT * np.maximum((c * d).sum(axis=1) - network.APART, 0).mean()
     return loss
 
 

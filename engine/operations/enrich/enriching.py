@@ -57,7 +57,7 @@ def enrich(workspace: Workspace, settings: EnrichSettings, progress: Progress) -
         facts.notes = list(dict.fromkeys([*source.facts.notes, *notes]))
         save_vectors(draft, vectors.words, step.matrix)
         table = scores.table(draft)
-        workspace.save_results(draft, {STEPS_RESULT: table.record()}, version=3)
+        workspace.save_results(draft, {STEPS_RESULT: table.record()}, version=4)
     return [table]
 
 
