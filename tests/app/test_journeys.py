@@ -188,7 +188,7 @@ async def test_a_job_shows_in_a_second_app_and_can_be_cancelled_there(opened, fi
     async with opened(filled) as user:
         await user.press("1", "t")
         await user.type(str(sample_files / "vectors.txt"))
-        await user.press(*["down"] * 5)
+        await user.press(*["down"] * 6)
         await user.type("10000")
         await user.press("down")
         await user.type("1")

@@ -23,7 +23,7 @@ STAND_INS = {
     r"conceptnet-5\.\d|assertions\.csv\.gz": "edges.csv",
     r"glove-6b-\w+|hf:.*|cc\.en.*": "vectors.txt",
     "simlex-999": "ratings.csv",
-    "118,813,915": "1,2,3",
+    "321(,750)?": "1,2",
     "nurse,.*": "cat,boat1",
     "worm": "storm",
 }

@@ -48,7 +48,7 @@ def test_exported_codes_and_dictionary_come_back_as_the_same_run(filled, exporte
         filled, "build", vectors="words", kb="graph", name="d", dictionary=str(exported / "dictionary.npy"), penalty=0.5
     )
     labels = [
-        [(row["label"], row["words"]) for row in perform(filled, "bases", run=run)[0].rows]
+        [(row["concepts"], row["words"]) for row in perform(filled, "bases", run=run)[0].rows]
         for run in ("greedy", "c", "d")
     ]
     assert labels[0] == labels[1] == labels[2]
