@@ -27,7 +27,8 @@ from engine.operations.registry import OPERATIONS
 from engine.operations.runs.building import store_codes
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
-from engine.store.run import Run, rows_of, save_coder
+from engine.store.run import Run, rows_of
+from engine.store.run_writing import save_coder
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import VectorSet
 

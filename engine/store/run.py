@@ -1,6 +1,5 @@
 """A run's files: rows, a coder, codes and the words that labels rest on."""
 
-from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
@@ -11,7 +10,6 @@ from engine.coding.coder import Coder, load_coder
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
-from engine.files.array_files import growing_array
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import Vocabulary
 from engine.models.tap import Tap
@@ -25,9 +23,7 @@ DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
 # What the files of a code for each word, and for each occurrence, start with.
 WORD_CODES, OCCURRENCE_CODES = "codes", "occurrence-codes"
-_CSR_PARTS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
-# SciPy would copy mapped indices whole to give them the wider type that more would need.
-_MAX_ENTRIES = 2**31 - 1
+CSR_PARTS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
 
 
 def rows_of(vectors: VectorItem, language: str = "en") -> Rows:
@@ -43,34 +39,9 @@ def rows_of_codes(run: RunItem) -> Rows:
     return KINDS[run.facts.unit](run.folder, run.name, 0, run.settings["language"])
 
 
-def save_codes(folder: Path, parts: Iterable[Sparse], stem: str = WORD_CODES) -> Sparse:
-    """Write blocks of codes as they come, since they may not fit in memory, and map the whole."""
-    paths = [growing_array(folder / f"{stem}-{name}.npy", kind) for name, kind in _CSR_PARTS.items()]
-    entries = bases = 0
-    with paths[0] as append_values, paths[1] as append_bases, paths[2] as append_ends:
-        append_ends(np.zeros(1))
-        for part in parts:
-            if entries + part.nnz > _MAX_ENTRIES:
-                message = f"A run holds at most {_MAX_ENTRIES:,} activations. Use fewer rows or fewer “nonzeros”."
-                raise InputError("Too many activations", message)
-            append_values(part.data)
-            append_bases(part.indices)
-            append_ends(entries + part.indptr[1:])
-            entries, bases = entries + part.nnz, int(part.shape[1])
-    return _map_codes(folder, stem, bases)
-
-
-def _map_codes(folder: Path, stem: str, bases: int) -> Sparse:
-    parts = tuple(map_array(folder / f"{stem}-{name}.npy") for name in _CSR_PARTS)
+def map_codes(folder: Path, stem: str, bases: int) -> Sparse:
+    parts = tuple(map_array(folder / f"{stem}-{name}.npy") for name in CSR_PARTS)
     return sparse.csr_array(parts, shape=(len(parts[2]) - 1, bases))
-
-
-def save_coder(draft: RunItem, coder: Coder) -> None:
-    np.save(draft.folder / DICTIONARY_FILE, coder.dictionary)
-    coder.transform.save(draft.folder)
-    coder.save(draft.folder)
-    draft.facts.has_dictionary, draft.facts.coder = True, coder.kind
-    draft.facts.penalty, draft.facts.centred = getattr(coder, "penalty", None), coder.transform.mean is not None
 
 
 class Run:
@@ -92,13 +63,13 @@ class Run:
     @cached_property
     def codes(self) -> Sparse:
         """CSR float32, `words` × bases, holding positive values only."""
-        return _map_codes(self.item.folder, WORD_CODES, self.item.facts.bases)
+        return map_codes(self.item.folder, WORD_CODES, self.item.facts.bases)
 
     @cached_property
     def row_codes(self) -> Sparse:
         """What the coder gave for each of `rows`. `codes` are pooled from these."""
         item = self.item
-        return _map_codes(item.folder, OCCURRENCE_CODES, item.facts.bases) if item.is_in_context else self.codes
+        return map_codes(item.folder, OCCURRENCE_CODES, item.facts.bases) if item.is_in_context else self.codes
 
     @cached_property
     def dictionary(self) -> Floats:

@@ -13,7 +13,7 @@ from engine.files.official_downloads import DOWNLOADS
 from engine.operations.evaluate.settings import SimilaritySettings
 from engine.operations.evaluate.similarity import similarity
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
-from engine.store.run import save_codes
+from engine.store.run_writing import save_codes
 from engine.vectors.pair_scores import spearman
 from tests.enrich.helpers import add_vectors, cosine, enriched, random_world
 from tests.files.server import serving

@@ -23,7 +23,7 @@ from engine.operations.runs.settings import StudySettings
 from engine.paths.groups import measure_pairs
 from engine.paths.settings import SpreadSettings
 from engine.store.items import RunItem
-from engine.store.run import save_codes
+from engine.store.run_writing import save_codes
 from engine.vectors.vector_set import save_words
 from tests.knowledge.helpers import import_edges, import_text
 from tests.paths.plain import neighbours_in, plain_path

@@ -23,7 +23,8 @@ from engine.operations.vectors.contexts import import_contexts
 from engine.rows.base import Rows
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
 from engine.store.labels import StoredLabels
-from engine.store.run import OCCURRENCE_CODES, Run, rows_of, rows_of_codes, save_coder, save_codes
+from engine.store.run import OCCURRENCE_CODES, Run, rows_of, rows_of_codes
+from engine.store.run_writing import save_coder, save_codes
 from engine.store.workspace import Workspace
 from engine.vectors.vector_set import save_words
 
