@@ -49,12 +49,11 @@ def _candidates(words: list[str], degrees: list[int]) -> tuple[Ints, Ints, list[
             for stem in (word, word[:-1]):
                 by_stem.setdefault(stem, []).append(place)
     forms, bases, changes = [], [], []
-    for place, word in enumerate(words):
+    for place, (word, degree) in enumerate(zip(words, degrees, strict=True)):
         for cut in range(max(SHORTEST_STEM, len(word) - LONGEST_ENDING), len(word) + 1):
             for other in by_stem.get(word[:cut], ()):
-                dropped, added = words[other][cut:], word[cut:]
-                if degrees[other] > degrees[place] and (not dropped or dropped != added[:1]):
+                if degrees[other] > degree and (not (dropped := words[other][cut:]) or dropped != word[cut : cut + 1]):
                     forms.append(place)
                     bases.append(other)
-                    changes.append((dropped, added))
+                    changes.append((dropped, word[cut:]))
     return np.array(forms, np.int32), np.array(bases, np.int32), changes
