@@ -115,7 +115,7 @@ class Bases(BasePane):
 
         def look_up() -> list[Table]:
             tables = stored_tables(self.session.workspace, run, row)
-            if not run.facts.rows:
+            if not run.is_in_context:
                 return tables
             from engine.operations.explore.sentences import base_sentences  # Loads NumPy.
 
@@ -125,7 +125,7 @@ class Bases(BasePane):
             self.words.show(tables[:-1], tables[-2].title)
             self.concepts.show(tables[-1:])
 
-        self.session.fetch(self, look_up, show, group="detail", is_heavy=bool(run.facts.rows))
+        self.session.fetch(self, look_up, show, group="detail", is_heavy=run.is_in_context)
 
     @on(Sheet.Moved, "#words")
     def _page_on(self) -> None:

@@ -77,7 +77,7 @@ class Comparison:
             return {EXPLAINED.key: Unseen(run, self.progress).explained_variance()}
 
         fit = {NONZEROS.key: item.facts.nonzeros, EXPLAINED.key: item.facts.explained_variance}
-        if item.facts.explained_variance is None and item.facts.has_dictionary:
+        if item.facts.explained_variance is None and item.has_vectors:
             fit |= self.stored(item, *FIT_RESULT, "Measuring the fit", measure)
         return fit
 

@@ -22,7 +22,7 @@ Fits = dict[RunItem, Row]
 
 
 def fit_notes(fits: Fits) -> list[str]:
-    items = [item for item in fits if item.facts.has_dictionary]
+    items = [item for item in fits if item.has_vectors]
     doubts = {
         "The fit is flattered if the dictionary's file was learned from these very rows": filter(
             is_made_elsewhere, items
