@@ -17,6 +17,8 @@ test: $(VENV)/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/deptry .
+	@# Hundreds of tests start a process, and each would compile the source again where Python may not keep bytecode.
+	$(BIN)/python -m compileall -q sparsekb_tui engine db
 	$(BIN)/pytest -q -n auto --maxprocesses 4 $(ARGS)
 
 # The tests at the lowest versions that pyproject.toml allows, but for PyTorch, in an environment of their own.

@@ -38,7 +38,7 @@ def series_names(items: list[RunItem]) -> dict[RunItem, str]:
     """The curve that each run lies on in a plot against sparsity: its method, and what else tells the runs apart."""
     traits = [
         {item: f"{item.facts.bases:,} bases" for item in items},
-        {item: str(item.settings.get("vectors", item.name)) for item in items},
+        {item: str(item.settings.get("vectors") or item.name) for item in items},
     ]
     telling = [trait for trait in traits if len(set(trait.values())) > 1]
     return {item: ", ".join([item.facts.method, *(trait[item] for trait in telling)]) for item in items}
