@@ -3,6 +3,8 @@
 from engine.store.items import Item, KnowledgeItem, VectorItem
 from engine.store.workspace import Workspace
 
+NUMBERBATCH_NOTE = "These vectors were made from ConceptNet (Numberbatch), so scores against ConceptNet are circular."
+
 
 def is_circular(items: list[Item], run: Item) -> bool:
     """Whether the run's vectors were made from the knowledge base that labels and scores it."""

@@ -85,6 +85,7 @@ def test_words_meet_conceptnet_keys_and_the_scores_are_called_circular(workspace
     table = score(workspace, "plain", tmp_path / "pairs")
     assert (table.rows[0]["spearman"], table.rows[0]["low"]) == (1, None)
     assert "circular" in table.notes[-1]
+    assert sum("circular" in note for note in table.notes) == 1
 
 
 def test_unknown_names_and_words_are_refused(workspace, tmp_path):

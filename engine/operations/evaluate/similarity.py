@@ -11,6 +11,7 @@ from engine.enrich.graph_reading import read_graph
 from engine.evaluation.similarity_scores import RatedRows, bootstrap_interval
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.settings import SimilaritySettings
+from engine.store.data_warnings import NUMBERBATCH_NOTE
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import Item, RunItem, VectorItem
 from engine.store.run import Run
@@ -30,10 +31,6 @@ _COLUMNS = [
     Column("pairs", "Pairs", "int", "Pairs in the file."),
     Column("covered", "Covered", "int", "Pairs whose two words have vectors."),
 ]
-_CIRCULAR = (
-    "These vectors come from ConceptNet, as Numberbatch does. Its edges join many rated pairs, "
-    "so the scores are partly circular."
-)
 
 
 def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Progress) -> list[Table]:
@@ -60,8 +57,8 @@ def similarity(workspace: Workspace, settings: SimilaritySettings, progress: Pro
             f"Cosines of sparse codes. {counted(int((scored == 0).sum()), 'pair')} share no base and tie at 0."
         )
     notes += (dense or item).facts.notes
-    if dense and dense.facts.from_conceptnet:
-        notes.append(_CIRCULAR)
+    if dense and dense.facts.from_conceptnet and NUMBERBATCH_NOTE not in notes:
+        notes.append(NUMBERBATCH_NOTE)
 
     rows = [_score(name, chosen, rated, scored, original, settings.seed) for name, chosen in subsets.items()]
     if rows[0]["spearman"] is None:

@@ -11,12 +11,11 @@ from engine.models.tap import HUB_PREFIX
 from engine.operations.vectors.activations import import_activations
 from engine.operations.vectors.saving import save_batches, summary
 from engine.operations.vectors.settings import VectorImportSettings
+from engine.store.data_warnings import NUMBERBATCH_NOTE
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.reading import is_numberbatch, read_vectors
 from engine.vectors.vector_set import VectorSet
-
-_CIRCULAR = "These vectors were made from ConceptNet (Numberbatch), so scores against ConceptNet are circular."
 
 
 def import_vectors(workspace: Workspace, settings: VectorImportSettings, progress: Progress) -> list[Table]:
@@ -73,4 +72,4 @@ def _import_file(draft: VectorItem, settings: VectorImportSettings, workspace: W
         draft.facts.member = source.member
     if is_numberbatch(f"{path.name} {source.name}", VectorSet(draft.folder).words):
         draft.facts.from_conceptnet = True
-        draft.facts.notes.append(_CIRCULAR)
+        draft.facts.notes.append(NUMBERBATCH_NOTE)
