@@ -30,6 +30,10 @@ class Context:
         places = range(len(tokens)) if chosen is None else chosen
         return cls(" ".join(tokens), [(starts[place], starts[place + 1] - 1) for place in places])
 
+    @property
+    def spellings(self) -> list[str]:
+        return [self.sentence[start:end] for start, end in self.spans]
+
     def only(self, places: Sequence[int]) -> "Context":
         pieces = self.pieces and [self.pieces[place] for place in places]
         return replace(self, spans=[self.spans[place] for place in places], pieces=pieces)

@@ -1,7 +1,7 @@
 """What every kind of rows can do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -46,6 +46,10 @@ class Found:
     names: list[str]
     entries: Entries
     notes: list[str] = field(default_factory=list)
+
+    def missing(self, sought: Iterable[str]) -> list[str]:
+        """Those of the things that were sought, as they were typed, that the rows lack."""
+        return [text for text, name in zip(sought, self.names, strict=True) if not name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,7 +170,7 @@ class Rows(ABC):
         from engine.vectors.passages import whole_words  # Slow to load, and most look-ups read no text.
 
         context = whole_words(text)
-        found = self._look_up_words([text[start:end] for start, end in context.spans], POOLED_PER_WORD)
+        found = self._look_up_words(context.spellings, POOLED_PER_WORD)
         found.notes.append("Each word has one code in this run, whatever its sentence.")
         return context, found
 

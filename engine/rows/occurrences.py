@@ -103,7 +103,7 @@ class OccurrenceRows(Rows):
         if not (words := whole_words(text, model.splitter.special)).spans:
             return words, self._look_up_words([])
         context = spans_of(self.unit, model.splitter, text)
-        names = [text[start:end] or " " for start, end in context.spans]
+        names = [spelling or " " for spelling in context.spellings]
         return context, Found(names, Entries(self.made_by(model, [context])[0]), self._notes_on(model, [text]))
 
     def made_by(self, model: "Model", contexts: list[Context], by_layer: bool = False) -> Floats:

@@ -45,11 +45,13 @@ def map_codes(folder: Path, stem: str, bases: int) -> Sparse:
 
 
 class Run:
-    """Everything loads on first use."""
+    """Everything loads on first use. A build gives the `rows` that it has open, with what they have worked out."""
 
-    def __init__(self, workspace: Workspace, item: RunItem) -> None:
+    def __init__(self, workspace: Workspace, item: RunItem, rows: Rows | None = None) -> None:
         self.workspace = workspace
         self.item = item
+        if rows:
+            self.rows = rows
 
     @cached_property
     def rows(self) -> Rows:

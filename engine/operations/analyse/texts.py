@@ -28,7 +28,7 @@ def look_up(run: CachedRun, flag: str, typed: Sequence[str], fewest: int, progre
     found = run.rows.look_up(entries, progress)
     notes += found.notes
     distinct = {name: place for place, name in reversed(list(enumerate(filter(None, found.names))))}
-    if unknown := [entry for entry, name in zip(entries, found.names, strict=True) if not name]:
+    if unknown := found.missing(entries):
         notes.append(f"“{run.item.name}” has no vector for these of “{flag}”: {listed(unknown)}.")
     if len(distinct) < fewest:
         message = f"“{flag}” needs {counted(fewest, 'word')} of the run, and has {len(distinct)}."
@@ -45,7 +45,7 @@ def of_text(run: CachedRun, text: str, progress: Progress) -> tuple[Decomposed, 
     # Without a model, “c++” must not pass for “c”.
     if not any(found.names) or (found.entries.stored and len(text.split()) < 2):
         raise run.unknown(text)
-    unknown = [text[start:end] for (start, end), name in zip(context.spans, found.names, strict=True) if not name]
+    unknown = found.missing(context.spellings)
     notes = [f"A text is taken as the mean of its {run.rows.unit}s' vectors."] if found.names[1:] else []
     notes += [f"Left out, as they have no vector: {listed(unknown)}."] if unknown else []
     return run.parts(found.entries).mean(), notes

@@ -29,7 +29,7 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     if not context.spans:
         raise SettingError.about("sentence", "holds no word.")
     codes, notes = run.parts(found.entries).codes.sorted_indices(), list(found.notes)
-    if unknown := [sentence[slice(*span)] for span, name in zip(context.spans, found.names, strict=True) if not name]:
+    if unknown := found.missing(context.spellings):
         notes.append(f"No vector for: {', '.join(dict.fromkeys(unknown))}.")
     # An unknown word has no entries.
     bounds = codes.indptr[np.cumsum([False, *map(bool, found.names)])]

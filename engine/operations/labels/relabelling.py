@@ -32,13 +32,14 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
         item.settings["kb"] = knowledge.name
     has_new_words = item.inputs != old.inputs or any(before[name] != item.settings[name] for name in WORD_SETTINGS)
     has_new_words = has_new_words or _has_lost_words(Run(workspace, old))
+    run = Run(workspace, item)
     # In a folder of their own, so that the run changes in one step.
     with workspace.folder_for_words(item) as folder:
         if has_new_words:
             item.facts.words_folder = folder
             item.facts.built_settings = old.facts.built_settings or {name: before[name] for name in WORD_SETTINGS}
-            choose_words(item, Run(workspace, item).rows, knowledge, after, 0, progress)
-        labelling = label_run(Run(workspace, item), after, progress)
+            choose_words(item, run.rows, knowledge, after, 0, progress)
+        labelling = label_run(run, after, progress)
         with workspace.transaction():
             if workspace.has_changed(old):
                 raise ConflictError("Run changed", f"“{old.name}” was changed while it was being relabelled.")

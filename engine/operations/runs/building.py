@@ -51,7 +51,7 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         store_codes(draft, rows, fitted.coder.encode_blocks(rows.matrix), progress)
         draft.facts.notes += [usage_note(draft.facts, rows)] if checkpoint else []
 
-        unseen = Unseen(run := Run(workspace, draft), progress, fitted.learned_rows)
+        unseen = Unseen(run := Run(workspace, draft, rows), progress, fitted.learned_rows)
         del checkpoint, fitted  # The run maps their arrays from its own files, which takes no memory.
         draft.facts.explained_variance = unseen.explained_variance() if unseen.is_soon_measured else None
         StoredLabels(workspace, draft).replace(label_run(run, settings, progress))
@@ -67,7 +67,7 @@ def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: 
         store_codes(draft, rows, [codes], progress)
         del codes
         choose_words(draft, rows, knowledge, settings, draft.facts.bases, progress)
-        StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft), settings, progress))
+        StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft, rows), settings, progress))
     return [runs_table(workspace, [draft])]
 
 

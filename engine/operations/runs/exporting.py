@@ -60,7 +60,7 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
         "labels.csv": _text(FORMATS["csv"](labels)),
         "labels.json": _text(FORMATS["json"](labels)),
     }
-    dictionary, transform = run.dictionary if run.dictionary.size else None, run.transform
+    dictionary, transform = run.dictionary if run.item.has_vectors else None, run.transform
     arrays = {"dictionary.npy": dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
     if occurrences := run.rows.contexts:
