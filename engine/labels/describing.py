@@ -104,6 +104,9 @@ class _Describer:
             heldout_map=float(refit.retrieval.heldout_map[base]),
             tab=float(refit.retrieval.tab[base]),
             refitted_nppmi=self._nppmi(refit.labels[base], len(active), refit.is_training),
+            rule="",
+            rule_score=None,
+            holds_from=None,
         )
         self._ranks[active] = len(self._ranks)
         own = [concepts.pop(concept) for concept in verdict.concepts]

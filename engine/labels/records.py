@@ -46,6 +46,12 @@ class BaseRecord(TypedDict):
     heldout_map: float
     tab: float
     refitted_nppmi: float
+    # When it fires, as `match` reads it, and how that correlates with its activations on held-out texts. Only rows
+    # with sentences have rules.
+    rule: str
+    rule_score: float | None
+    # The activation from which the label is true of most firings, if there is one.
+    holds_from: float | None
 
 
 class WordRecord(TypedDict):

@@ -125,6 +125,8 @@ class RunFacts(Facts):
 
     # Of imported codes.
     words_sha256: str | None = None
+    # Of imported examples: the model whose tokens they are, as hf:ORG/MODEL@COMMIT or a folder.
+    model: str | None = None
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from engine.store.workspace import Workspace
 
 DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
+EXAMPLE_BASES_FILE = "example-bases.npy"
 # What the files of a code for each word, and for each occurrence, start with.
 WORD_CODES, OCCURRENCE_CODES = "codes", "occurrence-codes"
 CSR_PARTS = {"data": np.float32, "indices": np.int32, "indptr": np.int32}
@@ -72,6 +73,12 @@ class Run:
         """What the coder gave for each of `rows`. `codes` are pooled from these."""
         item = self.item
         return map_codes(item.folder, OCCURRENCE_CODES, item.facts.bases) if item.is_in_context else self.codes
+
+    @cached_property
+    def example_bases(self) -> Ints | None:
+        """Of imported examples: the base that each sentence is an example of. What the others do in it is unknown."""
+        path = self.item.folder / EXAMPLE_BASES_FILE
+        return map_array(path) if path.exists() else None
 
     @cached_property
     def dictionary(self) -> Floats:

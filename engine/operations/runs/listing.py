@@ -56,6 +56,8 @@ _BASE_COLUMNS = [
     *(Column(key, key, "bool", hidden=True) for key in ("confident", "starred")),
     *(Column(key, key, "float", hidden=True) for key in ("score", "nppmi", "refitted_map", "heldout_map", "tab")),
     Column("apl_bottom", "apl_bottom", "float", hidden=True),
+    Column("rule", "rule", hidden=True),
+    *(Column(key, key, "float", hidden=True) for key in ("rule_score", "holds_from")),
 ]
 
 
