@@ -71,7 +71,7 @@ class ModelFiles:
 
 def find_model(model: str, progress: Progress, may_download: bool = True) -> ModelFiles:
     """A model that was used before needs no network."""
-    find = _finder(model, progress, may_download)
+    find = model_finder(model, progress, may_download)
 
     def require(what: str, *names: str) -> Path:
         if not (path := find(*names)):
@@ -88,7 +88,7 @@ def find_model(model: str, progress: Progress, may_download: bool = True) -> Mod
         shards = sorted(set(_read_json(weights)["weight_map"].values()))
         paths += [require("part of its weights", shard) for shard in shards]
     if isinstance(find, HubFiles):  # Its commit fixes the other files, of which the cache may hold any.
-        model = f"{HUB_PREFIX}{find.model}@{find.revision}"
+        model = lasting_name(model, find)
     else:
         paths += [*map(find, (*_ALSO_READ, _POOLING)), *_encoder_files(find)]
     return ModelFiles(model, config.parent, find, tuple(filter(None, paths)))
@@ -105,13 +105,18 @@ def model_here(model: str) -> ModelFiles | None:
 def architecture(model: str) -> dict[str, Any]:
     """Its depth, width, number of pieces and kind. Empty if its configuration cannot be had."""
     with suppress(UserError):
-        if config := _read_json(_finder(model, Progress(), may_download=True)("config.json")):
+        if config := _read_json(model_finder(model, Progress(), may_download=True)("config.json")):
             config = {**config, **(config.get("text_config") or {})}
             return {size: next(filter(None, map(config.get, keys)), None) for size, keys in _SIZES.items()}
     return {}
 
 
-def _finder(model: str, progress: Progress, may_download: bool) -> FileFinder:
+def lasting_name(model: str, find: FileFinder) -> str:
+    """With the hub's commit, which is known once a file has been found, or else the folder's absolute path."""
+    return f"{HUB_PREFIX}{find.model}@{find.revision}" if isinstance(find, HubFiles) else str(Path(model).absolute())
+
+
+def model_finder(model: str, progress: Progress, may_download: bool = True) -> FileFinder:
     if model.startswith(HUB_PREFIX):
         return HubFiles(model.removeprefix(HUB_PREFIX), progress, may_download)
     if not Path(model).is_dir():

@@ -105,6 +105,9 @@ _SECTIONS = {
                   "vectors.exporting:export_vectors", "VectorExportSettings", "export"),
         Operation("codes import", "Label sparse codes that you already have.", "spine.txt --kb conceptnet --name spine",
                   "job", "runs.building:import_codes", "CodesImportSettings", "runs"),
+        Operation("examples import", "Label a model's features from examples alone.",
+                  "examples.jsonl --model hf:openai-community/gpt2 --kb conceptnet --name sae", "job",
+                  "runs.example_import:import_examples", "ExamplesImportSettings", "runs"),
     ],
     "Dictionaries": [
         Operation("build", "Make a dictionary, sparse codes and labels.", "--vectors glove --kb conceptnet --name dlsc",

@@ -40,7 +40,7 @@ class TokenTable:
     """A model's table of input embeddings, read from the one file that holds it."""
 
     def __init__(self, find: FileFinder) -> None:
-        self._tokenizer, self._word_end = _load_tokenizer(find)
+        self.tokenizer, self._word_end = _load_tokenizer(find)
         self.path = _weights_file(find)
         with self._open() as tensors:
             self.tensor = _table_name(tensors.keys())
@@ -58,7 +58,7 @@ class TokenTable:
         if not is_listed or not np.all((mapping >= 0) & (mapping < rows)):
             message = f"The mapping and weights in {self.path} do not fit its table. Download it again."
             raise InputError("Damaged file", message)
-        if self.tokens < (wanted := self._tokenizer.get_vocab_size(with_added_tokens=False)):
+        if self.tokens < (wanted := self.tokenizer.get_vocab_size(with_added_tokens=False)):
             message = f"{self.tensor} has rows for {self.tokens:,} tokens, but the tokenizer has {wanted:,} tokens."
             raise InputError("Tokenizer does not fit", f"{message} Check that both files come from one model.")
 
@@ -69,7 +69,7 @@ class TokenTable:
             table = tensors.get_slice(self.tensor)
             for block in blocks(self.tokens, rows_per_batch(self._dimensions)):
                 tokens = range(block.start, block.stop)
-                words = {i: word for i in tokens if (word := whole_word(self._tokenizer, i, self._word_end))}
+                words = {i: word for i in tokens if (word := whole_word(self.tokenizer, i, self._word_end))}
                 kept, places = np.fromiter(words, np.intp), self._rows[block]
                 first, end = int(places.min()), int(places.max()) + 1
                 rows = table[first:end][self._rows[kept] - first].astype(np.float32) * self._weights[kept, None]

@@ -26,6 +26,7 @@ class Runs(ItemPane):
         Binding("w", "write('export')", "Write", tooltip="Write this run's codes, dictionary and labels to a folder"),
         Binding("W", "write('projector')", "Write this run for the Embedding Projector", show=False),
         Binding("i", "make('codes import')", "Import finished sparse codes", show=False),
+        Binding("I", "make('examples import')", "Import examples of a model's features", show=False),
         Binding("L", "relabel", "Relabel this run", show=False),
     ]
 

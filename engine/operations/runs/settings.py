@@ -148,6 +148,30 @@ class CodesImportSettings(LabelSettings, _CodeFiles):
 
 
 @dataclass(frozen=True, kw_only=True)
+class _ExampleFiles(Settings):
+    source: str = setting(
+        "JSON Lines, or a file or folder of Neuronpedia, delphi or SAEDashboard.", positional=True, is_path=True
+    )
+    model: str = setting("The model whose tokens they are: hf:ORG/MODEL, or its folder.", is_path=True)
+    kb: str = setting("The knowledge base that names the bases.", item="kb")
+    name: str = setting("What to call the run.")
+    layer: str | None = setting("Where the files hold several layers or models: the one to read.", None, advanced=True)
+    explanations: str | None = setting(
+        "A file or folder of explanations. Automatic finds those beside the examples.",
+        None,
+        is_path=True,
+        advanced=True,
+        automatic=True,
+    )
+    check_fit: bool = setting("Stop if the tokens are not the model's.", True, advanced=True)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExamplesImportSettings(LabelSettings, _ExampleFiles):
+    pass
+
+
+@dataclass(frozen=True, kw_only=True)
 class NoteSettings(RunSettings):
     base: int = setting("The base's number.", positional=True, low=0)
     star: bool | None = setting("Star it, or take the star away.", None)

@@ -1,0 +1,1 @@
+"""Features that come as examples alone, in the files of other tools."""
