@@ -42,15 +42,34 @@ def by_length(lengths: Ints, wanted: Ints, slots: int) -> Iterator[Ints]:
         yield batch
 
 
-class Splitter:
+class PieceCutter:
+    """Cuts text into pieces, with a tokenizer of the library `tokenizers` that neither pads nor truncates."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self._tokenizer = tokenizer
+        added = tokenizer.get_added_tokens_decoder().values()
+        self.special = special_tokens(token.content for token in added if token.special)
+
+    def pieces(self, sentence: str) -> Context:
+        """The sentence with a span for each of its pieces, less any space in front. Special tokens get none."""
+        offsets = self._encode([sentence])[0].offsets
+        spans = [(end - len(sentence[start:end].lstrip()), end) for start, end in offsets]
+        inside = _overlapping(spans, [token.span() for token in self.special.finditer(sentence)])
+        pieces = list(range(len(spans)))
+        left_out = {piece for part in inside for piece in pieces[part]}
+        return Context(sentence, spans, pieces, self.special).only([each for each in pieces if each not in left_out])
+
+    def _encode(self, sentences: list[str]) -> list[Any]:
+        return [self._tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences]
+
+
+class Splitter(PieceCutter):
     """Cuts text into pieces, and those into overlapping windows of at most `size` with their special tokens."""
 
     def __init__(self, tokenizer: Any, size: int, start_token: bool) -> None:
-        self._tokenizer = tokenizer.backend_tokenizer
+        super().__init__(tokenizer.backend_tokenizer)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
-        added = self._tokenizer.get_added_tokens_decoder().values()
-        self.special = special_tokens(token.content for token in added if token.special)
         probe = self._tokenizer.encode("a")
         own = [place for place, sequence in enumerate(probe.sequence_ids) if sequence is not None]
         self.prefix: list[int] = probe.ids[: own[0]]
@@ -63,15 +82,6 @@ class Splitter:
         self.room = size - len(self.prefix) - len(self._suffix)
         if self.room < 1:
             raise SettingError("Bad setting", f"A “window” of {size} holds nothing but special tokens.")
-
-    def pieces(self, sentence: str) -> Context:
-        """The sentence with a span for each of its pieces, less any space in front. Special tokens get none."""
-        offsets = self._encode([sentence])[0].offsets
-        spans = [(end - len(sentence[start:end].lstrip()), end) for start, end in offsets]
-        inside = _overlapping(spans, [token.span() for token in self.special.finditer(sentence)])
-        pieces = list(range(len(spans)))
-        left_out = {piece for part in inside for piece in pieces[part]}
-        return Context(sentence, spans, pieces, self.special).only([each for each in pieces if each not in left_out])
 
     def piece_counts(self, sentences: Sequence[str]) -> Ints:
         """With the special tokens that each is given."""
@@ -107,9 +117,6 @@ class Splitter:
         slots_used: Ints = np.array([each for row in members for each in row], int)
         parts = shares, slots_used, np.concatenate([[0], np.cumsum(counts)])
         return Plan(windows, sparse.csc_array(parts, shape=(slot, len(members))).tocsr())
-
-    def _encode(self, sentences: list[str]) -> list[Any]:
-        return [self._tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences]
 
     def _cuts(self, count: int) -> Iterator[tuple[int, range]]:
         """Each window's first piece, and the pieces whose states it gives: those far enough from a cut."""

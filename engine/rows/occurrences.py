@@ -84,6 +84,14 @@ class OccurrenceRows(Rows):
         places = dict.fromkeys(zip(sentences.tolist(), starts.tolist(), strict=True))
         return list(dict.fromkeys(self.contexts.sentence(number)[start : start + STRETCH] for number, start in places))
 
+    def folds(self, count: int) -> Ints:
+        """For each row, which of so many parts of the text it is in."""
+        return self._row_hashes // np.uint32(2**32 // count + 1)
+
+    @cached_property
+    def _row_hashes(self) -> Ints:
+        return self._hashes()
+
     def _hashes(self) -> Ints:
         """A stretch of text is held out whole, and with every copy of it."""
         sentences, starts = self.contexts.places[:2]

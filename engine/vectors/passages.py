@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from engine.models.context import Context
 from engine.models.special_tokens import USUAL_SPECIAL_TOKENS
-from engine.models.windows import Splitter
+from engine.models.windows import PieceCutter
 from engine.vectors.corpus import word_spans
 from engine.vectors.occurrence_index import owners
 
@@ -33,11 +33,12 @@ def whole_words(sentence: str, special: re.Pattern[str] = USUAL_SPECIAL_TOKENS) 
     return Context(sentence, word_spans(sentence, special), special=special)
 
 
-def spans_of(unit: str | None, splitter: Splitter, sentence: str) -> Context:
-    """What gets a row: each word, each piece or the whole sentence."""
+def spans_of(unit: str | None, cutter: PieceCutter | None, sentence: str) -> Context:
+    """What gets a row: each word, each piece or the whole sentence. With no cutter, words stand in for pieces."""
+    special = cutter.special if cutter else USUAL_SPECIAL_TOKENS
     if unit == "sentence":
-        return Context(sentence, [(0, len(sentence))], special=splitter.special)
-    return splitter.pieces(sentence) if unit == "piece" else whole_words(sentence, splitter.special)
+        return Context(sentence, [(0, len(sentence))], special=special)
+    return cutter.pieces(sentence) if cutter and unit == "piece" else whole_words(sentence, special)
 
 
 class Thinning:

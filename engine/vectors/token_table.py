@@ -11,6 +11,7 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from tokenizers import Tokenizer
 
+from engine.core.arrays import Floats, Ints
 from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.threads import blocks
@@ -75,6 +76,22 @@ class TokenTable:
                 rows = table[first:end][self._rows[kept] - first].astype(np.float32) * self._weights[kept, None]
                 progress.advance(block.stop - block.start)
                 yield Batch(list(words.values()), rows.astype(np.float32))
+
+    def rows(self, ids: Ints) -> Floats:
+        found = np.empty((len(ids), self._dimensions), np.float32)
+        with self._open() as tensors:
+            table = tensors.get_slice(self.tensor)
+            for place, row in enumerate(self._rows[ids].tolist()):
+                found[place] = table[row : row + 1][0]
+        return found * self._weights[ids, None].astype(np.float32)
+
+    def ids(self, text: str, starts_word: bool) -> list[int]:
+        """The tokens that spell a text after a space, or straight after another token."""
+        for token in () if starts_word else (f"##{text}", f"##{text.lower()}", text):
+            if (found := self.tokenizer.token_to_id(token)) is not None and text[:1] != "#":
+                return [found] if found < self.tokens else []
+        found = self.tokenizer.encode(" " * starts_word + text, add_special_tokens=False).ids
+        return [token for token in found if token < self.tokens]
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

@@ -22,7 +22,7 @@ SENTENCE = Column(
     "sentence", "Sentence", help="The stronger the base is on a word, the bolder its mark.", marks="marks"
 )
 _ACTIVATION = Column("activation", "Strength", "float", "The base's activation on the word.", ".2f")
-_DETAILS = [
+DETAILS = [
     Column("word", "word", hidden=True),
     Column("row", "row", "int", hidden=True),
     Column("marks", "marks", "list", hidden=True),
@@ -67,8 +67,8 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
         replace(_ACTIVATION, hidden=True),
     ]
     return [
-        Table("sentences", "Top sentences", [_ACTIVATION, SENTENCE, *_DETAILS], rows[: len(top)], [share]),
-        Table("bands", "Weaker sentences", [*band_columns, *_DETAILS], weaker),
+        Table("sentences", "Top sentences", [_ACTIVATION, SENTENCE, *DETAILS], rows[: len(top)], [share]),
+        Table("bands", "Weaker sentences", [*band_columns, *DETAILS], weaker),
     ]
 
 
@@ -103,7 +103,7 @@ def word_senses(run: CachedRun, occurrences: Occurrences, word: int, rows: Ints)
     ]
     sense = Column("sense", "Sense", "int", "A group of uses with like codes. It may differ from a dictionary's sense.")
     columns = [sense, Column("uses", "Uses", "int"), *base_columns(), Column("share", "share", "float", hidden=True)]
-    examples = [sense, replace(SENTENCE, help="The uses nearest to the middle of their group."), *_DETAILS]
+    examples = [sense, replace(SENTENCE, help="The uses nearest to the middle of their group."), *DETAILS]
     return [
         Table("senses", f"Senses of “{run.words[word]}”", columns, senses, [" ".join(notes)]),
         Table("uses", "Examples of each sense", examples, uses),

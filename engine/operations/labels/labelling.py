@@ -25,6 +25,10 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
     calibration = scorer.calibrate(nulls, top)
     del nulls
     labelling = describe(scorer, scorer.assess(top, calibration), progress)
+    if run.item.is_in_context:
+        from engine.operations.rules.fitting import add_rules  # Loads numba, which word codes do without.
+
+        add_rules(run, labelling, not settings.is_papers, progress)
     return labelling._replace(calibration=asdict(calibration))
 
 

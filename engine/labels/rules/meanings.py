@@ -1,0 +1,138 @@
+"""Which pieces each item of a rule stands for, and how far."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+
+import numpy as np
+from scipy import sparse
+
+from engine.core.arrays import Floats, Ints, Sparse
+from engine.knowledge.base import KnowledgeBase
+from engine.knowledge.relations import is_denial
+from engine.knowledge.vocabulary import Vocabulary
+from engine.knowledge.word_classes import lemma_of
+from engine.labels.concept_words import concept_words
+from engine.labels.graph import MISLEADING
+from engine.labels.rules.classes import classes_of_piece
+from engine.labels.rules.places import Piece
+from engine.labels.rules.rule import Item
+from engine.labels.rules.token_space import TokenSpace
+from engine.labels.top_words import indicator
+
+# How far a quoted word stands for itself in other capitals, and for its other forms.
+OTHER_CASE, OTHER_FORM = 0.6, 0.4
+# Of the patterns that are offered to a fit.
+LONGEST_AFFIX = 4
+
+
+@dataclass(frozen=True)
+class Sources:
+    """All that a matcher knows besides the rule and the text."""
+
+    knowledge: KnowledgeBase
+    # Of the text, and of concepts.
+    language: str
+    label_language: str
+    space: TokenSpace | None
+    # Whether words come in pieces. If not, “-ly” is any word that ends so.
+    has_pieces: bool
+
+    def term(self, concept: str) -> int:
+        return int(self.knowledge.find_words([concept], self.label_language)[0])
+
+
+class Meanings:
+    def __init__(self, pieces: Sequence[Piece], sources: Sources) -> None:
+        self._pieces, self._sources, self._is_english = pieces, sources, sources.language.lower() == "en"
+        self._lemma: Callable[[str], str] = lemma_of if self._is_english else str.lower
+        # A word in pieces is known at its last.
+        self._spellings = [[each.spelling, *[each.word] * bool(each.stem and each.ends_word)] for each in pieces]
+        self._exact = _Index(self._spellings)
+        self._lowered = _Index([spelling.lower() for spelling in each] for each in self._spellings)
+        self._lemmas = _Index([self._lemma(each[-1])] for each in self._spellings)
+        self._classes = _Index(classes_of_piece(piece, self._is_english) for piece in pieces)
+
+    def offered(self) -> list[Item]:
+        """Every word, pattern and class that some piece has."""
+        words = [*self._exact.keys, *self._affixes(range(1, LONGEST_AFFIX + 1)).keys]
+        return [*(Item("word", text) for text in dict.fromkeys(words)), *(Item("class", name) for name in self._classes.keys)]
+
+    def literal(self, items: Sequence[Item]) -> Sparse:
+        """Items × pieces, 1 where the piece is the very word, or has the pattern, class or concept."""
+        words, classes = ([item.text if item.kind == kind else "" for item in items] for kind in ("word", "class"))
+        patterns = list(map(self._pattern, words))
+        affixes = self._affixes({len(each) - 1 for each in patterns if each})
+        found = self._exact[words] + affixes[patterns] + self._classes[classes]
+        concepts = {place: self._terms_of(item.text) for place, item in enumerate(items) if item.kind == "concept"}
+        if concepts:
+            rows = np.repeat(list(concepts), list(map(len, concepts.values())))
+            terms, members = self._terms
+            found += indicator(rows, np.concatenate(list(concepts.values())), (len(items), len(terms.ids))) @ members
+        return found.minimum(1)
+
+    def matrix(self, items: Sequence[Item], is_loose: bool) -> Sparse:
+        """Items × pieces, from 0 to 1."""
+        words = [item.text if item.kind == "word" and not self._pattern(item.text) else "" for item in items]
+        found = self.literal(items).maximum(OTHER_CASE * self._lowered[map(str.lower, words)])
+        found = found.maximum(OTHER_FORM * self._lemmas[map(self._lemma, words)])
+        if is_loose and self._sources.space and (places := np.flatnonzero(list(map(bool, words)))).size:
+            index, directions, rarities = self._embedded
+            near = self._sources.space.nearness([words[place] for place in places], directions, rarities)
+            found = found.maximum(indicator(places, np.arange(len(places)), (len(items), len(places))) @ near @ index)
+        return sparse.csr_array(found, dtype=np.float32)
+
+    def _pattern(self, word: str) -> str:
+        if not any(map(str.isalnum, word)):
+            return ""
+        if word[0] == "-" and not self._sources.has_pieces:
+            return f"*{word[1:].lower()}"
+        return word.lower() if "*" in (word[0], word[-1]) else ""
+
+    def _affixes(self, lengths: Iterable[int]) -> "_Index":
+        def of(piece: Piece) -> list[str]:
+            word = piece.word.lower()
+            starts = [f"{word[:length]}*" for length in lengths if length <= len(word) and not piece.stem]
+            return starts + [f"*{word[-length:]}" for length in lengths if length < len(word) and piece.ends_word]
+
+        return _Index(map(of, self._pieces) if lengths else [[]] * len(self._pieces))
+
+    @cached_property
+    def _embedded(self) -> tuple[Sparse, Floats, Floats]:
+        assert self._sources.space
+        index = _Index(each[:1] for each in self._spellings)
+        return index.matrix, *self._sources.space.embed(index.keys)
+
+    @cached_property
+    def _terms(self) -> tuple[Vocabulary, Sparse]:
+        """The graph's terms that whole words meet, as they stand or as lemmas, and terms × pieces."""
+        index = _Index([each.word, self._lemma(each.word)] * each.ends_word for each in self._pieces)
+        found = self._sources.knowledge.find_words(index.keys, self._sources.language)
+        ids = np.unique(found[found >= 0])
+        meets = indicator(np.where(found >= 0, ids.searchsorted(found), -1), np.arange(len(found)), (len(ids), len(found)))
+        return Vocabulary(ids, ids, []), meets @ index.matrix
+
+    def _terms_of(self, concept: str) -> Ints:
+        term, (terms, _) = self._sources.term(concept), self._terms
+        if not len(terms.ids):
+            return terms.ids
+        words, relations = concept_words(self._sources.knowledge, terms, term)
+        is_telling = np.array([not (each in MISLEADING or is_denial(each)) for each in relations], bool)
+        return np.r_[words[is_telling], np.flatnonzero(terms.ids == term)]
+
+
+class _Index:
+    """From the keys that each piece has, the pieces that each key has."""
+
+    def __init__(self, keys: Iterable[Sequence[str]]) -> None:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        found = [[numbers[key] for key in each if key] for each in keys]
+        pieces = np.repeat(np.arange(len(found)), list(map(len, found)))
+        self._numbers, self.keys = dict(numbers), list(numbers)
+        self.matrix = indicator(np.array([key for each in found for key in each], int), pieces, (len(numbers), len(found)))
+
+    def __getitem__(self, keys: Iterable[str]) -> Sparse:
+        numbers = np.array([self._numbers.get(key, -1) for key in keys], int)
+        return indicator(np.arange(len(numbers)), numbers, (len(numbers), len(self.keys))) @ self.matrix

@@ -1,0 +1,95 @@
+"""Choosing the lists of a rule: which items they hold, and in which tier."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.core.kernels import inner_kernel, kernel
+from engine.labels.rules.rule import FADING
+
+# A bound for the arrays. No readable rule comes near it.
+_MOST_CHOSEN = 32
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A list that the rule could have."""
+
+    # The columns that it may take, in the order that they would stand in.
+    columns: Ints
+    weight: float
+    # The characters that it takes besides those of its items.
+    overhead: int
+
+
+def best_lists(
+    gram: Floats, products: Floats, lengths: Ints, offers: Sequence[Offer], room: int, price: float
+) -> tuple[list[Ints], float]:
+    """The columns of each list, and the correlation that they reach, less `price` for each character.
+
+    `gram` and `products` are those of the columns with each other and with a target of length 1.
+    """
+    columns = np.concatenate([offer.columns for offer in offers]).astype(np.int64)
+    lists = np.repeat(np.arange(len(offers)), [len(offer.columns) for offer in offers])
+    weights, overheads = np.array([(offer.weight, offer.overhead) for offer in offers], float).T
+    options = columns, lists, weights[lists], lengths[columns].astype(float), overheads[lists]
+    chosen, worth = _climb(gram.astype(float), products.astype(float), options, room, price)
+    return [columns[chosen[lists[chosen] == number]] for number in range(len(offers))], worth
+
+
+@kernel()
+def _climb(gram: Floats, products: Floats, options: Any, room: int, price: float) -> tuple[Ints, float]:
+    """Add or move the option that gains most for its length, until none does. Then try dropping and swapping."""
+    chosen, trial, best = np.zeros((3, _MOST_CHOSEN + 1), np.int64)
+    weights, count, worth, length, is_swapping = np.zeros(_MOST_CHOSEN + 1), 0, 0.0, 0.0, False
+    while True:
+        best_rate, best_count, best_worth, best_length = 0.0, 0, 0.0, 0.0
+        for dropped in range(-1, count if is_swapping else 0):
+            for added in range(-1, len(options[0]) if count < _MOST_CHOSEN else 0):
+                size = _changed(chosen[:count], dropped, added, options[0], trial)
+                fit, characters = _measure(trial[:size], gram, products, options, weights)
+                gain = fit - price * characters - worth
+                rate = gain / (max(characters - length, 0) + 8)
+                if characters <= room and gain > 1e-6 and rate > best_rate:
+                    best_rate, best_count, best_worth, best_length = rate, size, worth + gain, characters
+                    for place in range(size):
+                        best[place] = trial[place]
+        if best_rate == 0 and is_swapping:
+            return chosen[:count], worth
+        is_swapping = best_rate == 0
+        if not is_swapping:
+            chosen, best, count, worth, length = best, chosen, best_count, best_worth, best_length
+
+
+@inner_kernel()
+def _changed(chosen: Ints, dropped: int, added: int, columns: Ints, changed: Ints) -> int:
+    """Write the ascending options without one and with another, which takes its column from any list that had it."""
+    size, pending = 0, added
+    for place in range(len(chosen)):
+        if 0 <= pending < chosen[place]:
+            changed[size], size, pending = pending, size + 1, -1
+        if place != dropped and (added < 0 or columns[chosen[place]] != columns[added]):
+            changed[size], size = chosen[place], size + 1
+    changed[size] = pending
+    return size + (pending >= 0)
+
+
+@inner_kernel(fastmath=True)
+def _measure(chosen: Ints, gram: Floats, products: Floats, options: Any, weights: Floats) -> tuple[float, float]:
+    """The correlation that these options give, and their characters."""
+    columns, lists, list_weights, lengths, overheads = options
+    product = square = characters = 0.0
+    rank = 0
+    for place in range(len(chosen)):
+        option = chosen[place]
+        rank = rank + 1 if place and lists[option] == lists[chosen[place - 1]] else 0
+        characters += lengths[option] + (0 if rank else overheads[option])
+        weights[place] = weight = list_weights[option] / (1 + FADING * rank)
+        product += weight * products[columns[option]]
+        square += weight * weight * gram[columns[option], columns[option]]
+        for other in range(place):
+            square += 2 * weight * weights[other] * gram[columns[option], columns[chosen[other]]]
+    return product / np.sqrt(square) if square > 0 else 0.0, characters

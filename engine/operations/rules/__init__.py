@@ -1,0 +1,1 @@
+"""Rules for a run: fitting them, running them on a text, and trying a typed one."""

@@ -1,0 +1,84 @@
+"""A run's own texts, as rules are fitted and scored on them."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.errors import InputError
+from engine.labels.rules.matcher import Sites
+from engine.labels.rules.meanings import Meanings, Sources
+from engine.labels.rules.places import Places
+from engine.models.context import Context
+from engine.rows.occurrences import OccurrenceRows
+from engine.store.run import Run
+
+# Bounds on time and memory: a larger run gives a sample of its texts, and examples are taken so many rows at a time.
+MOST_ROWS, EXAMPLE_ROWS = 2_000_000, 500_000
+# One text in so many is held out.
+FOLDS = 5
+
+
+def rows_with_sentences(run: Run) -> OccurrenceRows:
+    if not isinstance(run.rows, OccurrenceRows):
+        message = f"“{run.item.name}” has a row for each word, and rules need words in their sentences."
+        raise InputError("No rules", f"{message} Build a run on rows from “vectors extract”.")
+    return run.rows
+
+
+class RunTexts:
+    """Some of a run's texts, by their ascending numbers. Places are numbered within them."""
+
+    def __init__(self, run: Run, texts: Ints, sources: Sources) -> None:
+        self.run, rows = run, rows_with_sentences(run)
+        numbers, spans = rows.contexts.places[0], rows.contexts.places[1:].T
+        bounds = list(zip(numbers.searchsorted(texts).tolist(), numbers.searchsorted(texts + 1).tolist(), strict=True))
+        contexts = (
+            Context(rows.contexts.sentence(text), spans[start:end].tolist())
+            for text, (start, end) in zip(texts.tolist(), bounds, strict=True)
+        )
+        self.places = Places.of(contexts, rows.unit == "sentence")
+        self.meanings = Meanings(self.places.pieces, sources)
+        # For each place: the run's row, and the base that it is an example of.
+        self.rows: Ints = np.concatenate([np.arange(0), *(np.arange(*each) for each in bounds)])
+        self.owners = None if run.example_bases is None else run.example_bases[numbers[self.rows]]
+        self.usable: Ints = np.flatnonzero(np.isin(self.rows, rows.usable, kind="table"))
+        self.is_held_out = held_out(run)[self.rows]
+
+    def sites(self, places: Ints) -> tuple[Sites, Sparse]:
+        """These places, and bases × places with the run's activations there."""
+        return Sites(self.places, places), self.run.row_codes[self.rows[places]].T.tocsr()
+
+
+def held_out(run: Run) -> Ints:
+    """For each row, whether rules are scored on it. Of examples, each base has a fair share."""
+    rows = rows_with_sentences(run)
+    if (bases := run.example_bases) is None:
+        return rows.folds(FOLDS) == 0
+    ranks = np.arange(len(bases)) - bases.searchsorted(bases)
+    return np.asarray(ranks % FOLDS == 1)[rows.contexts.places[0]]
+
+
+def sampled_texts(run: Run) -> Ints:
+    numbers = rows_with_sentences(run).contexts.places[0]
+    count = int(numbers[-1]) + 1
+    return np.sort(np.random.default_rng(0).permutation(count)[: max(1, count * MOST_ROWS // len(numbers))])
+
+
+def groups(run: Run) -> Iterator[tuple[Ints, Ints]]:
+    """Bases, with the texts that they are fitted on. Examples go with those of other bases, as text to differ from."""
+    if (bases := run.example_bases) is None:
+        yield np.arange(run.item.facts.bases), sampled_texts(run)
+        return
+    numbers = rows_with_sentences(run).contexts.places[0]
+    cuts = np.linspace(0, len(numbers), -(-len(numbers) // EXAMPLE_ROWS), endpoint=False).astype(int)
+    for start, end in pairwise([*np.unique(bases.searchsorted(bases[numbers[cuts]])).tolist(), len(bases)]):
+        yield np.unique(bases[start:end]), np.arange(start, end)
+
+
+def column(codes: Sparse, base: int) -> Floats:
+    """A base's activations, from bases × places."""
+    values, entries = np.zeros(codes.shape[1], np.float32), slice(*codes.indptr[base : base + 2])
+    values[codes.indices[entries]] = codes.data[entries]
+    return values
