@@ -43,6 +43,8 @@ class Workspace(BaseWorkspace):
         """Show a word's bases, neighbours and edges."""
     def read(self, run: str, sentence: str, *, top: int | None = None) -> Result:
         """Show the bases that fire on each word of a sentence."""
+    def match(self, run: str, *, text: Any = None, bases: Sequence[int] | int = (), rule: str | None = None, column: str | None = None) -> Result:
+        """Run the bases' rules, or your own, on a text; or score a rule."""
     def concept(self, run: str, concept: str) -> Result:
         """Show the bases that carry a concept, and what they miss."""
     def search(self, run: str, text: str) -> Result:

@@ -55,7 +55,9 @@ class Sample:
 class Candidates:
     """For the rows of `sites`, which are in a random order. A word must stand in `least_texts` texts."""
 
-    def __init__(self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], least_texts: int) -> None:
+    def __init__(
+        self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], least_texts: int
+    ) -> None:
         items = [*_readable(meanings, sites, least_texts), *(Item("concept", each) for each in dict.fromkeys(concepts))]
         matrix, self.row_count = meanings.matrix(items, is_loose=True), len(sites.rows)
         self.look_up = lookup_in(items, matrix)
@@ -64,9 +66,13 @@ class Candidates:
         stock = _stock(items, matrix)
         self.shelves: dict[Slot, _Shelf] = {slot: _shelf(sites[slot], slot, *stock) for slot in slots}
         if not sites.places.are_texts:
-            self.shelves["position"] = _shelf(sites["position"], "position", *_stock(positions, sparse.eye_array(len(positions), format="csr")))
+            self.shelves["position"] = _shelf(
+                sites["position"], "position", *_stock(positions, sparse.eye_array(len(positions), format="csr"))
+            )
 
-    def shortlist(self, slot: Slot, count: int, rows: Ints, products: Floats, squares: Floats, others: float = 0) -> Ints:
+    def shortlist(
+        self, slot: Slot, count: int, rows: Ints, products: Floats, squares: Floats, others: float = 0
+    ) -> Ints:
         """The items that explain most, given for some rows what is to be explained there and how much each counts.
 
         Every row, listed or not, counts for `others` besides.
@@ -78,7 +84,9 @@ class Candidates:
         if squares.any():
             add_rows(shelf.sites, rows, squares, True, norms)
             add_rows(shelf.by_piece, touched := np.flatnonzero(norms != 0), norms[touched], True, item_norms)
-        return pursue(shelf.meanings, shelf.by_piece, by_piece, norms + others * shelf.piece_norms, item_norms, shelf.costs, count)
+        return pursue(
+            shelf.meanings, shelf.by_piece, by_piece, norms + others * shelf.piece_norms, item_norms, shelf.costs, count
+        )
 
     def sample(self, shortlists: Mapping[Slot, Ints], rows: Ints, activations: Floats, others: float) -> Sample:
         """These rows, and of the others those where the items are found, the more so the likelier."""
@@ -91,7 +99,9 @@ class Candidates:
         chances[rows] = 0
         drawn = np.flatnonzero(chances > 0)
         weights = np.concatenate([np.ones(len(rows), np.float32), others / chances[drawn]])
-        return Sample(np.concatenate([rows, drawn]), weights, np.concatenate([activations, np.zeros_like(chances[drawn])]))
+        return Sample(
+            np.concatenate([rows, drawn]), weights, np.concatenate([activations, np.zeros_like(chances[drawn])])
+        )
 
     def values(self, slot: Slot, items: Ints, rows: Ints) -> Floats:
         shelf = self.shelves[slot]
@@ -101,7 +111,9 @@ class Candidates:
 def _readable(meanings: Meanings, sites: Sites, least_texts: int) -> list[Item]:
     places, offered = sites.places, meanings.offered()
     stands = sparse.csr_array((np.ones(len(sites.rows), bool), (places.texts[sites.rows], np.arange(len(sites.rows)))))
-    texts = np.bincount((stands @ sum(sites[slot] for slot in ("", "soon after"))).indices, minlength=len(places.pieces))
+    texts = np.bincount(
+        (stands @ sum(sites[slot] for slot in ("", "soon after"))).indices, minlength=len(places.pieces)
+    )
     literal = meanings.literal(offered)
     counts = zip(offered, (literal @ texts).tolist(), (literal @ (texts > 0)).tolist(), strict=True)
     return [item for item, count, words in counts if count >= least_texts and _is_readable(item, words)]
@@ -123,17 +135,26 @@ def _is_readable(item: Item, words: int) -> bool:
 
 
 def _stock(items: Sequence[Item], matrix: Sparse) -> tuple[Sequence[Item], Sparse, Matrix, Matrix, Ints]:
-    lengths = np.array([len(str(item)) + 2 * (not item.shares_quotes) + PATTERN_COST * ('*' in item.text) for item in items], int)
+    lengths = np.array(
+        [len(str(item)) + 2 * (not item.shares_quotes) + PATTERN_COST * ("*" in item.text) for item in items], int
+    )
     return items, matrix.power(2), parts_of(matrix), parts_of(matrix.T.tocsr()), lengths
 
 
-def _shelf(sites: Sparse, slot: Slot, items: Sequence[Item], squares: Sparse, meanings: Matrix, by_piece: Matrix, lengths: Ints) -> _Shelf:
+def _shelf(
+    sites: Sparse, slot: Slot, items: Sequence[Item], squares: Sparse, meanings: Matrix, by_piece: Matrix, lengths: Ints
+) -> _Shelf:
     piece_norms = sites.power(2).sum(axis=0).astype(np.float32)
     norms = (squares @ piece_norms).astype(np.float32)
     # A concept is offered only to a base whose words bear it out. Round a place, patterns and common classes say little.
-    is_closed = [item.kind == "concept" or (bool(slot) and item.kind == "word" and len(item.text) > 1 and "*" in item.text) for item in items]
+    is_closed = [
+        item.kind == "concept" or (bool(slot) and item.kind == "word" and len(item.text) > 1 and "*" in item.text)
+        for item in items
+    ]
     costs = np.where(is_closed, np.inf, lengths + 8).astype(np.float32)
     if slot in ("soon after", "near"):
         costs[norms > 0.25 * sites.shape[0]] = np.inf
     prior = CONDITION_PRIOR if slot else PRIOR
-    return _Shelf(items, parts_of(sites), parts_of(sites.T.tocsr()), meanings, by_piece, piece_norms, norms, lengths, costs, prior)
+    return _Shelf(
+        items, parts_of(sites), parts_of(sites.T.tocsr()), meanings, by_piece, piece_norms, norms, lengths, costs, prior
+    )

@@ -1,6 +1,6 @@
 """Fitting one base's rule: the text whose strengths correlate best with its activations, at a price for each character."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,7 +15,8 @@ LONGEST = 100
 PRICE = 0.00022
 # How many items are tried, as targets and in each slot of a condition.
 TARGETS, CONDITIONS = 22, 4
-CONCEPT_BONUS=0
+CONCEPT_BONUS = 0
+
 
 @dataclass(frozen=True)
 class _Columns:
@@ -43,7 +44,9 @@ class _List:
 class Fitter:
     """Fits a base that has `activations` on `rows`. It is silent on the other rows, which each count for `others`."""
 
-    def __init__(self, candidates: Candidates, rows: Ints, activations: Floats, concepts: Sequence[str], others: float = 1) -> None:
+    def __init__(
+        self, candidates: Candidates, rows: Ints, activations: Floats, concepts: Sequence[str], others: float = 1
+    ) -> None:
         self._candidates, self._others = candidates, others
         rows, activations = rows.astype(np.int64), (activations / activations.max()).astype(np.float32)
         known = np.full(len(rows), 1 - others, np.float32)
@@ -67,7 +70,10 @@ class Fitter:
         lists = []
         for opening, weight in TIERS.items():
             overhead = len(opening) + 3 * bool(opening)
-            lists += [_List(stressed, weight, overhead), _List(inside, weight, overhead + 2 + _length(Clause("", (), surroundings)) - len(ANYTHING))]
+            lists += [
+                _List(stressed, weight, overhead),
+                _List(inside, weight, overhead + 2 + _length(Clause("", (), surroundings)) - len(ANYTHING)),
+            ]
             clauses += [Clause(opening, ()), Clause(opening, (), surroundings)]
             lists += [_List(each, weight, overhead + 2 + len(ANYTHING) + _keyword(each.slot)) for each in conditions]
             clauses += [Clause(opening, ())] * len(conditions)
@@ -76,7 +82,9 @@ class Fitter:
             chosen = self._choose(lists, room, price)[0]
             rule = _assembled(
                 [
-                    clause._replace(condition=((each.columns.slot, items),)) if each.columns.slot else clause._replace(targets=items)
+                    clause._replace(condition=((each.columns.slot, items),))
+                    if each.columns.slot
+                    else clause._replace(targets=items)
                     for clause, each, places in zip(clauses, lists, chosen, strict=True)
                     if (items := tuple(each.columns.items[place] for place in places))
                 ],
@@ -109,11 +117,18 @@ class Fitter:
         return Clause(opening, (), condition), (EMPHASES[opening] + around) / (EMPHASES[opening] + 1)
 
     def _condition(self, conditions: list[_Columns], _: object, room: int, price: float) -> tuple[Condition, Floats]:
-        return self._worded(conditions, self._choose([_List(each, 1, _keyword(each.slot)) for each in conditions], room, 2 * price)[0])
+        return self._worded(
+            conditions, self._choose([_List(each, 1, _keyword(each.slot)) for each in conditions], room, 2 * price)[0]
+        )
 
     def _worded(self, conditions: list[_Columns], chosen: list[Ints]) -> tuple[Condition, Floats]:
-        parts = ((each.slot, tuple(each.items[place] for place in places)) for each, places in zip(conditions, chosen, strict=True))
-        return tuple(part for part in parts if part[1]), self._summed([_List(each, 1, 0) for each in conditions], chosen)
+        parts = (
+            (each.slot, tuple(each.items[place] for place in places))
+            for each, places in zip(conditions, chosen, strict=True)
+        )
+        return tuple(part for part in parts if part[1]), self._summed(
+            [_List(each, 1, 0) for each in conditions], chosen
+        )
 
     def _given(self, slot: Slot, count: int, factors: Floats, wanted: Floats) -> Ints:
         """The items that, times these factors, explain most of what is wanted."""
@@ -141,17 +156,23 @@ class Fitter:
         for each in lists:
             own = np.arange(len(each.columns.items)) + starts[id(each.columns)]
             offers.append(Offer(own[np.argsort(-order[own], kind="stable")], each.weight, each.overhead))
-        chosen, worth = best_lists(gram, products, np.concatenate([each.lengths for each in distinct]), offers, room, price)
+        chosen, worth = best_lists(
+            gram, products, np.concatenate([each.lengths for each in distinct]), offers, room, price
+        )
         return [columns - starts[id(each.columns)] for each, columns in zip(lists, chosen, strict=True)], worth
 
     def _summed(self, lists: Sequence[_List], chosen: Sequence[Ints]) -> Floats:
         total = np.zeros_like(self._sample.weights)
         for each, places in zip(lists, chosen, strict=True):
             if len(places):
-                total += each.columns.values[:, places] @ (each.weight / (1 + FADING * np.arange(len(places), dtype=np.float32)))
+                total += each.columns.values[:, places] @ (
+                    each.weight / (1 + FADING * np.arange(len(places), dtype=np.float32))
+                )
         return total
 
-ORDER=3
+
+ORDER = 3
+
 
 def _keyword(slot: Slot) -> int:
     return 1 if slot == "position" else len(slot) + 2

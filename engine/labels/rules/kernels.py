@@ -25,7 +25,9 @@ def add_rows(matrix: Matrix, rows: Ints, factors: Floats, is_squared: bool, sums
 
 
 @kernel(fastmath=True)
-def pursue(items: Matrix, by_piece: Matrix, products: Floats, norms: Floats, item_norms: Floats, costs: Floats, count: int) -> Ints:
+def pursue(
+    items: Matrix, by_piece: Matrix, products: Floats, norms: Floats, item_norms: Floats, costs: Floats, count: int
+) -> Ints:
     """Matching pursuit: up to `count` items, each gaining most for its cost on what the earlier ones left.
 
     For each piece, `products` sums what is to be explained where it stands, and `norms` counts those places.

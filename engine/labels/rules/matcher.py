@@ -28,7 +28,9 @@ class Sites(dict[Slot, Sparse]):
     def __missing__(self, slot: Slot) -> Sparse:
         places, rows = self.places, self.rows
         if slot == "position":
-            self[slot] = sparse.csr_array(places.positions[rows, None] >> np.arange(len(POSITIONS)) & 1, dtype=np.float32)
+            self[slot] = sparse.csr_array(
+                places.positions[rows, None] >> np.arange(len(POSITIONS)) & 1, dtype=np.float32
+            )
             return self[slot]
         if slot == "after" or (not slot and not places.are_texts):
             pieces = (places.previous if slot else places.own)[rows]

@@ -58,7 +58,10 @@ class Meanings:
     def offered(self) -> list[Item]:
         """Every word, pattern and class that some piece has."""
         words = [*self._exact.keys, *self._affixes(range(1, LONGEST_AFFIX + 1)).keys]
-        return [*(Item("word", text) for text in dict.fromkeys(words)), *(Item("class", name) for name in self._classes.keys)]
+        return [
+            *(Item("word", text) for text in dict.fromkeys(words)),
+            *(Item("class", name) for name in self._classes.keys),
+        ]
 
     def literal(self, items: Sequence[Item]) -> Sparse:
         """Items × pieces, 1 where the piece is the very word, or has the pattern, class or concept."""
@@ -111,7 +114,9 @@ class Meanings:
         index = _Index([each.word, self._lemma(each.word)] * each.ends_word for each in self._pieces)
         found = self._sources.knowledge.find_words(index.keys, self._sources.language)
         ids = np.unique(found[found >= 0])
-        meets = indicator(np.where(found >= 0, ids.searchsorted(found), -1), np.arange(len(found)), (len(ids), len(found)))
+        meets = indicator(
+            np.where(found >= 0, ids.searchsorted(found), -1), np.arange(len(found)), (len(ids), len(found))
+        )
         return Vocabulary(ids, ids, []), meets @ index.matrix
 
     def _terms_of(self, concept: str) -> Ints:
@@ -131,7 +136,9 @@ class _Index:
         found = [[numbers[key] for key in each if key] for each in keys]
         pieces = np.repeat(np.arange(len(found)), list(map(len, found)))
         self._numbers, self.keys = dict(numbers), list(numbers)
-        self.matrix = indicator(np.array([key for each in found for key in each], int), pieces, (len(numbers), len(found)))
+        self.matrix = indicator(
+            np.array([key for each in found for key in each], int), pieces, (len(numbers), len(found))
+        )
 
     def __getitem__(self, keys: Iterable[str]) -> Sparse:
         numbers = np.array([self._numbers.get(key, -1) for key in keys], int)

@@ -17,7 +17,7 @@ from engine.models.special_tokens import blanked
 
 # The ending of “it's”, a word, or one other character. A line break counts, but no other space does.
 _WORD = regex.compile(r"(?<=\w)['’](?:s|t|re|ve|ll|d|m)\b|\w+|[^\w\s]|\n", regex.IGNORECASE)
-_SENTENCE_ENDS, _QUOTES = frozenset(".!?\n"), frozenset("\"“”")
+_SENTENCE_ENDS, _QUOTES = frozenset(".!?\n"), frozenset('"“”')
 
 # What can be true of a place whatever stands in it. Each is a bit of `Places.positions`.
 POSITIONS = (
@@ -118,7 +118,7 @@ def _positions(text: str, words: list[regex.Match]) -> Iterable[int]:
         depth = max(0, depth + (word in "([") - (word in ")]"))
         if word in _QUOTES:
             is_quoted = word == "“" or (word == '"' and not is_quoted and text[start + 1 : start + 2].strip() != "")
-        if word in _SENTENCE_ENDS and not text[start + 1 : start + 2].isalnum() or word == "\n":
+        if (word in _SENTENCE_ENDS and not text[start + 1 : start + 2].isalnum()) or word == "\n":
             into_sentence = 0
         elif into_sentence or word[-1].isalnum():
             into_sentence += 1

@@ -28,7 +28,9 @@ def detection_and_fuzzing(says_so: Floats, activations: Floats, windows: Ints, s
     if not (highest := np.sort(activations[activations > 0])[-CLEAR_RANK:]).size:
         return None
     is_clear, is_named = activations > CLEAR_SHARE * highest[0], says_so > 0
-    marks, named, named_marks = (np.add.reduceat(each.astype(int), starts) for each in (is_clear, is_named, is_named & is_clear))
+    marks, named, named_marks = (
+        np.add.reduceat(each.astype(int), starts) for each in (is_clear, is_named, is_named & is_clear)
+    )
     fires, is_silent = marks > 0, np.maximum.reduceat(activations, starts) == 0
     if not is_silent.any():
         return None

@@ -41,7 +41,9 @@ class TokenSpace:
         found = list(map(self._ids, spellings))
         counts = np.array(list(map(len, found)), int)
         ids, places = np.unique(np.array([each for ids in found for each in ids], int), return_inverse=True)
-        members = sparse.csr_array((np.ones(len(places), np.float32), places, np.r_[0, counts.cumsum()]), (len(found), len(ids)))
+        members = sparse.csr_array(
+            (np.ones(len(places), np.float32), places, np.r_[0, counts.cumsum()]), (len(found), len(ids))
+        )
         # Tokenizers number their tokens roughly from common to rare.
         ranks = np.array([each[0] if len(each) == 1 else COMMON_RANK for each in found])
         rarities = (ranks / COMMON_RANK).clip(0.005, 1) ** COMMON_POWER

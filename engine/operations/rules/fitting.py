@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.arrays import Floats, Ints
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.threads import parallel_map
@@ -15,7 +15,7 @@ from engine.labels.records import BaseRecord, Labelling
 from engine.labels.rules.candidates import Candidates
 from engine.labels.rules.fitting import PRICE, Fitter
 from engine.labels.rules.matcher import Sites, strengths
-from engine.labels.rules.rule import TIERS, Item, Rule, Slot
+from engine.labels.rules.rule import Rule, Slot
 from engine.labels.rules.scores import correlation
 from engine.labels.wording import plain_name
 from engine.operations.rules.run_texts import RunTexts, column, groups
@@ -86,7 +86,9 @@ class Ruler:
         self.training, self.training_codes = texts.sites(fitted)
         self.test, self.test_codes = texts.sites(usable[texts.is_held_out[usable]])
         named = (concept for each in concepts for concept in each)
-        self.candidates = Candidates(self.training, texts.meanings, _slots(texts), named, 1 if is_examples else LEAST_TEXTS)
+        self.candidates = Candidates(
+            self.training, texts.meanings, _slots(texts), named, 1 if is_examples else LEAST_TEXTS
+        )
 
     def rule(self, base: int, concepts: Sequence[str], price: float = PRICE) -> Ruling:
         if self.texts.owners is not None:
@@ -106,7 +108,10 @@ class Ruler:
         rows = np.flatnonzero(self.texts.owners[places] == base)
         activations, is_test = column(self.training_codes, base)[rows], self.texts.is_held_out[places[rows]]
         others = min(1, BACKGROUND * len(rows) / len(places))
-        rule, trial = (self._fit(rows[kept], activations[kept] ** EXAMPLE_POWER, concepts, others, EXAMPLE_PRICE) for kept in (slice(None), ~is_test))
+        rule, trial = (
+            self._fit(rows[kept], activations[kept] ** EXAMPLE_POWER, concepts, others, EXAMPLE_PRICE)
+            for kept in (slice(None), ~is_test)
+        )
         sites = Sites(self.texts.places, places[rows[is_test]])
         said, tested = strengths(trial, sites, self.candidates.look_up), activations[is_test]
         holds = holds_from(tested[tested > 0], said[tested > 0] >= TRUE_FROM)
@@ -120,7 +125,9 @@ class Ruler:
     def _true_concept(self, concepts: Sequence[str], rows: Ints, activations: Floats) -> str:
         numbers = np.array([self.candidates.concepts[each] for each in concepts], np.int64)
         covered = activations**2 @ self.candidates.values("", numbers, rows.astype(np.int64)).clip(max=1)
-        return next((each for each, part in zip(concepts, covered, strict=True) if 2 * part > activations @ activations), "")
+        return next(
+            (each for each, part in zip(concepts, covered, strict=True) if 2 * part > activations @ activations), ""
+        )
 
 
 def _slots(texts: RunTexts) -> list[Slot]:

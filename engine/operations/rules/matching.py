@@ -15,7 +15,6 @@ from engine.files.lines import read_lines
 from engine.files.source import open_source
 from engine.labels.rules.matcher import Sites, run_rules
 from engine.labels.rules.meanings import Meanings
-from engine.labels.rules.parsing import parse_rule
 from engine.labels.rules.places import Places
 from engine.labels.rules.rule import Rule
 from engine.labels.rules.token_space import TokenSpace
@@ -41,7 +40,9 @@ _COLUMNS = [
     Column("end", "End", "int", "The character after the last."),
     Column("word", "Word"),
     BASE,
-    Column("strength", "Strength", "bar", "How strongly the rule says that the base fires. Its best is about 1.", ".2f"),
+    Column(
+        "strength", "Strength", "bar", "How strongly the rule says that the base fires. Its best is about 1.", ".2f"
+    ),
 ]
 
 
@@ -84,7 +85,9 @@ def match(workspace: Workspace, settings: MatchSettings, progress: Progress) -> 
     return [Table("matches", "Where the rules match", _COLUMNS, rows, notes + ["Nothing matches."] * (not rows))]
 
 
-def strengths_in(run: Run, space: TokenSpace | None, rules: Sequence[Rule], contexts: Iterable[Context]) -> Iterator[Floats]:
+def strengths_in(
+    run: Run, space: TokenSpace | None, rules: Sequence[Rule], contexts: Iterable[Context]
+) -> Iterator[Floats]:
     """For each rule, its strength at every span."""
     places = Places.of(contexts, run.rows.unit == "sentence")
     return run_rules(rules, Sites(places, np.arange(len(places))), Meanings(places.pieces, sources_of(run, space)))
@@ -93,7 +96,9 @@ def strengths_in(run: Run, space: TokenSpace | None, rules: Sequence[Rule], cont
 def _texts(path: Path, column: str | None, progress: Progress) -> Iterator[str]:
     """Lines are never joined or left out, since the answer goes by their numbers."""
     length = 0
-    for text in Texts(path, column).read(progress) if column or ending(path.name) in _TABLES else _lines(path, progress):
+    for text in (
+        Texts(path, column).read(progress) if column or ending(path.name) in _TABLES else _lines(path, progress)
+    ):
         if (length := length + len(text) + 1) > MOST_CHARACTERS:
             raise InputError("Text too long", f"Rules are run on up to {MOST_CHARACTERS:,} characters. Use part of it.")
         yield text
