@@ -49,9 +49,11 @@ def firing_rates(codes: Sparse, rows: Ints) -> Floats:
     return counts / max(1, len(rows))
 
 
-def usage(codes: Sparse, rows: Ints) -> Usage:
+def usage(codes: Sparse, rows: Ints, known: int | None = None) -> Usage:
+    """Where only so many bases are `known`, the others are empty but not dead."""
     rates = firing_rates(codes, rows)
-    return Usage(float(rates.sum()), int((rates == 0).sum()), int((rates > DENSE_SHARE).sum()))
+    dead = (known or len(rates)) - int(np.count_nonzero(rates))
+    return Usage(float(rates.sum()), dead, int((rates > DENSE_SHARE).sum()))
 
 
 def error(read: Reader, codes: Sparse, dictionary: Floats, rows: Ints) -> float:

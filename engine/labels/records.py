@@ -9,6 +9,8 @@ LABELS_VERSION = 3
 LISTED_WORDS = 10
 # What the paper's labeller says where it has no concept, and what a base says that no word uses.
 NO_CLEAR_CONCEPT, NO_WORDS = "no clear concept", "no active words"
+# What a base says that only keeps the place of a feature.
+NO_EXAMPLES = "no examples"
 # What stands for the relation of a word that is the concept itself, or translates to it.
 ITSELF = "Is"
 

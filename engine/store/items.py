@@ -97,8 +97,8 @@ class RunFacts(Facts):
     method: str = ""
     words: int = 0
     bases: int = 0
-    # Active bases a row, on average.
-    nonzeros: float = 0
+    # Active bases a row, on average, if that is known.
+    nonzeros: float | None = None
     has_dictionary: bool = False
     # Share of the rows' variance that the codes rebuild, on a sample.
     explained_variance: float | None = None
@@ -127,6 +127,10 @@ class RunFacts(Facts):
     words_sha256: str | None = None
     # Of imported examples: the model whose tokens they are, as hf:ORG/MODEL@COMMIT or a folder.
     model: str | None = None
+    # What their files call the layer, how many features they gave, and whether each is known only in its own examples.
+    layer: str | None = None
+    features: int | None = None
+    own_examples_only: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -177,6 +181,10 @@ class RunItem(Item):
     def has_vectors(self) -> bool:
         """Whether it has dense vectors and a dictionary. Imported codes have neither."""
         return self.facts.has_dictionary
+
+    @property
+    def is_from_examples(self) -> bool:
+        return self.facts.model is not None
 
     @property
     def is_in_context(self) -> bool:

@@ -1,7 +1,7 @@
 """A run's labelled bases as the catalogue keeps them, with the user's marks. Reading them loads no NumPy."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, Literal, TypedDict, cast
 
 from db import labels as label_rows
@@ -15,6 +15,9 @@ from engine.store.workspace import Workspace
 LABELS_PREFIX = "labels/"
 _SCORES_KEY = f"{LABELS_PREFIX}scores"
 _CALIBRATION_KEY = f"{LABELS_PREFIX}calibration"
+EXPLANATIONS_KEY = "explanations"
+# These results depend on neither the words nor the graph.
+_LASTING = ("atom_words", EXPLANATIONS_KEY)
 
 
 class Marks(TypedDict):
@@ -24,6 +27,11 @@ class Marks(TypedDict):
 
 
 UNMARKED = Marks(starred=False, own_label="", note="")
+
+
+@lru_cache(maxsize=4)
+def _explanations(workspace: Workspace, run: RunItem) -> dict[int, str]:
+    return dict(workspace.result(run, EXPLANATIONS_KEY, version=1))
 
 
 class StoredLabels:
@@ -56,12 +64,24 @@ class StoredLabels:
         """Those of the bases that have any."""
         return {row.pop("base"): row for row in self._rows("notes")}
 
+    @property
+    def explanations(self) -> dict[int, str]:
+        """Of imported examples: each feature that was given, with what others say of it or "". Else nothing."""
+        return _explanations(self.workspace, self.run) if self.run.is_from_examples else {}
+
+    def is_given(self, base: int) -> bool:
+        """False for a base that only keeps the place of a feature with no examples."""
+        return not self.run.is_from_examples or base in self.explanations
+
     def calibration(self) -> dict[str, Any] | None:
         """What random bases reached when these labels were graded, if today's method graded them."""
         return cast("dict[str, Any] | None", self.workspace.result(self.run, _CALIBRATION_KEY, LABELS_VERSION))
 
     def bases(self) -> list[BaseRecord]:
         return self._rows("bases")
+
+    def given_bases(self) -> list[BaseRecord]:
+        return [record for record in self.bases() if self.is_given(record["base"])]
 
     def columns(self) -> label_rows.Columns:
         """The same, quicker to read and smaller to hold."""
@@ -115,7 +135,8 @@ class StoredLabels:
             label_rows.replace_rows(connection, "top_words", self.run.id, words)
             label_rows.replace_rows(connection, "base_concepts", self.run.id, concepts)
             if has_new_words:
-                self.workspace.save_results(self.run, self.workspace.results(self.run, "atom_words", 1), 1, "")
+                kept = {key: value for key in _LASTING if (value := self.workspace.result(self.run, key, 1))}
+                self.workspace.save_results(self.run, kept, 1, "")
             results = {_SCORES_KEY: labelling.scores, _CALIBRATION_KEY: labelling.calibration}
             self.workspace.save_results(self.run, results, LABELS_VERSION, LABELS_PREFIX)
 

@@ -2,6 +2,7 @@
 
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy import sparse
@@ -10,14 +11,20 @@ from engine.coding.coder import Coder, load_coder
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.errors import InputError
+from engine.core.progress import Progress
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.vocabulary import Vocabulary
 from engine.models.tap import Tap
 from engine.rows.base import Rows
+from engine.rows.example_pieces import ExamplePieces
 from engine.rows.kinds import KINDS
 from engine.rows.source_model import Origin
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
+from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.vectors.token_table import TokenTable
 
 DICTIONARY_FILE = "dictionary.npy"
 SHOWN_ROWS_FILE = "shown-rows.npy"
@@ -37,7 +44,8 @@ def rows_of(vectors: VectorItem, language: str = "en") -> Rows:
 
 def rows_of_codes(run: RunItem) -> Rows:
     """Imported codes keep their words and sentences in the run's own folder."""
-    return KINDS[run.facts.unit](run.folder, run.name, 0, run.settings["language"])
+    kind = ExamplePieces if run.facts.own_examples_only else KINDS[run.facts.unit]
+    return kind(run.folder, run.name, 0, run.settings["language"])
 
 
 def map_codes(folder: Path, stem: str, bases: int) -> Sparse:
@@ -79,6 +87,26 @@ class Run:
         """Of imported examples: the base that each sentence is an example of. What the others do in it is unknown."""
         path = self.item.folder / EXAMPLE_BASES_FILE
         return map_array(path) if path.exists() else None
+
+    @cached_property
+    def token_table(self) -> "TokenTable":
+        """That of the model of imported examples."""
+        from engine.models.model_files import model_finder  # Slow to load, and few runs need them.
+        from engine.vectors.token_table import TokenTable
+
+        return TokenTable(model_finder(self.item.facts.model or "", Progress()))
+
+    @cached_property
+    def given_bases(self) -> Ints:
+        """All of them, less any features that imported examples left out."""
+        given = StoredLabels(self.workspace, self.item).explanations
+        return np.array(sorted(given)) if given else np.arange(self.item.facts.bases)
+
+    @property
+    def labelled_codes(self) -> Sparse:
+        """`shown_rows` × `given_bases`."""
+        codes = self.codes[self.shown_rows]
+        return codes if len(self.given_bases) == codes.shape[1] else codes[:, self.given_bases]
 
     @cached_property
     def dictionary(self) -> Floats:
@@ -123,5 +151,7 @@ class Run:
         return {"dense": self.dense(words)} if self.item.has_vectors else {}
 
     def dense_or_codes(self, words: Ints) -> Floats | Sparse:
-        """Imported codes stand in for the vectors that they lack."""
+        """A model's token table, or else the imported codes, stand in for the vectors that those lack."""
+        if self.item.is_from_examples:
+            return self.token_table.spelled([self.words[word] for word in words.tolist()])
         return self.dense(words) if self.item.has_vectors else self.codes[words]

@@ -1,7 +1,7 @@
 """The whole words in a transformer's table of input embeddings."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -92,6 +92,13 @@ class TokenTable:
                 return [found] if found < self.tokens else []
         found = self.tokenizer.encode(" " * starts_word + text, add_special_tokens=False).ids
         return [token for token in found if token < self.tokens]
+
+    def spelled(self, words: Sequence[str]) -> Floats:
+        """For each word, the mean of its tokens' rows."""
+        tokens = [self.ids(word, starts_word=True) for word in words]
+        counts = np.array(list(map(len, tokens)), int)
+        rows = self.rows(np.array([token for each in tokens for token in each], int))
+        return np.array([part.sum(axis=0) / max(len(part), 1) for part in np.split(rows, counts.cumsum())[:-1]])
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

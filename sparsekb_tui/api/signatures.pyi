@@ -31,7 +31,7 @@ class Workspace(BaseWorkspace):
         """Build and compare several methods, or a sweep, as a queue."""
     def relabel(self, run: str, *, kb: str | None = None, language: str | None = None, label_language: str | None = None, labeller: Literal['ranked', 'nppmi'] | None = None, languages: Sequence[str] | str = (), vocabulary: int | None = None, concept_size: int | None = None, support: int | None = None, automatic: bool = False) -> Result:
         """Label and grade a run afresh, keeping your stars and notes."""
-    def export(self, run: str, folder: str | PathLike[str], *, overwrite: bool = False) -> Result:
+    def export(self, run: str, folder: str | PathLike[str], *, overwrite: bool = False, tool: Literal['delphi', 'neuronpedia'] | None = None, layer: str | None = None, author: str = 'sparsekb-tui') -> Result:
         """Write a run's codes, dictionary, words and labels."""
     def projector(self, run: str, folder: str | PathLike[str], *, overwrite: bool = False, space: Literal['dense', 'sparse'] = 'dense', limit: int = 10000) -> Result:
         """Write a run's words for the TensorFlow Embedding Projector."""

@@ -10,6 +10,7 @@ from engine.operations.analyse.settings import DiffSettings
 from engine.operations.analyse.verdicts import VERDICTS, stored_verdicts
 from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
 from engine.operations.runs.seeds import same_seed_warnings
+from engine.store.data_warnings import require_all_activations
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
@@ -44,15 +45,17 @@ _SUMMARY_COLUMNS = [
 
 def diff(workspace: Workspace, settings: DiffSettings, progress: Progress) -> list[Table]:
     first, second = (workspace.item(RunItem, name) for name in (settings.first, settings.second))
-    labels = {item: list(BaseRows(workspace, item)) for item in (first, second)}
+    require_all_activations(first, second)
+    labels = {item: {row["base"]: row for row in BaseRows(workspace, item)} for item in (first, second)}
     rows, summary, notes = [], [], []
     for ours, theirs in ((first, second), (second, first)):
         found = stored_verdicts(workspace, ours, theirs, progress)
-        for base, judged in zip(labels[ours], found["bases"], strict=True):
+        verdicts = [found["bases"][base] for base in labels[ours]]
+        for base, judged in zip(labels[ours].values(), verdicts, strict=True):
             match = judged["match"]
             beside = None if match is None else f"{match} {labels[theirs][match]['shown_label']}"
             rows.append({**briefly(base), **judged, "run": ours.name, "other": theirs.name, "match_label": beside})
-        summary.append(_summary(ours, found["bases"], found["usual"]))
+        summary.append(_summary(ours, verdicts, found["usual"]))
         notes += found["notes"]
     rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), row["run"] != first.name, _interest(row)))
     counts = [

@@ -12,7 +12,7 @@ from engine.operations.evaluate import published
 from engine.operations.evaluate.fit_columns import EXPLAINED, FIT_RESULT, NONZEROS, Fits, fit_notes, is_sweep, with_fit
 from engine.operations.evaluate.settings import TABLES, ComparisonSettings, EvaluateSettings
 from engine.operations.runs.listing import CIRCULAR
-from engine.store.data_warnings import is_circular, run_caveats
+from engine.store.data_warnings import is_circular, require_all_activations, run_caveats
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from engine.store.run import Run
 
 RUN = Column("run", "Run", link="run")
+# These count the words that a base misses, which examples do not say.
+_RECALL = {"tab", "tac", "tab_sd", "tac_sd", "tac_deviation", "harmonic_mean", "r_tab", "p_tab"}
 
 Value = TypeVar("Value")
 # What a table's function returns: its columns, rows and notes.
@@ -40,6 +42,7 @@ class Comparison:
         self.may_compute = may_compute
         self.workspace, self.settings, self.progress = workspace, settings, progress
         self.items = [workspace.item(RunItem, name) for name in dict.fromkeys(settings.runs)]
+        self._partial = {item.name for item in self.items if item.facts.own_examples_only}
         self._kept: tuple[object, Any] = (None, None)
         # For a workspace that cannot keep them.
         self._measured: dict[tuple[RunItem, str], Any] = {}
@@ -88,7 +91,9 @@ class Comparison:
         kind = TABLES[key]
         if kind.needs and not getattr(self.settings, kind.needs):
             raise SettingError("File needed", f"{kind.title} is scored on your copy of its data. Set “{kind.needs}”.")
+        require_all_activations(*self.items if kind.needs_all_activations else ())
         columns, rows, notes = resolve_name(f"engine.operations.evaluate.tables.{kind.function}")(self)
+        rows = [row | dict.fromkeys(_RECALL & row.keys()) if row.get("run") in self._partial else row for row in rows]
         if kind.shows_fit:
             columns, rows = with_fit(self._fits(), columns, rows)
         notes = [
@@ -119,6 +124,7 @@ class Comparison:
 
     def tables(self, keys: Iterable[str]) -> list[Table]:
         """Those of the tables whose files were given, and that apply to these runs."""
+        keys = (key for key in keys if not (self._partial and TABLES[key].needs_all_activations))
         wanted = {key: TABLES[key].needs or TABLES[key].asked_by for key in keys}
         given = (key for key, setting in wanted.items() if not setting or getattr(self.settings, setting))
         return [table for table in map(self.table, given) if table.rows or table.key != "layers"]

@@ -85,7 +85,7 @@ def _mean(pairs: Pairs) -> float:
 
 
 def _live(*runs: RunItem) -> int:
-    return max(1, min(run.facts.bases - (run.facts.dead or 0) for run in runs))
+    return max(1, min((run.facts.features or run.facts.bases) - (run.facts.dead or 0) for run in runs))
 
 
 def _match(by_base: Sparse, codes: Sparse, rows: Ints, count: int) -> Pairs:

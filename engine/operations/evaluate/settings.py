@@ -23,6 +23,8 @@ class TableKind(NamedTuple):
     shows_fit: bool = False
     # Whether it rests on the runs' labels, so that their caveats must follow it.
     uses_labels: bool = False
+    # Whether it counts where bases are not active, which examples do not say.
+    needs_all_activations: bool = False
     # Whose method it is, if not Balogh et al.'s.
     authors: str = ""
 
@@ -66,6 +68,7 @@ TABLES = {
         "labels:cumulative",
         "Figures 3, 4",
         chart=Chart("lines", "rank", ["map", "tab"], "run", cross="nppmi"),
+        needs_all_activations=True,
         uses_labels=True,
     ),
     "seeds": TableKind(
@@ -82,13 +85,27 @@ TABLES = {
     ),
     "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True, uses_labels=True),
     "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
-    "stability": TableKind("Stability", "stability:stability"),
+    "stability": TableKind("Stability", "stability:stability", needs_all_activations=True),
     "intrusion": TableKind("Word intrusion", "judged:intrusion", shows_fit=True),
     "identification": TableKind(
         "Identification", "judged:identification", asked_by="encoder", shows_fit=True, uses_labels=True
     ),
-    "qvec": TableKind("QVEC", "qvec:qvec", needs="qvec", shows_fit=True, authors="Tsvetkov et al. (2015, 2016)"),
-    "semcat": TableKind("SEMCAT", "semcat:semcat", needs="semcat", shows_fit=True, authors="Şenel et al. (2018)"),
+    "qvec": TableKind(
+        "QVEC",
+        "qvec:qvec",
+        needs="qvec",
+        needs_all_activations=True,
+        shows_fit=True,
+        authors="Tsvetkov et al. (2015, 2016)",
+    ),
+    "semcat": TableKind(
+        "SEMCAT",
+        "semcat:semcat",
+        needs="semcat",
+        needs_all_activations=True,
+        shows_fit=True,
+        authors="Şenel et al. (2018)",
+    ),
 }
 
 

@@ -11,7 +11,7 @@ from engine.enrich.graph_reading import read_graph
 from engine.evaluation.similarity_scores import RatedRows, bootstrap_interval
 from engine.knowledge.word_finder import WordFinder
 from engine.operations.evaluate.settings import SimilaritySettings
-from engine.store.data_warnings import NUMBERBATCH_NOTE
+from engine.store.data_warnings import NUMBERBATCH_NOTE, require_all_activations
 from engine.store.enriched_vectors import Enriched
 from engine.store.items import Item, RunItem, VectorItem
 from engine.store.run import Run
@@ -93,6 +93,7 @@ def _find_item(workspace: Workspace, name: str) -> tuple[VectorItem | RunItem, l
 
 def _words_and_matrix(workspace: Workspace, item: Item) -> tuple[list[str], Floats | Sparse]:
     if isinstance(item, RunItem):
+        require_all_activations(item)
         run = Run(workspace, item)
         return run.words, run.codes
     vectors = VectorSet(item.folder)

@@ -15,6 +15,7 @@ from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
 from engine.operations.runs.listing import BaseRows
 from engine.operations.runs.seeds import same_seed_warnings
+from engine.store.data_warnings import example_caveats
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -34,7 +35,7 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
     tables = [words, *base_sentences(workspace, run.item, settings.base), concepts]
-    tables += [_histogram(coefficients), _weaker_words(run, coefficients, len(words.rows))]
+    tables += [_histogram(run.item, coefficients), _weaker_words(run, coefficients, len(words.rows))]
     ends = ("nearest", "Nearest to its atom", 1), ("opposite", "Opposite its atom", -1)
     tables += run.dense_neighbours(run.dictionary[settings.base], *ends)
     likeness = cosines_with(run.shown_by_base, coefficients, run.base_lengths)
@@ -55,7 +56,7 @@ def more_words(workspace: Workspace, item: RunItem, base: int, stored: Table, co
     return replace(stored, rows=[*stored.rows, *rest][:count], notes=[*stored.notes, *notes])
 
 
-def _histogram(coefficients: Floats) -> Table:
+def _histogram(item: RunItem, coefficients: Floats) -> Table:
     active = coefficients[coefficients > 0]
     counts, edges = np.histogram(active, BINS, (0, float(active.max(initial=0)) or 1))
     columns = [
@@ -65,7 +66,7 @@ def _histogram(coefficients: Floats) -> Table:
     ]
     rows = [{"from": float(edges[n]), "to": float(edges[n + 1]), "words": int(counts[n])} for n in range(BINS)]
     share = f"{len(active):,} of {len(coefficients):,} words are active ({len(active) / len(coefficients):.1%})."
-    return Table("histogram", "Coefficients", columns, rows, [share])
+    return Table("histogram", "Coefficients", columns, rows, example_caveats(item) or [share])
 
 
 def _weaker_words(run: CachedRun, coefficients: Floats, skipped: int) -> Table:

@@ -13,7 +13,8 @@ from engine.core.threads import blocks
 from engine.evaluation.decomposition import Decomposed
 from engine.operations.explore.stored_detail import WORD
 from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
-from engine.rows.base import Entries
+from engine.rows.base import Entries, Found
+from engine.store.data_warnings import require_all_activations
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -84,12 +85,19 @@ class CachedRun(Run):
 
     def parts(self, entries: Entries) -> Decomposed:
         """Each entry's code is the mean of its rows' codes, so a frequent word counts as much as a rare one."""
+        require_all_activations(self.item)
         if entries.stored is None:
             codes, scales = self.coder.encode(entries.vectors), self.transform.scales(entries.vectors)
             return Decomposed.of_rows(codes, scales, np.arange(len(scales) + 1), entries.vectors)
         rows, bounds = entries.stored
         blockwise = (self.transform.scales(self.rows.matrix[rows[block]]) for block in blocks(len(rows), 4_096))
         return Decomposed.of_rows(self.row_codes[rows], np.concatenate([[], *blockwise]), bounds, entries.vectors)
+
+    def codes_of(self, found: Found) -> Sparse:
+        """A mean over examples would count the unknown as 0, so there a word has its highest activations."""
+        if self.item.facts.own_examples_only:
+            return self.codes[self.rows.finder.rows(filter(None, found.names))]
+        return self.parts(found.entries).codes
 
     def directions(self, bases: Ints) -> Floats:
         """These bases' atoms in the vectors' own space."""

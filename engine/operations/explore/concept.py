@@ -12,6 +12,7 @@ from engine.operations.explore.cached_run import LISTED, base_columns, open_run
 from engine.operations.explore.settings import ConceptSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD
 from engine.operations.explore.word import edges_table
+from engine.store.data_warnings import example_caveats
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
@@ -46,10 +47,12 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
     found = sorted((word for word in words if word["coefficient"]), key=lambda word: -word["coefficient"])
     missed, relation_column = [word for word in words if not word["coefficient"]], Column("relation", "Relation")
     coverage = f"They hold {len(found):,} of its {len(words):,} words." if carriers else "No base has this label."
+    rest = "Its words that their examples lack" if run.item.facts.own_examples_only else "Its words that they miss"
+    notes = [coverage, *example_caveats(run.item)]
     return [
-        base_table("bases", f"Bases that carry “{name}”", sorted(carriers, key=lambda base: -counts[base]), [coverage]),
+        base_table("bases", f"Bases that carry “{name}”", sorted(carriers, key=lambda base: -counts[base]), notes),
         base_table("others", "Other bases that its words use", others[: LISTED // 2], []),
-        Table("missed", "Its words that they miss" if carriers else "Its words", [WORD, relation_column], missed),
+        Table("missed", rest if carriers else "Its words", [WORD, relation_column], missed),
         Table("found", "Its words that they hold", [WORD, COEFFICIENT, relation_column], found),
         edges_table(run, uri),
     ]

@@ -9,6 +9,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.operations.explore.cached_run import base_columns, open_run
 from engine.operations.explore.settings import ReadSettings
+from engine.store.data_warnings import example_caveats
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
@@ -28,7 +29,7 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     context, found = run.rows.read(sentence, progress)
     if not context.spans:
         raise SettingError.about("sentence", "holds no word.")
-    codes, notes = run.parts(found.entries).codes.sorted_indices(), list(found.notes)
+    codes, notes = run.codes_of(found).sorted_indices(), [*found.notes, *example_caveats(run.item)]
     if unknown := found.missing(context.spellings):
         notes.append(f"No vector for: {', '.join(dict.fromkeys(unknown))}.")
     # An unknown word has no entries.

@@ -21,7 +21,7 @@ COLUMNS = [Column("kind", "Kind"), Column("match", "Match"), Column("detail", ""
 
 
 def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
-    """Closest first: by number, by concept, by top word, then by any part of a label or note."""
+    """Closest first: by number, by concept, by top word, then by any part of a label, note or explanation."""
 
     def listing(column: Literal["concepts", "words"]) -> Iterator[int]:
         candidates = bases.matching(f'"{term}"', bases=[column])
@@ -29,7 +29,9 @@ def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
 
     numbered = [int(text)] if text.isdecimal() and len(text) < 10 and int(text) < bases.run.facts.bases else []
     mentions = bases.matching(text, bases=["label"], notes=["own_label", "note"])
-    closest = (islice(each, BASE_MATCHES) for each in (numbered, listing("concepts"), listing("words"), mentions))
+    explained = (base for base, said in bases.explanations.items() if text in said.lower())
+    kinds = numbered, listing("concepts"), listing("words"), filter(bases.is_given, mentions), explained
+    closest = (islice(each, BASE_MATCHES) for each in kinds)
     return list(dict.fromkeys(chain(*closest)))[:BASE_MATCHES]
 
 
@@ -58,6 +60,7 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
         hits.append({"kind": "concept", "match": concept, "detail": detail})
     for base in _matching_bases(bases, text, term):
         detail = f"{bases[base]['shown_label']}: {', '.join(bases[base]['words'])}"
+        detail += f" ({said})" if (said := bases.explanations.get(base)) else ""
         hits.append({"kind": "base", "match": str(base), "detail": detail})
     hits.sort(key=lambda hit: (hit["match"] not in (term, *own, *exact), hit["kind"] != "base" or not text.isdigit()))
     return [Table("matches", f"Matches for “{settings.text}”", COLUMNS, hits, [] if hits else ["Nothing matches."])]

@@ -60,6 +60,9 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
         row |= {"band": _band_name(bands[row["row"]]), "band_rows": counts[bands[row["row"]]]}
     usable = len(run.rows.usable)
     share = f"Active on {sum(counts):,} of {counted(usable, 'row')} ({sum(counts) / usable:.2%})."
+    if run.example_bases is not None:
+        count = counted(int(np.count_nonzero(run.example_bases == base)), "example")
+        share = f"Active on {counted(sum(counts), 'piece')} of its {count}. How often it fires elsewhere is unknown."
     band_columns = [
         Column("band", "Band", help="Shares of the base's highest activation."),
         SENTENCE,

@@ -1,8 +1,11 @@
 """What is stored about a base. Nothing here loads NumPy, so it can follow the cursor."""
 
+from dataclasses import replace
+
 from engine.core.tables import Column, Row, Table
 from engine.labels.records import ITSELF, WordRecord
 from engine.operations.runs.listing import P
+from engine.store.data_warnings import UNTESTED
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
 from engine.store.workspace import Workspace
@@ -11,10 +14,12 @@ WORD = Column("word", "Word", link="word")
 COEFFICIENT = Column("coefficient", "Coefficient", "bar", "How strongly the word uses the base.", ".2f")
 
 
-def _verdict(row: Row, level: float) -> str:
+def _verdict(row: Row, level: float, run: RunItem) -> str:
     spelling = f" Spelling: {row['pattern']}." if row["pattern"] else ""
     if row["grade"] == "none":
         return f"No concept is borne out by the top words.{spelling}"
+    if run.is_from_examples:
+        return f"Weak: some top words bear it out. {UNTESTED}.{spelling}"
     if row["p"] == 1:
         return f"Weak: too few of the top words bear it out.{spelling}"
     share = f"{row['p']:.1%} of random bases get as good a label"
@@ -31,7 +36,7 @@ def _link(word: WordRecord) -> str:
 
 def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
     """The top words and the concepts of the base whose row of the bases table is given."""
-    detail = StoredLabels(workspace, run).detail(row["base"])
+    detail = (labels := StoredLabels(workspace, run)).detail(row["base"])
     word_columns = [
         WORD,
         COEFFICIENT,
@@ -43,7 +48,7 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
         Column("role", "", help="✓ marks the concepts of the label; the others are runners-up."),
         Column("concept", "Concept", link="concept"),
         Column("score", "Score", "float", "The labeller's own score."),
-        P,
+        replace(P, hidden=run.is_from_examples),
         Column("overlap", "Active", "int", "How many of the concept's words use the base."),
         Column("size", "Of", "int", "How many words the concept has."),
         Column("label", "label", hidden=True),
@@ -51,6 +56,7 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
     concepts = [{**each, "role": "✓"} for each in detail["concepts"]]
     concepts += [{**each, "role": ""} for each in detail["runners_up"]]
     notes = [f"Your note: {row['note']}"] if row["note"] else []
+    notes += [f"Imported explanation: {said}"] if (said := labels.explanations.get(row["base"])) else []
     return [
         Table("words", f"Base {row['base']}: {row['shown_label']}", word_columns, words, notes),
         Table(
@@ -58,6 +64,6 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
             "Label and runners-up" if row["concepts"] else "Guesses",
             concept_columns,
             concepts,
-            [_verdict(row, StoredLabels(workspace, run).scores["level"])],
+            [_verdict(row, labels.scores["level"], run)],
         ),
     ]

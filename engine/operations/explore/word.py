@@ -7,6 +7,7 @@ from engine.operations.explore.cached_run import CachedRun, base_columns, open_r
 from engine.operations.explore.sentences import word_senses
 from engine.operations.explore.settings import WordSettings
 from engine.rows.occurrences import OccurrenceRows
+from engine.store.data_warnings import example_caveats
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import cosines_with, highest
@@ -21,7 +22,7 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
     row = run.row(settings.word)
     code, bases = run.codes[[row]].toarray()[0], run.bases()
     usual, count, senses = code, len(code), []
-    if isinstance(run.rows, OccurrenceRows):
+    if isinstance(run.rows, OccurrenceRows) and not run.item.facts.own_examples_only:
         # A word has hundreds of bases between its uses, so those that are strongest on average are listed.
         uses = run.rows.uses(row, GROUPED_USES)
         usual, count = run.row_codes[uses].mean(axis=0), USUAL_BASES
@@ -32,7 +33,7 @@ def explore_word(workspace: Workspace, settings: WordSettings, progress: Progres
         for base in highest(usual, count)
     ]
     columns = base_columns(share, Column("coefficient", "Coefficient", "float", hidden=True))
-    tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows), *senses]
+    tables = [Table("bases", f"Bases of “{run.words[row]}”", columns, rows, example_caveats(run.item)), *senses]
     tables += run.dense_neighbours(run.dense(slice(row, row + 1))[0], ("dense", "Dense neighbours", 1), skipped_row=row)
     nearness = cosines_with(run.shown_codes, code, run.word_lengths)
     # In a run on several languages, only the vocabulary knows which one a word is of.

@@ -30,7 +30,7 @@ def controls(
     if not run.item.has_vectors:
         degrees = np.zeros(len(words), np.int64)
         degrees[np.searchsorted(words, run.vocabulary.rows)] = run.knowledge.degrees(run.vocabulary.ids)
-        return {SHUFFLED_ALIKE: RandomBases(shuffled_alike(run.codes[words], rows.rarity(words), degrees, random))}
+        return {SHUFFLED_ALIKE: RandomBases(shuffled_alike(run.labelled_codes, rows.rarity(words), degrees, random))}
     pooled = np.unique(rows.of_words(words, POOLED_PER_WORD)[0])
     sample, rates = rows.matrix[random.permutation(pooled)[:SAMPLE_ROWS]], firing_rates(run.row_codes, rows.usable)
     return {kind: _encoded(run, random_coders(kind, run.coder, rates, sample, len(pooled), random)) for kind in kinds}
@@ -46,5 +46,5 @@ def _encoded(run: Run, coders: list[Coder]) -> RandomBases:
 
 def random_bases(run: Run, seed: int, draw: int = 0, kinds: Sequence[str] = (COVARIANCE,)) -> dict[str, Sparse]:
     """The codes of the controls when they fire on as many words as the run's own bases do."""
-    counts = np.bincount(run.codes[run.shown_rows].indices, minlength=run.item.facts.bases)
+    counts = np.bincount(run.labelled_codes.indices, minlength=len(run.given_bases))
     return {kind: each.like(counts) for kind, each in controls(run, seed, draw, kinds).items()}

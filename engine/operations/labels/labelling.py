@@ -14,6 +14,7 @@ from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
 from engine.operations.labels.controls import controls
+from engine.operations.labels.example_labels import by_feature, testable
 from engine.store.run import Run
 
 
@@ -21,10 +22,10 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
     progress.stage("Making random bases")
     nulls = controls(run, settings.seed)
     progress.stage("Labelling bases")
-    scorer, top = scorer_for(run, settings), TopWords(run.codes[run.shown_rows])
-    calibration = scorer.calibrate(nulls, top)
+    scorer, top = scorer_for(run, settings), TopWords(run.labelled_codes)
+    calibration = testable(run, scorer.calibrate(nulls, top))
     del nulls
-    labelling = describe(scorer, scorer.assess(top, calibration), progress)
+    labelling = by_feature(run, describe(scorer, scorer.assess(top, calibration), progress))
     if run.item.is_in_context:
         from engine.operations.rules.fitting import add_rules  # Loads numba, which word codes do without.
 

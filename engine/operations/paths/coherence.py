@@ -26,6 +26,7 @@ from engine.paths.graph import Graph
 from engine.paths.groups import GroupFigures, measure_pairs
 from engine.paths.sampling import BaseWords, draw_groups, read_groups
 from engine.paths.settings import SamplingSettings, SpreadSettings
+from engine.store.data_warnings import example_caveats
 from engine.store.items import KnowledgeItem, RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -36,8 +37,8 @@ BASES_PER_SAVE = 50
 def coherence(workspace: Workspace, settings: CoherenceSettings, progress: Progress) -> list[Table]:
     """A row for each base of a run or of a file of groups, and the paper's Table 3."""
     if settings.run:
-        rows = _study_run(Run(workspace, workspace.item(RunItem, settings.run)), settings, progress)
-        return [Table("coherence", "Coherence", COHERENCE_COLUMNS, rows), summarise(rows)]
+        rows = _study_run(Run(workspace, item := workspace.item(RunItem, settings.run)), settings, progress)
+        return [Table("coherence", "Coherence", COHERENCE_COLUMNS, rows, example_caveats(item)), summarise(rows)]
     assert settings.kb and settings.groups
     graph, bases = open_graph(workspace, settings.kb), read_groups(settings.groups, progress)
     progress.stage("Measuring coherence", len(bases))
@@ -91,8 +92,9 @@ def _study_run(run: Run, asked: CoherenceSettings, progress: Progress) -> list[R
     vocabulary = run.vocabulary
     spellings = [run.words[row] for row in vocabulary.rows.tolist()]
     terms = dict(zip(spellings, vocabulary.ids.tolist(), strict=True))
-    bases = [words for words in draw_groups(run.codes[vocabulary.rows], spellings, settings) if words.base not in done]
-    progress.stage("Measuring coherence", item.facts.bases)
+    wanted = set(run.given_bases.tolist()).difference(done)
+    bases = [words for words in draw_groups(run.codes[vocabulary.rows], spellings, settings) if words.base in wanted]
+    progress.stage("Measuring coherence", len(run.given_bases))
     progress.advance(len(done))
     measured = measure_bases(Graph(run.knowledge), bases, settings, progress, terms.__getitem__)
     while batch := {row["base"]: row for row in islice(measured, BASES_PER_SAVE)}:

@@ -191,7 +191,7 @@ function sentence(parts) {
 
 function aboutBase(base) {
   const { run } = view;
-  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label"].includes(column.key));
+  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label", "explanation"].includes(column.key));
   const words = topWords(base, Infinity);
   const rows = words.map(({ word, coefficient, link }) => [
     cell("", element(link ? "b" : "span", {}, wordLink(word))),
@@ -199,11 +199,13 @@ function aboutBase(base) {
     bar(coefficient / words[0].coefficient),
     cell("faint", link),
   ]);
+  const explanation = run.columns.find((column) => column.key === "explanation")?.cells[base];
   const sentences = run.sentences?.[base] ?? [];
   return [
     element("h2", {}, baseLink(base, `Base ${base}`), ": ", labelOf(base)),
     element("p", { className: "faint" }, facts.map((column) => `${column.title} ${column.cells[base]}`).join(" · ")),
     ...(run.notes[base] ? [element("p", { className: "note" }, run.notes[base])] : []),
+    ...(explanation ? [element("p", { className: "note" }, `Imported explanation: ${explanation}`)] : []),
     ...(sentences.length ? [element("h3", {}, "Where it is strongest"), ...sentences.map(sentence)] : []),
     element("h3", {}, "Top words, and their links to the label"),
     rows.length ? table(rows) : "No word uses this base.",
@@ -243,7 +245,7 @@ function missing(heading, ...advice) {
 }
 
 function numberOfBase(name) {
-  return /^\d+$/.test(name) && Number(name) < view.run?.order.length ? Number(name) : null;
+  return /^\d+$/.test(name) && Number(name) < view.run?.tops.length ? Number(name) : null;
 }
 
 function detail(kind, runName, name) {
@@ -253,7 +255,7 @@ function detail(kind, runName, name) {
   if (kind === "word") return aboutWord(name);
   if (kind === "bases") return [$$("template.about")[$("#run").selectedIndex].content.cloneNode(true)];
   if (view.base !== null) return aboutBase(view.base);
-  return missing(`No base “${name}”`, `The bases of ${runName} are numbered from 0 to ${view.run.order.length - 1}.`);
+  return missing(`No base “${name}”`, `The bases of ${runName} are numbered from 0 to ${view.run.tops.length - 1}.`);
 }
 
 // Addresses and keys

@@ -11,7 +11,7 @@ from engine.core.arrays import Ints
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.core.threads import blocks
-from engine.labels.records import Grade
+from engine.labels.records import NO_EXAMPLES, Grade
 from engine.operations.explore.sentences import SENTENCE, excerpt
 from engine.store.labels import StoredLabels
 from engine.store.run import Run
@@ -27,23 +27,25 @@ _ROWS_BESIDE = 20
 
 def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
     """Words are places in `words`. Every list of lists has an entry for each base, or for each word."""
-    shares = runs * run.item.facts.bases
+    shares, count = runs * len(listing.rows), run.item.facts.bases
     places = {word: row for row, word in enumerate(run.words)}
     top_words = StoredLabels(run.workspace, run.item).top_words(_share(_TOP_WORDS, shares))
     # The words that labels know come first, since not every file is in order of frequency.
     wanted = dict.fromkeys([*run.shown_rows.tolist(), *range(min(len(places), _WORDS[0]))])
     words = {run.words[row]: place for place, row in enumerate(list(wanted)[: _share(_WORDS, runs)])}
     links: dict[str, int] = {"": 0}
-    tops: list[list[float]] = [[] for _ in listing.rows]
+    tops: list[list[float]] = [[] for _ in range(count)]
     for base, records in groupby(top_words, itemgetter("base")):
         for each in records:
             link = f"{each['relation']} {each['concept']}" if each["concept"] else ""
             word, link_place = words.setdefault(each["word"], len(words)), links.setdefault(link, len(links))
             tops[base] += word, float(f"{each['coefficient']:.3g}"), link_place
     order = sorted(listing.rows, key=lambda row: (-_GRADES[row["grade"]], -row["score"]))
+    by_base = {row["base"]: row for row in listing.rows}
+    rows = [by_base.get(base, {"base": base, "shown_label": NO_EXAMPLES}) for base in range(count)]
     return {
         "name": run.item.name,
-        "columns": [_column(column, listing.rows) for column in listing.visible_columns],
+        "columns": [_column(column, rows) for column in listing.visible_columns],
         "order": [row["base"] for row in order],
         "notes": {str(row["base"]): row["note"] for row in listing.rows if row["note"]},
         "words": list(map(printable, words)),
@@ -67,7 +69,7 @@ def _column(column: Column, rows: list[Row]) -> dict[str, Any]:
     if column.is_numeric:
         ranks = [None if value is None else float(f"{value:.6g}") for value in values]
     elif column.key == "grade":
-        ranks = [_GRADES[str(value)] for value in values]
+        ranks = [_GRADES[value or "none"] for value in values]
     return {
         "key": column.key,
         "title": column.title,

@@ -21,18 +21,24 @@ class BaseList:
         self.scores, self._stored = labels.scores, labels.columns()
         cells = self._stored.cells
         self._ranks = [_GRADE_RANKS[grade] for grade in cells["grade"]]
-        self._order = sorted(cells["base"], key=cells["score"].__getitem__, reverse=True)
+        self._order = sorted(filter(labels.is_given, cells["base"]), key=cells["score"].__getitem__, reverse=True)
         self._order.sort(key=self._ranks.__getitem__)
         self._marks: Mapping[int, Marks] = {}
         grades, names, words = cells["grade"], cells["label"], cells["words"]
-        self._unmarked_texts = [_searchable(f"{n} {grades[n]} {names[n]} {words[n]}") for n in self._order]
+        said = labels.explanations
+        self._unmarked_texts = [
+            _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {said.get(n, '')}") for n in self._order
+        ]
         self.texts = self._unmarked_texts
         self._places = dict(zip(self._order, range(len(self._order)), strict=True))
 
     def with_marks(self, marks: Mapping[int, Marks]) -> Self:
         twin = copy(self)
-        twin._marks, twin.texts = dict(marks), list(self._unmarked_texts)
-        for base, each in marks.items():
+        twin._marks, twin.texts = (
+            {base: marks[base] for base in marks if base in self._places},
+            list(self._unmarked_texts),
+        )
+        for base, each in twin._marks.items():
             twin.texts[self._places[base]] += _searchable(f" {twin[self._places[base]]['shown_label']} {each['note']}")
         return twin
 
@@ -48,7 +54,7 @@ class BaseList:
         """A column, to sort by."""
         if key == "base":
             return self._order
-        columns = {**self._stored.cells, **self._extras, "grade": self._ranks}
+        columns: dict[str, Any] = {**self._stored.cells, **self._extras, "grade": self._ranks}
         values = list(map(columns["label" if key == "shown_label" else key].__getitem__, self._order))
         for base in self._marks if key == "shown_label" else ():
             values[self._places[base]] = self[self._places[base]][key]

@@ -118,7 +118,8 @@ def store_codes(draft: RunItem, rows: Rows, parts: Iterable[Sparse], progress: P
         save_codes(draft.folder, [rows.pool(rows.usable_words, codes.__getitem__)])
     facts = draft.facts
     facts.words, facts.bases = len(rows.words), int(codes.shape[1])
-    facts.nonzeros, facts.dead, facts.dense = astuple(usage(codes, rows.usable))
+    if not facts.own_examples_only:
+        facts.nonzeros, facts.dead, facts.dense = astuple(usage(codes, rows.usable, facts.features))
 
 
 def _record_source(draft: RunItem, path: Path | str | None) -> None:

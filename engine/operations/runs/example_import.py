@@ -27,7 +27,7 @@ from engine.operations.runs.listing import runs_table
 from engine.operations.runs.settings import ExamplesImportSettings
 from engine.operations.vectors.occurrence_writing import fold
 from engine.store.items import KnowledgeItem, RunItem
-from engine.store.labels import StoredLabels
+from engine.store.labels import EXPLANATIONS_KEY, StoredLabels
 from engine.store.run import EXAMPLE_BASES_FILE, Run, rows_of_codes
 from engine.store.workspace import Workspace
 from engine.vectors.occurrence_index import save_contexts
@@ -75,9 +75,13 @@ def _store_features(workspace: Workspace, draft: RunItem, settings: ExamplesImpo
     save_words(draft.folder, index.save(draft.folder))
     facts.method, facts.rows, facts.unit, facts.notes = "examples", index.row_count, index.unit, features.notes
     facts.source, facts.sha256 = Path(settings.source).name, joint_sha256(map(source_sha256, paths))
+    facts.layer, facts.features = layer.name or None, len(features.numbers)
     del index
+    said = [(feature, explanations[feature]) for feature in features.numbers]
+    workspace.save_results(draft, {EXPLANATIONS_KEY: said}, version=1)
     if features.example_bases is not None:
         np.save(draft.folder / EXAMPLE_BASES_FILE, features.example_bases)
+        facts.own_examples_only = True
     store_codes(draft, rows_of_codes(draft), [features.codes], progress)
 
 

@@ -8,17 +8,18 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Sparse
+from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import blocks
 from engine.files.output import new_files, written_files
 from engine.files.table_formats import FORMATS, spreadsheet_text
+from engine.operations.runs.label_files import export_labels
 from engine.operations.runs.listing import BaseRows, bases_table
 from engine.operations.runs.provenance import provenance
-from engine.operations.runs.settings import ExportSettings, ProjectorSettings
+from engine.operations.runs.settings import ExportSettings, FolderSettings, ProjectorSettings
 from engine.store.items import RunItem
-from engine.store.run import Run
+from engine.store.run import EXAMPLE_BASES_FILE, Run
 from engine.store.workspace import Workspace
 from engine.vectors.contexts_file import write_contexts
 from engine.vectors.word_list import word_lines
@@ -39,7 +40,7 @@ def _codes(codes: Sparse) -> Writer:
 
 
 def _write_all(
-    settings: ExportSettings, writers: Mapping[str, Writer], progress: Progress, stale: Sequence[str] = ()
+    settings: FolderSettings, writers: Mapping[str, Writer], progress: Progress, stale: Sequence[str] = ()
 ) -> list[Table]:
     folder = Path(settings.folder)
     targets = [folder / name for name in writers]
@@ -53,6 +54,8 @@ def _write_all(
 
 def export_run(workspace: Workspace, settings: ExportSettings, progress: Progress) -> list[Table]:
     run = Run(workspace, workspace.item(RunItem, settings.run))
+    if settings.tool:
+        return [export_labels(workspace, run.item, settings, progress)]
     labels = bases_table(workspace, run.item)
     writers = {
         "codes.npz": _codes(run.codes),
@@ -61,7 +64,12 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
         "labels.json": _text(FORMATS["json"](labels)),
     }
     dictionary, transform = run.dictionary if run.item.has_vectors else None, run.transform
-    arrays = {"dictionary.npy": dictionary, "mean.npy": transform.mean, "whitening.npy": transform.whitening}
+    arrays: dict[str, Floats | Ints | None] = {
+        "dictionary.npy": dictionary,
+        "mean.npy": transform.mean,
+        "whitening.npy": transform.whitening,
+    }
+    arrays[EXAMPLE_BASES_FILE] = run.example_bases
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}
     if occurrences := run.rows.contexts:
         writers |= {
@@ -87,7 +95,7 @@ def export_projector(workspace: Workspace, settings: ProjectorSettings, progress
                 part = run.dense_or_codes(rows[block]) if settings.space == "dense" else codes[block]
                 file.write(format_rows(part if isinstance(part, np.ndarray) else part.toarray(), "\t"))
 
-    labels = [(row["own_label"] or row["label"], row["grade"]) for row in BaseRows(workspace, run.item)]
+    labels = {row["base"]: (row["own_label"] or row["label"], row["grade"]) for row in BaseRows(workspace, run.item)}
     lines = ["word\tbase\tlabel\tgrade\n"]
     for row, base, count in zip(rows, codes.argmax(axis=1), np.diff(codes.indptr), strict=True):
         strongest = (str(base), *labels[base]) if count else ("none",) * 3

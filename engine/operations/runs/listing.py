@@ -1,11 +1,12 @@
 """Runs and their bases as tables, with the user's own marks. Nothing here loads NumPy."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
+from engine.core.text import counted
 from engine.labels.records import BaseRecord
 from engine.operations.paths.summary import stored_coherence
 from engine.operations.runs.settings import NoteSettings, RunSettings
@@ -14,6 +15,9 @@ from engine.store.data_warnings import is_circular, run_caveats
 from engine.store.items import RunItem
 from engine.store.labels import UNMARKED, Marks, StoredLabels
 from engine.store.workspace import Workspace
+
+# A column's value for each base.
+Extra = Sequence[Any] | Mapping[int, Any]
 
 BASE = Column("base", "Base", "int", link="base")
 GRADE = Column(
@@ -37,6 +41,7 @@ MAP = Column(
 )
 P = Column("p", "p", "float", "The share of random directions with so good a label.", ".2g", lower_is_better=True)
 LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
+EXPLANATION = Column("explanation", "Explanation", help="What came with the examples. It played no part in the label.")
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
 STRONG = Column("strong", "Strong", "int", "Bases with a label that random directions do not earn.")
 WEAK = Column("weak", "Weak", "int", "Bases with a label that a random direction could have earned.")
@@ -74,33 +79,40 @@ class BaseRows(StoredLabels):
         return marked(self.base(int(base)), self.marks.get(base, UNMARKED))
 
     def __iter__(self) -> Iterator[Row]:
-        return (marked(record, self.marks.get(record["base"], UNMARKED)) for record in self.bases())
+        """Without the bases that have no examples."""
+        return (marked(record, self.marks.get(record["base"], UNMARKED)) for record in self.given_bases())
 
 
-def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, Sequence[Any]]]:
+def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, Extra]]:
     """The table of bases without its rows, and by key the columns that are stored apart from the labels."""
-    extras: dict[str, Sequence[Any]] = {}
+    extras: dict[str, Extra] = {}
     if coherence := stored_coherence(workspace, run):
-        extras = {key: [row[key] for row in coherence] for key in ("apl_top", "apl_bottom")}
+        extras = {key: {row["base"]: row[key] for row in coherence} for key in ("apl_top", "apl_bottom")}
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
+    absent += [P] * run.is_from_examples
     columns = [replace(each, hidden=True) if each in absent else each for each in _BASE_COLUMNS]
     if atom_words := workspace.result(run, "atom_words", version=1):
         columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
         extras["atom_word"] = atom_words
+    labels, notes = StoredLabels(workspace, run), run_caveats(workspace, run)
+    if said := labels.explanations:
+        columns.insert(columns.index(LABEL) + 1, replace(EXPLANATION, hidden=not any(said.values())))
+        unknown = ["p", *["tab"] * bool(run.facts.own_examples_only)]
+        extras |= {"explanation": said, **dict.fromkeys(unknown, dict.fromkeys(said))}
+        if empty := run.facts.bases - len(said):
+            notes.append(f"The list leaves out {counted(empty, 'base')} with no examples.")
     if is_circular(workspace.everything(), run):
         columns.append(replace(CIRCULAR, hidden=True))
         extras["circular"] = [True] * run.facts.bases
     title = f"Bases of {run.name} ({data_used(workspace, run)})"
-    return Table(
-        "bases", title, columns, [], [*StoredLabels(workspace, run).notes, *run_caveats(workspace, run)]
-    ), extras
+    return Table("bases", title, columns, [], [*labels.notes, *notes]), extras
 
 
 def bases_table(workspace: Workspace, run: RunItem) -> Table:
     (outline, extras), rows = bases_outline(workspace, run), list(BaseRows(workspace, run))
     for key, values in extras.items():
-        for row, value in zip(rows, values, strict=True):
-            row[key] = value
+        for row in rows:
+            row[key] = values[row["base"]]
     return replace(outline, rows=rows)
 
 
@@ -135,7 +147,7 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
             **StoredLabels(workspace, run).counts,
             "lambda": run.facts.penalty,
             "method": run.facts.method,
-            "bases": run.facts.bases,
+            "bases": run.facts.features or run.facts.bases,
             "nonzeros": run.facts.nonzeros,
             "dead": run.facts.dead,
             "dense": run.facts.dense,

@@ -7,7 +7,7 @@ from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 
 # These give the same dictionary whatever the seed.
-_UNSEEDED_METHODS = ("gmpo", "file", "codes", "autoencoder")
+_UNSEEDED_METHODS = ("gmpo", "file", "codes", "examples", "autoencoder")
 _LISTED_PAIRS = 3
 
 

@@ -182,11 +182,27 @@ class NoteSettings(RunSettings):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ExportSettings(Writing, RunSettings):
+class FolderSettings(Writing, RunSettings):
     folder: str = setting("The folder to write into.", positional=True, is_path=True, is_output=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class ProjectorSettings(ExportSettings):
+class ExportSettings(FolderSettings):
+    tool: str | None = setting(
+        "Write only the labels, as this tool's explanations.", None, choices=("delphi", "neuronpedia")
+    )
+    layer: str | None = setting(
+        "For a tool: its hook point, or MODEL/SOURCE. Automatic is the run's own.", None, advanced=True, automatic=True
+    )
+    author: str = setting("For neuronpedia: the id of a user of yours.", "sparsekb-tui", advanced=True)
+
+    def check(self) -> None:
+        super().check()
+        if self.layer and not self.tool:
+            raise SettingError.about("layer", "is used only with “tool”.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectorSettings(FolderSettings):
     space: str = setting("The vectors to plot: the dense ones, or their codes.", "dense", choices=("dense", "sparse"))
     limit: int = setting("How many words, most frequent first.", 10_000, low=1, high=100_000)

@@ -23,6 +23,7 @@ from engine.labels.random_bases import COVARIANCE, random_atoms
 from engine.operations.senses.settings import SensesSettings
 from engine.rows.base import Rows
 from engine.rows.source_model import source_model
+from engine.store.data_warnings import require_all_activations
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
@@ -57,6 +58,7 @@ _METHODS = (
 
 def senses(workspace: Workspace, settings: SensesSettings, progress: Progress) -> list[Table]:
     run = Run(workspace, workspace.item(RunItem, settings.run))
+    require_all_activations(run.item)
     if not run.rows.word_model:
         message = f"“{run.item.name}” must be built on words in context from a known model, as “vectors extract” makes."
         raise InputError("No model to read with", message)

@@ -44,6 +44,8 @@ _FACTS = {
     "has_dictionary": "Has its dictionary",
     "coder": "Encoded by",
     "penalty": "Sparsity penalty λ",
+    "features": "Features with examples",
+    "own_examples_only": "A feature is known only in its own examples",
     "centred": "Mean subtracted",
 }
 _SHARES = ("explained_variance",)

@@ -88,7 +88,7 @@ def _score_baselines(scorer: Scorer, runs: list[Run], progress: Progress) -> Ite
 
 
 def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
-    settings, codes = scorer.settings, run.codes[run.shown_rows]
+    settings, codes = scorer.settings, run.labelled_codes
     kept = StoredLabels(run.workspace, run.item).calibration()
     calibration = Calibration(**kept) if kept else scorer.calibrate(controls(run, settings.seed), TopWords(codes))
     # A fresh draw, since those that set the bar pass it at a fixed rate.
@@ -139,10 +139,10 @@ def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progres
     for run in runs:
         labels, top, seed = (
             StoredLabels(run.workspace, run.item),
-            TopWords(run.codes[run.shown_rows]),
+            TopWords(run.labelled_codes),
             _settings(run.item).seed,
         )
-        spelled = [bool(each["pattern"]) and not each["concepts"] for each in labels.bases()]
+        spelled = [bool(each["pattern"]) and not each["concepts"] for each in labels.given_bases()]
         # The first split is the run's own, whose scores it has already.
         own: Any = labels.scores
         found[run.item] = [{column.key: own[column.key] for column in _MEASURES}] if labels.is_current else []

@@ -38,7 +38,7 @@ def most_coherent(comparison: Comparison) -> Content:
     for item, measured in studied:
         # A pair with no path is left out of APL, which would flatter its base.
         whole = sorted((row for row in measured if row["apl_top"] and not row["no_path_top"]), key=_coherence_rank)
-        bases = bases_table(comparison.workspace, item).rows
+        bases = {row["base"]: row for row in bases_table(comparison.workspace, item).rows}
         rows += [{"run": item.name, **bases[row["base"]]} for row in whole[:MOST_COHERENT]]
     bottom = Column("apl_bottom", "APL bottom", "float", "The same for random words that do not use the base.", ".2f")
     return [Column("run", "Run"), BASE, GRADE, LABEL, APL_TOP, bottom, TOP_WORDS, LINKED], rows, notes

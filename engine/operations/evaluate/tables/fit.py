@@ -25,7 +25,9 @@ if TYPE_CHECKING:
 def _measure(run: "Run") -> dict[str, Any]:
     """Imported codes have no dictionary, so only their counts are given."""
     codes, rows = run.row_codes, run.rows.usable
-    measured = asdict(usage(codes, rows))
+    if run.item.facts.own_examples_only:
+        return dict.fromkeys(("dead", "dense"))
+    measured = asdict(usage(codes, rows, run.item.facts.features))
     if run.item.has_vectors:
 
         def read(places: Ints) -> Floats:

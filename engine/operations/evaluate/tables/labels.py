@@ -88,7 +88,9 @@ def cumulative(comparison: Comparison) -> Content:
     ]
     rows = []
     for item in comparison.items:
-        bases = sorted(StoredLabels(comparison.workspace, item).bases(), key=lambda record: -record["refitted_nppmi"])
+        bases = sorted(
+            StoredLabels(comparison.workspace, item).given_bases(), key=lambda record: -record["refitted_nppmi"]
+        )
         maps, tabs = accumulate(each["refitted_map"] for each in bases), accumulate(each["tab"] for each in bases)
         sums = zip(bases, maps, tabs, strict=True)
         for rank, (record, map_sum, tab_sum) in enumerate(sums, 1):

@@ -11,6 +11,7 @@ from engine.operations.evaluate.comparison import Comparison, Content
 from engine.operations.evaluate.fit_columns import EXPLAINED, NONZEROS, SERIES, series_names
 from engine.operations.evaluate.settings import SCORES
 from engine.operations.runs.seeds import is_seeded, recipe
+from engine.store.data_warnings import require_all_activations
 from engine.store.items import RunItem
 from engine.store.labels import StoredLabels
 
@@ -45,6 +46,7 @@ def _columns(score: str) -> list[Column]:
 
 def seeds(comparison: Comparison) -> Content:
     key, by_recipe = comparison.settings.score, dict[str, _Setting]()
+    require_all_activations(*comparison.items if key in ("tab", "tac") else ())
     for item in comparison.items:
         setting, seed = by_recipe.setdefault(recipe(item), _Setting(item)), item.settings["seed"]
         setting.scores[seed] = StoredLabels(comparison.workspace, item).scores[key]  # type: ignore[literal-required]
