@@ -1,14 +1,15 @@
 """delphi's cache, which has the activations of some features at every token of a text."""
 
+import json
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
-from engine.coding.features.examples import CHECKED
-from engine.coding.features.features import Features
+from engine.coding.features.features import CHECKED, Features, FitCheck
 from engine.coding.features.kept import MOST_TOKENS
 from engine.coding.features.pieces import Pieces
 from engine.coding.features.records import too_wide
@@ -24,9 +25,7 @@ MOST_FIRINGS = 64_000_000
 _BLOCK = 1 << 22
 
 
-def read_cache(
-    paths: Sequence[Path], pieces: Pieces, check: Callable[[list[list[int]]], list[str]], progress: Progress
-) -> Features:
+def read_cache(paths: Sequence[Path], pieces: Pieces, check: FitCheck, progress: Progress) -> Features:
     splits = [(path, _features(path), _tensors(path)) for path in paths]
     if (tokens := next((each["tokens"] for *_, each in splits if "tokens" in each), None)) is None:
         raise InputError("No tokens", f"{paths[0].name} has no “tokens”. Save the cache with save_tokens=True.")
@@ -36,7 +35,7 @@ def read_cache(
     if not 0 <= ids.min() <= ids.max() < pieces.count:
         message = f"The cache has token ids from {ids.min():,} to {ids.max():,}, and the model has {pieces.count:,}."
         raise InputError("Wrong model", f"{message} Give the model that the cache was made with.", blames="model")
-    notes = check(ids[:CHECKED].tolist())
+    notes = check(ids[:CHECKED].tolist(), _model_name(paths[0]))
     notes += [f"Read the first {kept:,} of the cache's {count:,} texts."] if kept < count else []
 
     progress.stage("Reading the cache", firings)
@@ -49,6 +48,12 @@ def read_cache(
             raise InputError("Several caches", f"{path.name} was made from another text than {paths[0].name}.")
         codes = codes.maximum(_codes(path, features, tensors, ids, codes.shape[1], progress))
     return Features((row.tolist() for row in ids), codes, numbers, None, notes)
+
+
+def _model_name(path: Path) -> str:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        return str(json.loads(path.with_name("config.json").read_bytes())["model_name"])
+    return ""
 
 
 def _features(path: Path) -> range:

@@ -1,12 +1,12 @@
 """Features that are each known only in their own examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from engine.coding.features.explanations import Explanations
-from engine.coding.features.features import Features
+from engine.coding.features.features import CHECKED, Features, FitCheck
 from engine.coding.features.kept import MOST_TOKENS, KeptExamples
 from engine.coding.features.layers import LayerChoice
 from engine.coding.features.pieces import Pieces
@@ -15,21 +15,19 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.text import counted, listed
 
-# So many examples show whether the model fits, before the rest are read.
-CHECKED = 200
-
 
 def read_examples(
     paths: Sequence[Path],
     pieces: Pieces,
     layer: LayerChoice,
     explanations: Explanations,
-    check: Callable[[list[list[int]]], list[str]],
+    check: FitCheck,
     progress: Progress,
 ) -> Features:
-    """`check` is given the first examples, and gives notes. Any explanations among them go to `explanations`."""
+    """Any explanations among them go to `explanations`."""
     kept, first, notes, count, zeroed = KeptExamples(), list[list[int]](), list[str](), 0, 0
-    for place, record in (each for path in paths for each in read_records(path, progress)):
+    # The last file comes first, since it soonest shows a second layer or too many features.
+    for place, record in (each for path in (paths[-1], *paths[:-1]) for each in read_records(path, progress)):
         is_example = "tokens" in record or bool(record.get("values"))
         if not (is_example or "explanation" in record) or not layer.admits(layer_of(record)):
             continue
@@ -43,11 +41,11 @@ def read_examples(
         kept.add(feature, np.array(numbers, np.int32), np.fmax(values[inner], 0))
         if (count := count + 1) <= CHECKED:
             first.append(numbers)
-            notes += check(first) if count == CHECKED else []
+            notes += check(first, "") if count == CHECKED else []
     if not count:
         found = f"They are of {listed(list(layer.others))}. Give one of those as “layer”." if layer.others else FORM
         raise InputError("No examples", f"No example was read. {found}")
-    notes += check(first) if count < CHECKED else []
+    notes += check(first, "") if count < CHECKED else []
     progress.stage("Choosing examples")
     kept.thin()
     bases, (window, most) = kept.bases, kept.limits

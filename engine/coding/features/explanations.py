@@ -9,6 +9,7 @@ from engine.coding.features.layers import LayerChoice
 from engine.coding.features.records import at_fault, feature_of, layer_of, read_records
 from engine.core.errors import InputError
 from engine.core.progress import Progress
+from engine.core.text import listed
 from engine.files.json_values import parse_json
 from engine.files.lines import read_lines
 
@@ -25,7 +26,8 @@ class Explanations:
         if isinstance(text, str) and (line := " ".join(text.split())[:_LONGEST]):
             self._texts.setdefault(feature, {})[line.encode(errors="replace").decode()] = None
 
-    def read(self, paths: Iterable[Path], layer: LayerChoice, progress: Progress) -> None:
+    def read(self, paths: Iterable[Path], layer: LayerChoice, progress: Progress) -> list[str]:
+        """Gives a note if all were of other layers."""
         for path in paths:
             if not (found := _DELPHI.fullmatch(path.name)):
                 self._read_records(path, layer, progress)
@@ -36,6 +38,8 @@ class Explanations:
                 except InputError as error:
                     raise InputError(error.title, f"{path.name}: {error.message}") from None
                 self.add(int(found[2]), parse_json(text, path.name) if text.startswith('"') else text)
+        is_amiss = layer.others and not layer.name
+        return [f"Left out the explanations, which are of {listed(list(layer.others), 3)}."] if is_amiss else []
 
     def _read_records(self, path: Path, layer: LayerChoice, progress: Progress) -> None:
         for place, record in read_records(path, progress):

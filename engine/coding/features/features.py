@@ -1,9 +1,14 @@
 """What any file of examples comes to."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from engine.core.arrays import Ints, Sparse
+
+# So many texts show whether the model fits, before the rest are read.
+CHECKED = 200
+# Is given those, and the name that their files give the model, if it can be trusted. Raises, or gives notes.
+FitCheck = Callable[[list[list[int]], str], list[str]]
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ class LayerChoice:
     def admits(self, name: str) -> bool:
         if name in ("", self.name):
             return True
-        if self._wanted and self._wanted not in (name, *name.split("/")):
+        wanted = self._wanted or name
+        if wanted not in (name, *name.split("/")) and name != wanted.rpartition("/")[2]:
             self.others[name] = None
             return False
         if self.name:

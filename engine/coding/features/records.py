@@ -62,8 +62,9 @@ def _flat(value: Any, outer: Record) -> Iterator[Record]:
         raise LookupError(f"it is not an object. {FORM}")
     nests = [key for key in _NESTS if isinstance(each := value.get(key), list) and dict in map(type, each[:1])]
     own = {field: value[key] for key, field in _fields(tuple(value)) if key not in nests and value[key] is not None}
-    yield outer | own
-    inherited = {field: each for field, each in (outer | own).items() if field != "explanation"}
+    # An inner “index” may count the examples.
+    yield (record := own | outer)
+    inherited = {field: each for field, each in record.items() if field in ("feature", "model", "layer", "set")}
     for key in nests:
         for each in value[key]:
             yield from _flat(each, inherited)

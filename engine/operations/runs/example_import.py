@@ -1,6 +1,5 @@
 """Making a run from examples of features, with no weights of their autoencoder."""
 
-from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -34,61 +33,62 @@ from engine.vectors.occurrence_index import save_contexts
 from engine.vectors.token_table import TokenTable
 from engine.vectors.vector_set import save_words
 
-# Shares of tokens that the model would cut otherwise.
-DOUBTFUL, WRONG = 0.03, 0.2
+# Shares of tokens that the model would cut otherwise. Of a model's own it is under 0.1%, and of another's 4% or more.
+DOUBTFUL, WRONG = 0.02, 0.2
 
 
 def import_examples(workspace: Workspace, settings: ExamplesImportSettings, progress: Progress) -> list[Table]:
     knowledge = workspace.item(KnowledgeItem, settings.kb)
     with workspace.create(RunItem, settings.name, "examples import", settings, {"kb": knowledge}) as draft:
-        _store_features(workspace, draft, settings, progress)
-        rows = rows_of_codes(draft)
+        table = TokenTable(find := model_finder(settings.model, progress))
+        draft.facts.model, pieces = lasting_name(settings.model, find), Pieces(table.tokenizer, table.tokens)
+        features = _read_features(workspace, draft, pieces, settings, progress)
+        _store_texts(draft, features, pieces, progress)
+        store_codes(draft, rows := rows_of_codes(draft), [features.codes], progress)
+        del features
         choose_words(draft, rows, knowledge, settings, 0, progress)
         StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft, rows), settings, progress))
     return [runs_table(workspace, [draft])]
 
 
-def _store_features(workspace: Workspace, draft: RunItem, settings: ExamplesImportSettings, progress: Progress) -> None:
-    layer, explanations, facts = LayerChoice(settings.layer), Explanations(), draft.facts
-    paths = example_files(Path(settings.source), layer)
-    table = TokenTable(find := model_finder(settings.model, progress))
-    facts.model = lasting_name(settings.model, find)
-    pieces = Pieces(table.tokenizer, table.tokens)
-    check = partial(_check_fit, pieces, settings)
+def _read_features(
+    workspace: Workspace, draft: RunItem, pieces: Pieces, settings: ExamplesImportSettings, progress: Progress
+) -> Features:
+    """Their explanations, and the facts about the files, are stored."""
+    source, layer, explanations, facts = Path(settings.source), LayerChoice(settings.layer), Explanations(), draft.facts
+    paths, check = example_files(source, layer), partial(_check_fit, pieces, settings)
+    explained = explanation_files(source, paths, settings.explanations)
     if ending(paths[0].name) == CACHE:
-        features: Features = read_cache(paths, pieces, check, progress)
+        features = read_cache(paths, pieces, check, progress)
     else:
         features = read_examples(paths, pieces, layer, explanations, check, progress)
     if not features.codes.nnz:
         raise InputError("No activations", "No token of any example has a value above 0. Check the file.")
-    explanations.read(
-        explanation_files(paths, settings.explanations), LayerChoice(layer.name or settings.layer), progress
-    )
+    facts.notes = features.notes + explanations.read(explained, LayerChoice(layer.name or settings.layer), progress)
+    facts.method, facts.layer, facts.features = "examples", layer.name or None, len(features.numbers)
+    facts.source, facts.sha256 = source.absolute().name, joint_sha256(map(source_sha256, paths))
+    workspace.save_results(draft, {EXPLANATIONS_KEY: [(each, explanations[each]) for each in features.numbers]}, 1)
+    return features
 
-    def contexts() -> Iterator[Context]:
-        for text in features.texts:
-            progress.advance(len(text))
-            yield pieces.context(text)
+
+def _store_texts(draft: RunItem, features: Features, pieces: Pieces, progress: Progress) -> None:
+    def watched(text: list[int]) -> Context:
+        progress.advance(len(text))
+        return pieces.context(text)
 
     progress.stage("Storing the examples", features.codes.shape[0])
-    index = save_contexts(draft.folder, contexts(), fold, "piece")
+    index = save_contexts(draft.folder, map(watched, features.texts), fold, "piece")
     save_words(draft.folder, index.save(draft.folder))
-    facts.method, facts.rows, facts.unit, facts.notes = "examples", index.row_count, index.unit, features.notes
-    facts.source, facts.sha256 = Path(settings.source).name, joint_sha256(map(source_sha256, paths))
-    facts.layer, facts.features = layer.name or None, len(features.numbers)
-    del index
-    said = [(feature, explanations[feature]) for feature in features.numbers]
-    workspace.save_results(draft, {EXPLANATIONS_KEY: said}, version=1)
+    draft.facts.rows, draft.facts.unit = index.row_count, index.unit
     if features.example_bases is not None:
         np.save(draft.folder / EXAMPLE_BASES_FILE, features.example_bases)
-        facts.own_examples_only = True
-    store_codes(draft, rows_of_codes(draft), [features.codes], progress)
+        draft.facts.own_examples_only = True
 
 
-def _check_fit(pieces: Pieces, settings: ExamplesImportSettings, examples: list[list[int]]) -> list[str]:
-    share = pieces.misfit(examples)
+def _check_fit(pieces: Pieces, settings: ExamplesImportSettings, examples: list[list[int]], named: str) -> list[str]:
+    share, is_other = pieces.misfit(examples), Path(named).name.lower() not in settings.model.lower()
     found = f"{settings.model} would cut {share:.0%} of the first examples' tokens otherwise"
-    if share > WRONG and settings.check_fit:
-        advice = "Give the model that they came from, and tokens with their spaces, or else turn “check-fit” off."
-        raise InputError("Wrong model", f"{found}. {advice}", blames="model")
+    if settings.check_fit and share > (DOUBTFUL if is_other else WRONG):
+        wanted = f"{named}, which the cache names" if is_other else "their own model, and tokens with their spaces"
+        raise InputError("Wrong model", f"{found}. Give {wanted}, or else turn “check-fit” off.", blames="model")
     return [f"{found}, so it may not be their model."] if share > DOUBTFUL else []

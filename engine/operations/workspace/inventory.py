@@ -32,6 +32,8 @@ def _size(item: Item) -> str:
     parts = [counted(getattr(item.facts, f"{noun}s"), noun) for noun in _SIZES[item.kind]]
     if isinstance(item, VectorItem) and item.facts.rows:
         parts[0] = counted(item.facts.rows, "occurrence")
+    if isinstance(item, RunItem) and item.facts.features:
+        parts[0] = counted(item.facts.features, "base")
     return ", ".join(parts)
 
 
