@@ -1,5 +1,6 @@
 """Every base of the current run, strongest first, with the one under the cursor in detail."""
 
+from dataclasses import replace
 from functools import partial
 from typing import ClassVar
 
@@ -119,7 +120,9 @@ class Bases(BasePane):
                 return tables
             from engine.operations.explore.sentences import base_sentences  # Loads NumPy.
 
-            return [*base_sentences(self.session.workspace, run, row["base"]), *tables]
+            # The sentences push the words' notes, such as an imported explanation, out of sight.
+            words, concepts = replace(tables[0], notes=[]), replace(tables[1], notes=tables[0].notes + tables[1].notes)
+            return [*base_sentences(self.session.workspace, run, row["base"]), words, concepts]
 
         def show(tables: list[Table]) -> None:
             self.words.show(tables[:-1], tables[-2].title)

@@ -59,7 +59,9 @@ class RunLine(Static):
         line = Text(" No run yet", "dim")
         if run:
             vectors, knowledge = session.input_of(run, VectorItem), session.input_of(run, KnowledgeItem)
-            data = " + ".join([vectors.name if vectors else "imported codes", knowledge.name if knowledge else ""])
+            data = " + ".join(
+                [vectors.name if vectors else f"imported {run.facts.method}", knowledge.name if knowledge else ""]
+            )
             line = Text.assemble((" Run ", "dim"), plain(run.name, "bold"), plain(f" · {data}"))
             if knowledge and knowledge.facts.starter:
                 line.append(" (not the full ConceptNet)", "italic")

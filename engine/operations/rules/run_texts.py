@@ -69,7 +69,7 @@ def sampled_texts(run: Run) -> Ints:
 def groups(run: Run) -> Iterator[tuple[Ints, Ints]]:
     """Bases, with the texts that they are fitted on. Examples go with those of other bases, as text to differ from."""
     if (bases := run.example_bases) is None:
-        yield np.arange(run.item.facts.bases), sampled_texts(run)
+        yield run.given_bases, sampled_texts(run)
         return
     numbers = rows_with_sentences(run).contexts.places[0]
     cuts = np.linspace(0, len(numbers), -(-len(numbers) // EXAMPLE_ROWS), endpoint=False).astype(int)
