@@ -8,6 +8,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 from engine.core.text import printable
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
+from tests import feature_examples
 from tests.report.browser import chromium
 from tests.samples import perform
 
@@ -213,3 +214,15 @@ def test_an_address_shows_what_it_names_or_says_that_there_is_none(page, reporte
         page.browser.get(f"{reported[1].as_uri()}#{address}")
         page.shows(heading)
         assert bool(page.listed()) != heading.startswith(("No run", "No such")), address
+
+
+def test_imported_explanations_are_listed_searched_and_shown(browser, filled, tmp_path):
+    feature_examples.fill(filled)
+    perform(filled, "report", runs=["sae"], file=str(tmp_path / "page.html"))
+    page, address = Page(browser), (tmp_path / "page.html").as_uri()
+    page.go(f"{address}#base/sae/3?search=vessels")
+    page.shows("Base 3")
+    assert (page.texts("#count"), page.texts("#list td.explanation")) == (["1 of 3 bases"], [feature_examples.SAID])
+    assert page.texts("#detail .note") == [f"Imported explanation: {feature_examples.SAID}"]
+    page.go(f"{address}#base/sae/40")
+    page.shows("Base 40: ")

@@ -37,7 +37,7 @@ def read_examples(
         inner = pieces.inner(numbers := pieces.numbers(tokens))
         if not (numbers := numbers[inner]):
             continue
-        zeroed += len(numbers) - np.count_nonzero(values[inner] >= 0)
+        zeroed += len(numbers) - int(np.count_nonzero(values[inner] >= 0))
         kept.add(feature, np.array(numbers, np.int32), np.fmax(values[inner], 0))
         if (count := count + 1) <= CHECKED:
             first.append(numbers)
@@ -52,5 +52,5 @@ def read_examples(
     if kept.is_cut:
         sample = f"up to {most:,} examples of each feature, drawn at random, and " if most < MOST_TOKENS else ""
         notes.append(f"Kept {sample}at most {window:,} tokens round each example's peak.")
-    notes += [f"Took {counted(int(zeroed), 'value')} below 0, or null, as 0."] if zeroed else []
+    notes += [f"Took {counted(zeroed, 'value')} below 0, or null, as 0."] if zeroed else []
     return Features(kept.pieces(), kept.codes(), np.unique(bases).tolist(), bases, notes)

@@ -34,7 +34,8 @@ from engine.vectors.token_table import TokenTable
 from engine.vectors.vector_set import save_words
 
 # Shares of tokens that the model would cut otherwise. Of a model's own it is under 0.1%, and of another's 4% or more.
-DOUBTFUL, WRONG = 0.02, 0.2
+# From the second on, the text itself is garbled, as by lost spaces or another tokenizer's marks.
+DOUBTFUL, WRONG = 0.02, 0.35
 
 
 def import_examples(workspace: Workspace, settings: ExamplesImportSettings, progress: Progress) -> list[Table]:
