@@ -88,6 +88,17 @@ def bases_matching(connection: Connection, run: str, text: str, columns: Mapping
     return sorted(found)
 
 
+def bases_with_rule(connection: Connection, run: str, part: str) -> list[int]:
+    """Those whose rule holds this lower-case text. Most rules are also in a label, so they have no index."""
+    query = "SELECT base FROM bases WHERE run = ? AND instr(lower(rule), ?) ORDER BY base"
+    return [base for (base,) in connection.execute(query, (run, part))]
+
+
+def has_any(connection: Connection, run: str, column: str) -> bool:
+    """Whether some base has a value in this column."""
+    return bool(connection.execute(f"SELECT 1 FROM bases WHERE run = ? AND {column} != '' LIMIT 1", (run,)).fetchall())
+
+
 def concept_counts(connection: Connection, run: str, part: str) -> dict[str, int]:
     """How many bases carry each concept that has `part` in its name, commonest first."""
     query = """SELECT value, count(*) FROM bases, json_each(concepts)

@@ -48,8 +48,9 @@ class Background:
         *,
         group: str | None = None,
         is_heavy: bool = False,
+        after: float = 0,
     ) -> None:
-        """Do `work` in a thread and hand on its result.
+        """Do `work` in a thread, `after` so many seconds, and hand on its result.
 
         It is dropped if the owner's screen has closed, or if a newer fetch of the same owner and group came.
         """
@@ -59,6 +60,8 @@ class Background:
             self.waited.publish(None)
 
         async def fetching() -> None:
+            if after:
+                await asyncio.sleep(after)
             timer = asyncio.get_running_loop().call_later(SLOW_SECONDS, mark_slow)
             try:
                 future = self._engine.submit(self._in_engine, work) if is_heavy else self._reader.submit(work)

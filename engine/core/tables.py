@@ -29,6 +29,8 @@ class Column:
     marks: str = ""
     # Whole numbers from 1 up to this are shaded on screen, the lowest most.
     shades: int = 0
+    # In a short table on screen, a text that is too long goes on in further lines.
+    wraps: bool = False
     # Left out of screens, Markdown and LaTeX; kept in CSV and JSON.
     hidden: bool = False
     # Decides which way it sorts first.
@@ -97,6 +99,8 @@ class Table:
     # Caveats and counts that must travel with the figures.
     notes: list[str] = field(default_factory=list)
     chart: Chart | None = None
+    # People see it first, though scripts get the main table.
+    leads: bool = False
 
     @property
     def visible_columns(self) -> list[Column]:

@@ -127,7 +127,8 @@ _SECTIONS = {
                   "runs.listing:list_bases", "RunSettings", "bases"),
         Operation("base", "Show everything about one base.", "dlsc 12", "query",
                   "explore.base:explore_base", "BaseSettings",
-                  "words* sentences bands concepts histogram* weaker* nearest* opposite* similar matches"),
+                  "words* rule sentences bands missed wrong concepts histogram* weaker* nearest* opposite* similar "
+                  "matches"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
                   "explore.word:explore_word", "WordSettings", "bases* senses uses dense* sparse* edges"),
         Operation("read", "Show the bases that fire on each word of a sentence.", "dlsc 'The bank approved the loan'",
@@ -140,7 +141,7 @@ _SECTIONS = {
         Operation("search", "Find words, concepts and bases.", "dlsc cricket", "query",
                   "explore.search:search", "SearchSettings", "matches"),
         Operation("note", "Star a base, or give it a note or your own label.", "dlsc 12 --star --label wrestling",
-                  "query", "runs.listing:annotate", "NoteSettings", "note"),
+                  "query", "runs.listing:annotate", "NoteSettings", "note score missed wrong"),
     ],
     "Paths": [
         Operation("path", "Join two words by spreading activation.", "violin storm --kb conceptnet", "query",

@@ -73,6 +73,14 @@ class StoredLabels:
         """False for a base that only keeps the place of a feature with no examples."""
         return not self.run.is_from_examples or base in self.explanations
 
+    @property
+    def has_rules(self) -> bool:
+        return self.run.is_in_context and self.has_any("rule")
+
+    def has_any(self, field: Literal["rule", "holds_from"]) -> bool:
+        """Labels of earlier releases have neither."""
+        return label_rows.has_any(self.workspace.connection, self.run.id, field)
+
     def calibration(self) -> dict[str, Any] | None:
         """What random bases reached when these labels were graded, if today's method graded them."""
         return cast("dict[str, Any] | None", self.workspace.result(self.run, _CALIBRATION_KEY, LABELS_VERSION))
@@ -107,6 +115,9 @@ class StoredLabels:
     def matching(self, text: str, **columns: Sequence[str]) -> list[int]:
         """The bases with this text in the given columns, such as `bases=["label"], notes=["note"]`."""
         return label_rows.bases_matching(self.workspace.connection, self.run.id, text, columns)
+
+    def with_rule(self, part: str) -> list[int]:
+        return label_rows.bases_with_rule(self.workspace.connection, self.run.id, part) if self.has_rules else []
 
     def concept_counts(self, part: str) -> dict[str, int]:
         return label_rows.concept_counts(self.workspace.connection, self.run.id, part)

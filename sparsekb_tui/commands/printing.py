@@ -26,7 +26,7 @@ def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None
 
     from sparsekb_tui.cells import bar_scales, cell, plain
 
-    console = console or Console()
+    console, tables = console or Console(), sorted(tables, key=lambda table: not table.leads)
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for column in table.visible_columns:

@@ -46,6 +46,9 @@ def ask(
         session.tell(advice)
         return
 
+    if command == "note":  # The thread that saves must stay quick. A base's page has the score.
+        values, hidden = {**(values or {}), "score": False}, (*hidden, "score")
+
     def open_form(filled: Mapping[str, Any], error: UserError | None = None) -> None:
         form = Form(
             session, title or operation.summary.rstrip("."), operation.settings, filled, submit, hidden, only=only

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.binding import Binding, BindingType
 
+from engine.core.progress import Progress
 from engine.core.tables import Row, Table
 from engine.operations.explore.stored_detail import stored_tables
 from engine.operations.runs.settings import NoteSettings
@@ -22,10 +23,17 @@ def all_words(workspace: Workspace, run: RunItem, row: Row) -> Table:
     return more_words(workspace, run, row["base"], stored_tables(workspace, run, row)[0])
 
 
+def with_trial(workspace: Workspace, run: RunItem, row: Row, page: list[Table]) -> list[Table]:
+    from engine.operations.explore.rule_trial import tried_page  # Loads NumPy.
+
+    return tried_page(workspace, run, row["base"], page, Progress())
+
+
 class BasePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("asterisk", "star", "Star", tooltip="Star this base, or take the star away"),
         Binding("a", "annotate", "Note", tooltip="Give this base your own label or a note"),
+        Binding("E", "edit_rule", "Edit rule", tooltip="Edit this base's rule as your own, and see its score"),
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
         Binding("w", "words", "All words", tooltip="List every word that uses this base"),
         Binding("v", "scene", "3-D", tooltip="View this base's top words in three dimensions"),
@@ -36,6 +44,8 @@ class BasePane(Pane):
         raise NotImplementedError
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "edit_rule":
+            return bool((at_hand := self.base_at_hand()) and at_hand[1]["rule"])
         return action not in ("star", "annotate", "paths", "words", "scene") or self.base_at_hand() is not None
 
     def action_star(self) -> None:
@@ -50,7 +60,11 @@ class BasePane(Pane):
 
     def action_annotate(self) -> None:
         if at_hand := self.base_at_hand():
-            edit_marks(self.session, at_hand[0], at_hand[1]["base"], self.reload)
+            edit_marks(self.session, *at_hand, self.reload)
+
+    def action_edit_rule(self) -> None:
+        if at_hand := self.base_at_hand():
+            edit_marks(self.session, *at_hand, self.reload, as_rule=True)
 
     def action_words(self) -> None:
         if at_hand := self.base_at_hand():

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
+from textwrap import wrap
 from typing import Any
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 
 from engine.core.tables import Column, Row, Table
+from engine.core.text import printable
 from sparsekb_tui.cells import bar_scales, cell
 from sparsekb_tui.widgets.rows import ListedRows, LongTable, Rows
 
@@ -18,6 +20,8 @@ _NARROWEST_LABEL = 28
 # The least of a text column that is worth showing at the right edge.
 _GLIMPSE = 12
 _MEASURED_ROWS = 60
+# A longer table keeps to a line for each row.
+_WRAPPED_ROWS = 150
 
 
 class Section:
@@ -36,6 +40,18 @@ class Section:
         self.is_descending = False
         # The first column is pinned; this is the first of the others on show.
         self._first_scrolled = 1
+        # The column that takes all the room it can, as a label does that is a rule; and the same if it wraps.
+        has_rules = any(row.get("rule") for row in table.rows[:_MEASURED_ROWS])
+        wide = (at for at, each in enumerate(self.columns) if each.wraps or (has_rules and each.key == "shown_label"))
+        self._wide = next(wide, None)
+        self.wrapped = None if isinstance(table, LongTable) or len(table.rows) > _WRAPPED_ROWS else self._wide
+
+    def lines_of(self, row: Row, width: int) -> list[str]:
+        """The lines of the wrapped cell, or one empty line if there is none on show."""
+        if self.wrapped is None or not (room := self.fit(width).get(self.wrapped)):
+            return [""]
+        column = self.columns[self.wrapped]
+        return _folded(column.show(row.get(column.key)), room)
 
     def row(self, place: int) -> Row:
         return self.source[self.order[place]]
@@ -97,6 +113,12 @@ class Section:
         least = [
             min(want, self._narrowest(*pair), max(4, width * 3 // 5)) for want, pair in zip(wanted, pairs, strict=True)
         ]
+        if (wide := self._wide) is not None:
+            # It leaves room for the figures that follow it, but not for more text.
+            end = next((at for at in range(wide + 1, len(least)) if self.columns[at].kind == "list"), len(least))
+            end = end if self.wrapped is not None else wide + 1
+            left = width - sum(GAP + each for at, each in enumerate(least[:end]) if at != wide)
+            least[wide] = min(wanted[wide], max(least[wide], left))
         self._first_scrolled = min(self._first_scrolled, max(1, self.column))
         while self._first_scrolled < self.column and (
             least[0] + sum(GAP + each for each in least[self._first_scrolled : self.column + 1]) > width
@@ -138,3 +160,10 @@ class Section:
         values: list[Any] = [value for row in self.table.rows if (value := row.get(column.key)) is not None]
         others = values[:_MEASURED_ROWS] if column.format.endswith("g") else []
         return [{column.key: value} for value in (min(values), max(values), *others)] if values else []
+
+
+@lru_cache(512)
+def _folded(text: str, width: int) -> list[str]:
+    lines = wrap(printable(text), width, break_on_hyphens=False)
+    # Characters may be two cells wide.
+    return [part for line in lines for part in chop_cells(line, width)] or [""]

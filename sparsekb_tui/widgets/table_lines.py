@@ -1,8 +1,9 @@
 """Which line of a view shows what, without a list as long as its tables."""
 
-from bisect import bisect_right
-from collections.abc import Iterable
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from textwrap import wrap
 from typing import Literal, NamedTuple
 
@@ -14,8 +15,9 @@ class Line(NamedTuple):
     kind: Literal["body", "title", "faint", "header", "row"]
     section: Section
     text: str = ""
-    # Of a row: its place among the section's shown rows.
+    # Of a row: its place among the section's shown rows, and which of its lines this is.
     place: int = 0
+    part: int = 0
 
 
 class TableLines:
@@ -24,7 +26,7 @@ class TableLines:
         # A section's rows are one entry.
         self._entries: list[Line] = []
         self._starts: list[int] = []
-        self.first_row_line: dict[Section, int] = {}
+        self._row_starts: dict[Section, Sequence[int]] = {}
         self.lines_of_note: dict[str, range] = {}
 
     def add_text(self, kind: Literal["body", "title", "faint"], section: Section, texts: Iterable[str]) -> None:
@@ -46,8 +48,12 @@ class TableLines:
         if section.order:
             if section.has_header:
                 self._add(Line("header", section), 1)
-            self.first_row_line[section] = self.count
-            self._add(Line("row", section), len(section.order))
+            bounds: Sequence[int] = range(self.count, self.count + len(section.order) + 1)
+            if section.wrapped is not None:
+                heights = (len(section.lines_of(section.row(at), self.width)) for at in range(len(section.order)))
+                bounds = list(accumulate(heights, initial=self.count))
+            self._row_starts[section] = bounds[:-1]
+            self._add(Line("row", section), bounds[-1] - self.count)
 
     def _add(self, entry: Line, lines: int) -> None:
         self._entries.append(entry)
@@ -58,20 +64,22 @@ class TableLines:
         if number >= self.count:
             return None
         index = bisect_right(self._starts, number) - 1
-        kind, section, text, _ = self._entries[index]
-        return Line(kind, section, text, number - self._starts[index])
+        if (line := self._entries[index]).kind != "row":
+            return line
+        place = bisect_right(starts := self._row_starts[line.section], number) - 1
+        return line._replace(place=place, part=number - starts[place])
 
     def line_of(self, row: int) -> int:
         """Rows are counted through all sections. Past the last comes the end of the view."""
-        for section, first in self.first_row_line.items():
-            if row < len(section.order):
-                return first + row
-            row -= len(section.order)
+        for starts in self._row_starts.values():
+            if row < len(starts):
+                return starts[row]
+            row -= len(starts)
         return self.count - 1
 
     def row_from(self, line: int) -> int:
         """The first row at or below a line."""
-        return sum(max(0, min(len(section.order), line - first)) for section, first in self.first_row_line.items())
+        return sum(bisect_left(starts, line) for starts in self._row_starts.values())
 
 
 @lru_cache(256)

@@ -84,6 +84,10 @@ class TableView(LineWidget, can_focus=True):
         tables = [section.table for section in self.sections]
         return tables if any(table.rows for table in tables) else []
 
+    @property
+    def line_count(self) -> int:
+        return self._layout.count
+
     def first_row_of(self, section: Section) -> int:
         return sum(len(each.order) for each in self.sections[: self.sections.index(section)])
 
@@ -154,7 +158,7 @@ class TableView(LineWidget, can_focus=True):
     def action_step(self, columns: int) -> None:
         if section := self.section:
             section.column = max(0, min(section.column + columns, len(section.columns) - 1))
-            self._strips.clear()
+            self.forget_drawing()
             self._place(self.cursor)
 
     def action_jump(self, tables: int) -> None:
@@ -222,10 +226,11 @@ class TableView(LineWidget, can_focus=True):
         shown = range(self._top, self._top + height - 2)
         for number in shown:
             line = lines.at(number)
-            if line and line.kind == "row" and 0 < number == self._top != current and line.section.has_header:
+            is_current = line is not None and number - line.part == current
+            if line and line.kind == "row" and 0 < number == self._top and not is_current and line.section.has_header:
                 line = Line("header", line.section)
-            if number == current or (line and line.kind == "header"):
-                strips.append(self._strip(line, width, is_current=number == current))
+            if is_current or (line and line.kind == "header"):
+                strips.append(self._strip(line, width, is_current=is_current))
             else:
                 if (line, is_lit) not in self._strips:
                     self._strips[line, is_lit] = self._strip(line, width, is_current=False)
@@ -242,14 +247,14 @@ class TableView(LineWidget, can_focus=True):
             place = f"{pointer_to_notes(self.results)} · {place}"
         whole, room = column.show(row.get(column.key)), section.fit(width - 4).get(section.column, 0)
         hint = column.help or (column.title if cell_len(column.title) > room else "")
-        hint = whole if not column.is_numeric and cell_len(whole) > room else hint
+        hint = whole if not column.is_numeric and cell_len(whole) > room and section.column != section.wrapped else hint
         return f"{clipped(plain(hint).plain, width - len(place) - 9)} · {place}" if hint and self.has_focus else place
 
     def _strip(self, line: Line | None, width: int, *, is_current: bool) -> Strip:
         ground = "cursor" if is_current and self.has_focus else "body"
         segments: list[Segment] = []
         if line and line.kind == "row":
-            segments = self._row(line.section, line.section.row(line.place), width - 4, is_current, ground)
+            segments = self._row(line, width - 4, is_current, ground)
         elif line and line.kind == "header":
             segments = self._header(line.section, width - 4)
         elif line:
@@ -265,15 +270,19 @@ class TableView(LineWidget, can_focus=True):
         before, after = len(widths) > 1 and 1 not in widths, len(section.columns) - 1 not in widths
         return [Segment("‹" if before else " ", style), *joined, Segment("›" if after else " ", style)]
 
-    def _row(self, section: Section, row: Row, width: int, is_current: bool, ground: str) -> list[Segment]:
+    def _row(self, line: Line, width: int, is_current: bool, ground: str) -> list[Segment]:
+        section, row = line.section, line.section.row(line.place)
         bar, columns = self.theme_styles.pen("bar"), section.columns
         cells = {
             index: keeping_mark_in_view(cell(columns[index], row, section.scales, bar), columns[index], row, room)
             for index, room in section.fit(width).items()
         }
+        if section.wrapped is not None and section.wrapped in cells:
+            cells = {index: Text() for index in cells} if line.part else cells
+            cells[section.wrapped] = Text("".join(section.lines_of(row, width)[line.part : line.part + 1]))
         if ground == "cursor" and section.column and not section.columns[section.column].marks:
             cells[section.column].stylize("underline")
-        marker = Segment("▸" if is_current else " ", self.theme_styles.ground(ground))
+        marker = Segment("▸" if is_current and not line.part else " ", self.theme_styles.ground(ground))
         return [marker, *self._joined(section, cells, width, ground)]
 
     def _joined(self, section: Section, cells: dict[int, Text], width: int, ground: str) -> list[Segment]:

@@ -12,6 +12,8 @@ EMPHASES = {"more": 1.0, "mostly": 0.3, "only": 0.0}
 FADING = 0.1
 # A rule says that a base fires where it gives at least this.
 LEAST_STRENGTH = 0.05
+# A rule is true of a firing where it gives this much.
+TRUE_FROM = 0.15
 
 # Where an item is looked for: in the place itself, round it, or among the facts about its position.
 Slot = Literal["", "after", "soon after", "before", "near", "position"]

@@ -16,6 +16,7 @@ class BaseSettings(RunSettings):
         item="run",
         automatic=True,
     )
+    misses: bool = setting("Run its rule, to list what that misses and where it is wrong.", True, advanced=True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,7 +15,7 @@ from engine.labels.records import BaseRecord, Labelling
 from engine.labels.rules.candidates import Candidates
 from engine.labels.rules.fitting import PRICE, Fitter
 from engine.labels.rules.matcher import Sites, strengths
-from engine.labels.rules.rule import Rule, Slot
+from engine.labels.rules.rule import TRUE_FROM, Rule, Slot
 from engine.labels.rules.scores import correlation
 from engine.labels.wording import plain_name
 from engine.operations.rules.run_texts import RunTexts, column, groups
@@ -30,8 +30,6 @@ EXAMPLE_POWER = 1.0
 EXAMPLE_PRICE = 0.0003
 # A rule that scores less does not become the label.
 LEAST_SCORE = 0.1
-# A rule is true of a firing where it gives this much.
-TRUE_FROM = 0.15
 
 
 @dataclass(frozen=True)

@@ -25,7 +25,7 @@ SHOWN = 8
 _SCORE = [
     Column("whose", ""),
     Column("rule_score", "Score", "float", "Correlation with the base's activations, on held-out texts.", ".2f"),
-    Column("rule", "Rule"),
+    Column("rule", "Rule", wraps=True),
 ]
 _ACTIVATION = Column("activation", "Fires", "float", "The base's activation on the word.", ".2f")
 _STRENGTH = Column("strength", "Rule", "float", "How strongly the rule says that the base fires.", ".2f")

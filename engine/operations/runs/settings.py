@@ -179,6 +179,7 @@ class NoteSettings(RunSettings):
         "Your own label, kept beside the computed one. Empty clears it.", None, may_be_empty=True
     )
     note: str | None = setting("Anything you want to remember. Empty clears it.", None, may_be_empty=True)
+    score: bool = setting("If the label is a rule, give its score, its misses and where it is wrong.", True)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,61 @@
+"""Which of a text's firings a label is true of, and how much of its row each firing carries."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats, Sparse
+from engine.core.errors import UserError
+from engine.core.progress import Progress
+from engine.core.tables import Row
+from engine.labels.rules.rule import TRUE_FROM
+from engine.labels.settings import LabelSettings
+from engine.models.context import Context
+from engine.operations.explore.cached_run import CachedRun
+
+
+def fitting(
+    run: CachedRun, codes: Sparse, bases: Mapping[int, Row], context: Context | None, progress: Progress
+) -> tuple[Bools, list[str]]:
+    """For each entry of spans × bases, whether the label fits; and any caveats. Rules are run if there is a context."""
+    if not run.bases().has_any("holds_from"):
+        note = "These labels do not say from which strength they hold, so every active base counts as fitting."
+        is_mendable = not LabelSettings.from_values(run.item.settings).is_papers
+        return np.ones(codes.nnz, bool), [note + " “relabel” adds that." * is_mendable]
+    # No activation reaches the NaN that None becomes.
+    fits = codes.data >= np.array([bases[base]["holds_from"] for base in codes.indices.tolist()], np.float32)
+    rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist()}
+    rules = {base: rule for base, rule in rules.items() if rule and bases[base]["label"].endswith(rule)}
+    if not (context and rules):
+        return fits, []
+    try:
+        return fits & _matching(run, codes, rules, context, progress), []
+    except UserError as error:
+        return fits, [f"The rules could not be run, so a label fits by its strength alone. {error.message}"]
+
+
+def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Context, progress: Progress) -> Bools:
+    """False for each entry whose base has one of these rules, where that is not true."""
+    from engine.labels.rules.parsing import parse_rule  # Slow to load, and word vectors have no rules.
+    from engine.operations.rules.matching import strengths_in
+    from engine.operations.rules.sources import space_for
+
+    rules, spans, matches = list(map(parse_rule, texts.values())), codes.tocoo().row, np.ones(codes.nnz, bool)
+    for base, said in zip(texts, strengths_in(run, space_for(run, rules, progress), rules, [context]), strict=True):
+        entries = np.flatnonzero(codes.indices == base)
+        matches[entries] = said[spans[entries]] >= TRUE_FROM
+    return matches
+
+
+def row_shares(run: CachedRun, codes: Sparse, vectors: Floats, weights: Sparse) -> Floats:
+    """For each entry, how far its part goes along its row, less the mean. With the residual's, a row's add up to 1.
+
+    Codes with no dictionary count as the row itself, which makes this a share of the squared activations.
+    """
+    rows = codes.tocoo().row
+    if not run.item.has_vectors:
+        return np.asarray(codes.data**2 / np.bincount(rows, codes.data**2)[rows])
+    centred = vectors - run.transform.undo(np.zeros_like(vectors), vectors)
+    used, places = np.unique(codes.indices, return_inverse=True)
+    along = (centred @ run.directions(used).T)[rows, places] * weights[:, used].toarray()[rows, places]
+    return np.asarray(along / np.square(centred).sum(axis=1).clip(min=1e-30)[rows])

@@ -1,0 +1,41 @@
+"""The top of a base's page on a run with rules. Nothing here loads NumPy, so it can follow the cursor."""
+
+from dataclasses import replace
+
+from engine.core.tables import Column, Row, Table
+
+_COLUMNS = [
+    Column("whose", ""),
+    Column("rule", "", wraps=True),
+    *(Column(key, key, "float", hidden=True) for key in ("rule_score", "holds_from")),
+]
+# By the least score of each.
+_VERDICTS = {0.8: "very well", 0.6: "well", 0.4: "fairly well", 0.2: "poorly", -2: "hardly at all"}
+
+
+def holding_notes(row: Row) -> list[str]:
+    if row["holds_from"] is not None:
+        return [f"The label holds from a strength of {row['holds_from']:.2f}."]
+    return ["No strength is known from which the label holds."] * bool(row["rule"])
+
+
+def rule_table(row: Row, notes: list[str]) -> Table:
+    """For a row of the bases table. Its title has whatever the label says besides the rule."""
+    rows = [{"whose": "Rule", **{column.key: row[column.key] for column in _COLUMNS[1:]}}]
+    rows += [{"whose": "Yours", "rule": row["own_label"]}] * bool(row["own_label"])
+    name, scored = row["label"].removesuffix(row["rule"]).removesuffix(": "), "The base fired too seldom to score it."
+    if (score := row["rule_score"]) is not None:
+        verdict = next(words for least, words in _VERDICTS.items() if round(score, 2) >= least)
+        scored = f"It predicts the firing {verdict}: score {score:.2f}, where 1 is perfect."
+    title = "★ " * row["starred"] + f"Base {row['base']}" + f": {name}" * bool(name)
+    return Table("rule", title, _COLUMNS, rows, [scored, *holding_notes(row), *notes], leads=True)
+
+
+def with_own_score(table: Table, score: Table) -> Table:
+    """`rule_table`'s, once the user's own rule has been tried."""
+    own, *fitted = (row["rule_score"] for row in score.rows)
+    if own is None:
+        return table
+    beside = "".join(f", and the fitted one {each:.2f} on the same texts" for each in fitted if each is not None)
+    rows = [table.rows[0], {**table.rows[1], "rule_score": own}]
+    return replace(table, rows=rows, notes=[f"Your rule scores {own:.2f}{beside}.", *table.notes])
