@@ -27,6 +27,7 @@ _TERMS = {
     "code": "How strongly a word uses each base",
     "run": "A dictionary of bases, with their codes and labels",
     "label": "Concepts of the graph that a base's top words share",
+    "rule": "When a base fires in a text; E on a base edits it",
     "strong": "Of a label: better than random directions earn",
     "weak": "Of a label: it fits some top words, but may be chance",
     "MAP": "How many top words are linked to the label, from 0 to 1",

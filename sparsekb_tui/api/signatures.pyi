@@ -37,7 +37,7 @@ class Workspace(BaseWorkspace):
         """Write a run's words for the TensorFlow Embedding Projector."""
     def bases(self, run: str) -> Result:
         """List every base with its label and top words."""
-    def base(self, run: str, base: int, *, words: int | None = None, against: Sequence[str] | str = ()) -> Result:
+    def base(self, run: str, base: int, *, words: int | None = None, against: Sequence[str] | str = (), misses: bool = True) -> Result:
         """Show everything about one base."""
     def word(self, run: str, word: str) -> Result:
         """Show a word's bases, neighbours and edges."""
@@ -49,7 +49,7 @@ class Workspace(BaseWorkspace):
         """Show the bases that carry a concept, and what they miss."""
     def search(self, run: str, text: str) -> Result:
         """Find words, concepts and bases."""
-    def note(self, run: str, base: int, *, star: bool | None = None, label: str | None = None, note: str | None = None) -> Result:
+    def note(self, run: str, base: int, *, star: bool | None = None, label: str | None = None, note: str | None = None, score: bool = True) -> Result:
         """Star a base, or give it a note or your own label."""
     def path(self, first: str, second: str, *, kb: str, language: str = 'en', activation: float = 0.1, decay: float = 0.01, threshold: float = 1e-05, firings: int = 1, rounds: int = 20, languages: Sequence[str] | str = (), relations: Sequence[str] | str = (), alternatives: int = 5) -> Result:
         """Join two words by spreading activation."""

@@ -16,6 +16,9 @@ from sparsekb_tui.dialogs.dialog import Tables
 from sparsekb_tui.dialogs.marks import edit_marks
 from sparsekb_tui.panes.pane import BaseScene, Pane, Visit, WordGroup
 
+# A rule is run once its base has been on show for so long.
+DWELL_SECONDS = 0.4
+
 
 def all_words(workspace: Workspace, run: RunItem, row: Row) -> Table:
     from engine.operations.explore.base import more_words  # Loads NumPy.

@@ -13,7 +13,7 @@ from engine.operations.registry import OPERATIONS
 from engine.operations.runs.listing import BaseRows
 from engine.store.items import RunItem
 from sparsekb_tui.dialogs.runs import RunPicker
-from sparsekb_tui.panes.base_actions import BasePane
+from sparsekb_tui.panes.base_actions import DWELL_SECONDS, BasePane, with_trial
 from sparsekb_tui.panes.pane import Place, Visit
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.sheet import Sheet
@@ -95,11 +95,15 @@ class Explore(BasePane):
         def finished(tables: list[Table]) -> None:
             self._state = state
             self._show(place, tables)
+            if self._base and self._base[1]["rule"]:  # It waits a moment, as the user may be passing through.
+                work = partial(with_trial, session.workspace, *self._base, tables)
+                session.fetch(self, work, partial(self._show, place), group="page", is_heavy=True, after=DWELL_SECONDS)
 
         def look_up() -> None:
             values = {"run": run.name, place.kind: place.key}
             if place.kind == "base":
                 values["against"] = ",".join(other.name for other in self._matched_in(run))
+                values["misses"] = "no"
             settings = OPERATIONS[place.kind].settings.from_values(values)
             work = partial(session.answer, place.kind, settings)
             session.fetch(self, work, finished, failed, group="page", is_heavy=True)
@@ -124,13 +128,13 @@ class Explore(BasePane):
     def _show(self, place: Place, tables: list[Table]) -> None:
         is_same_page = self._page is not None and self._page[0] is place
         self._page = place, tables
-        tables = sorted(tables, key=lambda table: table.key not in _LEADING)
+        tables = sorted(tables, key=lambda table: (not table.leads, table.key not in _LEADING))
         aside = [table for table in tables if self.is_wide and table.key in _ASIDE]
         trail = " › ".join(f"base {each.key}" if each.kind == "base" else each.key for each in self.trail[-4:])
         self.main.show([table for table in tables if table not in aside], trail, keep_place=is_same_page)
         self.aside.show(aside, "", keep_place=is_same_page)
         self.aside.display = self.is_wide and tables[0].key != "failure"
-        if len(tables) > 2 and (cursor := self._cursors.pop(len(self.trail), 0)):
+        if len(tables) > 3 and (cursor := self._cursors.pop(len(self.trail), 0)):
             self.main.view.action_move(cursor - self.main.view.cursor)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:

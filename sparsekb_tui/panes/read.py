@@ -1,4 +1,4 @@
-"""Type a sentence, move along its words, and see which bases fire on each."""
+"""Type a sentence, move along its words, and see which bases fit each."""
 
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,7 @@ from textual.widgets import Input, Static
 
 from engine.core.errors import UserError
 from engine.core.tables import Row, Table
+from engine.core.text import counted
 from engine.operations.explore.settings import ReadSettings
 from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.cells import plain, strength_style
@@ -30,6 +31,7 @@ class Read(BasePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right", "step(1)", "Word", key_display="←→", priority=True, tooltip="Move along the words"),
         Binding("left", "step(-1)", "Previous word", show=False, priority=True),
+        Binding("space", "fold", "The rest", tooltip="Show or hide the active bases whose labels do not fit"),
         Binding("n", "type", "New sentence"),
         Binding("enter", "type_first", "Type a sentence", priority=True),
         Binding("escape", "stop_typing", "Back"),
@@ -41,6 +43,7 @@ class Read(BasePane):
         self.bases, self.glance = Sheet("bases"), Sheet("glance")
         self.glance.view.can_focus = False
         self.sentence, self.position = "", 0
+        self._is_unfolded = False
         self._run: RunItem | None = None
         # Every word's bases, and the words.
         self._answer: tuple[Table, Table] | None = None
@@ -96,11 +99,13 @@ class Read(BasePane):
         assert self._answer
         bases, words = self._answer
         self.position %= len(words.rows)
-        columns = [replace(each, hidden=True) if each.key in ("position", "word") else each for each in bases.columns]
-        rows = [row for row in bases.rows if row["position"] == self.position]
-        notes = [*([] if rows else ["No base is active on it."]), *self._notes]
-        title = f"Bases of “{words.rows[self.position]['word']}”"
-        self.bases.show([Table("bases", title, columns, rows, notes)], keep_place=keep_place)
+        word, own = words.rows[self.position], [row for row in bases.rows if row["position"] == self.position]
+        rows = sorted((row for row in own if row["fits"] or self._is_unfolded), key=lambda row: not row["fits"])
+        # A grade is of concepts, and says little of a rule.
+        hidden = {"position", "word", *["grade"] * any(row["rule"] for row in own), *["fits"] * (not self._is_unfolded)}
+        columns = [replace(each, hidden=True) if each.key in hidden else each for each in bases.columns]
+        notes = [*_summary(word, self._is_unfolded), *self._notes]
+        self.bases.show([Table("bases", f"Bases of “{word['word']}”", columns, rows, notes)], keep_place=keep_place)
         self.glance.view.go_to("position", self.position)
         self._mark()
 
@@ -126,6 +131,7 @@ class Read(BasePane):
         is_reading = self.bases.view.has_focus
         possible = {
             "step": is_reading and self._answer is not None,
+            "fold": is_reading and self._answer is not None,
             "type": self.session.run is not None,
             "type_first": is_reading and self.session.run is not None and not self.sentence,
             "stop_typing": self.has_class("typing"),
@@ -135,6 +141,10 @@ class Read(BasePane):
     def action_step(self, words: int) -> None:
         self.position += words
         self._show_word()
+
+    def action_fold(self) -> None:
+        self._is_unfolded = not self._is_unfolded
+        self._show_word(keep_place=True)
 
     def action_type(self) -> None:
         self.add_class("typing")
@@ -156,3 +166,14 @@ class Read(BasePane):
         self._forget()
         self.action_stop_typing()
         self.reload()
+
+
+def _summary(word: Row, is_unfolded: bool) -> list[str]:
+    """What a row of the table of words says of the bases that fit, and of the rest."""
+    fitting, rest = word["fitting"], word["active"] - word["fitting"]
+    if not word["active"]:
+        return ["No base is active on it."]
+    said = f"{counted(fitting, 'label')} fit{'s' * (fitting == 1)} here" if fitting else "No label fits here"
+    if fitting and word["share"] is not None:
+        said += f", carrying {word['share']:.0%} of its vector"
+    return [f"{said}." + f" Space {'hides' if is_unfolded else 'shows'} {counted(rest, 'other base')}." * bool(rest)]

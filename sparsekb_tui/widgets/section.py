@@ -114,10 +114,9 @@ class Section:
             min(want, self._narrowest(*pair), max(4, width * 3 // 5)) for want, pair in zip(wanted, pairs, strict=True)
         ]
         if (wide := self._wide) is not None:
-            # It leaves room for the figures that follow it, but not for more text.
+            # It leaves room for all that comes before the next list, such as the top words.
             end = next((at for at in range(wide + 1, len(least)) if self.columns[at].kind == "list"), len(least))
-            end = end if self.wrapped is not None else wide + 1
-            left = width - sum(GAP + each for at, each in enumerate(least[:end]) if at != wide)
+            left = width - sum(GAP + max(least[at], min(wanted[at], width // 3)) for at in range(end) if at != wide)
             least[wide] = min(wanted[wide], max(least[wide], left))
         self._first_scrolled = min(self._first_scrolled, max(1, self.column))
         while self._first_scrolled < self.column and (

@@ -1,5 +1,6 @@
 """The `contrast` and `profile` operations."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,7 @@ from engine.vectors.neighbours import highest
 LEVEL = 0.05
 PROFILE_BASES = 6
 MAX_PROFILE_BASES = 200
+HEADING_LENGTH = 24
 
 _COLUMNS = base_columns(
     Column("difference", "Difference", "bar", "Mean coefficient in “words” less that in “against”.", "+.2f"),
@@ -98,11 +100,17 @@ def profile(workspace: Workspace, settings: ProfileSettings, progress: Progress)
     return [_profile(run, words, [int(base) for base in bases])]
 
 
+def _heading(base: int, label: str) -> str:
+    """With the label's first concept or clause, cut short."""
+    name = re.split(" · |: |; ", label)[0]
+    return f"{base} {name if len(name) <= HEADING_LENGTH else name[: HEADING_LENGTH - 1] + '…'}"
+
+
 def _profile(run: CachedRun, words: Listed, bases: list[int]) -> Table:
     labelled = run.bases()
     labels = {base: labelled[base]["shown_label"] for base in bases}
     columns = [
-        Column(f"base_{base}", f"{base} {label.partition(' · ')[0]}", "float", f"Coefficient on {label}.", ".2f")
+        Column(f"base_{base}", _heading(base, label), "float", f"Coefficient on {label}.", ".2f")
         for base, label in labels.items()
     ]
     keys, values = [column.key for column in columns], words.parts.codes[:, bases].toarray().tolist()

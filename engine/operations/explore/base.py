@@ -31,10 +31,14 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     run.bases().base(settings.base)  # Refuses a base that the run does not have.
     bases, coefficients = run.bases(), run.shown_by_base[[settings.base]].toarray()[0]
-    words, concepts = stored_tables(workspace, run.item, bases[settings.base])
+    words, concepts, *rule = stored_tables(workspace, run.item, bases[settings.base])
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
-    tables = [words, *base_sentences(workspace, run.item, settings.base), concepts]
+    tables = [words, *rule, *base_sentences(workspace, run.item, settings.base), concepts]
+    if rule and settings.misses:
+        from engine.operations.explore.rule_trial import tried_page  # Slow to load, and word vectors have no rules.
+
+        tables = tried_page(workspace, run.item, settings.base, tables, progress)
     tables += [_histogram(run.item, coefficients), _weaker_words(run, coefficients, len(words.rows))]
     ends = ("nearest", "Nearest to its atom", 1), ("opposite", "Opposite its atom", -1)
     tables += run.dense_neighbours(run.dictionary[settings.base], *ends)

@@ -13,7 +13,7 @@ from engine.core.threads import blocks
 from engine.evaluation.decomposition import Decomposed
 from engine.operations.explore.stored_detail import WORD
 from engine.operations.runs.listing import BASE, GRADE, LABEL, LINKED, TOP_WORDS, BaseRows
-from engine.rows.base import Entries, Found
+from engine.rows.base import Entries
 from engine.store.data_warnings import require_all_activations
 from engine.store.items import RunItem
 from engine.store.run import Run
@@ -92,12 +92,6 @@ class CachedRun(Run):
         rows, bounds = entries.stored
         blockwise = (self.transform.scales(self.rows.matrix[rows[block]]) for block in blocks(len(rows), 4_096))
         return Decomposed.of_rows(self.row_codes[rows], np.concatenate([[], *blockwise]), bounds, entries.vectors)
-
-    def codes_of(self, found: Found) -> Sparse:
-        """A mean over examples would count the unknown as 0, so there a word has its highest activations."""
-        if self.item.facts.own_examples_only:
-            return self.codes[self.rows.finder.rows(filter(None, found.names))]
-        return self.parts(found.entries).codes
 
     def directions(self, bases: Ints) -> Floats:
         """These bases' atoms in the vectors' own space."""

@@ -8,6 +8,7 @@ from engine.core.arrays import Bools, Floats, Sparse
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Row
+from engine.evaluation.decomposition import Decomposed
 from engine.labels.rules.rule import TRUE_FROM
 from engine.labels.settings import LabelSettings
 from engine.models.context import Context
@@ -47,12 +48,12 @@ def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Con
     return matches
 
 
-def row_shares(run: CachedRun, codes: Sparse, vectors: Floats, weights: Sparse) -> Floats:
+def row_shares(run: CachedRun, parts: Decomposed) -> Floats:
     """For each entry, how far its part goes along its row, less the mean. With the residual's, a row's add up to 1.
 
     Codes with no dictionary count as the row itself, which makes this a share of the squared activations.
     """
-    rows = codes.tocoo().row
+    codes, vectors, weights, rows = parts.codes, parts.vectors, parts.weights, parts.codes.tocoo().row
     if not run.item.has_vectors:
         return np.asarray(codes.data**2 / np.bincount(rows, codes.data**2)[rows])
     centred = vectors - run.transform.undo(np.zeros_like(vectors), vectors)

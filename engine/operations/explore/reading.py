@@ -1,4 +1,4 @@
-"""Which bases fire on each word of a sentence."""
+"""Which bases fire on each word of a sentence, and whose labels fit it there."""
 
 from dataclasses import replace
 
@@ -8,6 +8,7 @@ from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.operations.explore.cached_run import base_columns, open_run
+from engine.operations.explore.label_fit import fitting, row_shares
 from engine.operations.explore.settings import ReadSettings
 from engine.store.data_warnings import example_caveats
 from engine.store.items import RunItem
@@ -20,6 +21,16 @@ GLANCED_BASES = 3
 _POSITION = Column("position", "At", "int", "The word's place in the sentence, from 0.")
 _WORD = Column("word", "Word")
 _SPAN = [Column(key, key, "int", hidden=True) for key in ("start", "end")]
+_ACTIVATION = Column("activation", "Strength", "bar", "The base's activation on the word.", ".2f")
+_FITS = Column("fits", "Fits", "bool", "The label holds at this strength, and any rule matches here.")
+_GLANCE = [
+    _POSITION,
+    replace(_WORD, link="word"),
+    Column("share", "Share", "float", "How much of the word's vector the bases that fit carry.", ".0%"),
+    Column("labels", "Strongest labels that fit"),
+    *(Column(key, key, "int", hidden=True) for key in ("fitting", "active")),
+    *_SPAN,
+]
 
 
 def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progress) -> list[Table]:
@@ -29,26 +40,39 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     context, found = run.rows.read(sentence, progress)
     if not context.spans:
         raise SettingError.about("sentence", "holds no word.")
-    codes, notes = run.codes_of(found).sorted_indices(), [*found.notes, *example_caveats(run.item)]
+    notes = [*found.notes, *example_caveats(run.item)]
     if unknown := found.missing(context.spellings):
         notes.append(f"No vector for: {', '.join(dict.fromkeys(unknown))}.")
     # An unknown word has no entries.
-    bounds = codes.indptr[np.cumsum([False, *map(bool, found.names)])]
-    stored, bases = run.bases(), dict[int, Row]()
-    rows, words = list[Row](), list[Row]()
+    is_known = np.array(list(map(bool, found.names)))
+    if run.item.facts.own_examples_only:
+        # A mean would count the unknown as 0, so a word has its highest activations. They make up no one row.
+        codes, shares = run.codes[run.rows.finder.rows(filter(None, found.names))].sorted_indices(), None
+    else:
+        parts = run.parts(found.entries)
+        codes = parts.codes.sorted_indices()
+        shares = row_shares(run, replace(parts, codes=codes))
+    stored = run.bases()
+    bases = {base: stored[base] for base in np.unique(codes.indices).tolist()}
+    # A mean over a word's uses tells that it usually fires a base, whatever stands round it here.
+    is_mean = found.entries.stored is not None and shares is not None
+    fits, caveats = fitting(
+        run, codes, bases, None if is_mean else context.only(is_known.nonzero()[0].tolist()), progress
+    )
+    bounds, rows, words = codes.indptr[np.r_[0, is_known.cumsum()]], list[Row](), list[Row]()
     for position, (start, end) in enumerate(context.spans):
         word = {"position": position, "word": sentence[start:end], "start": start, "end": end}
-        entries = slice(*bounds[position : position + 2])
-        values, numbers, own = codes.data[entries], codes.indices[entries].tolist(), []
-        for place in highest(values, settings.top or len(values)):
-            if (base := numbers[place]) not in bases:
-                bases[base] = stored[base]
-            own.append({**bases[base], **word, "activation": float(values[place])})
-        words.append({**word, "labels": " | ".join(row["shown_label"] for row in own[:GLANCED_BASES])})
-        rows += own
-    activation = Column("activation", "Strength", "bar", "The base's activation on the word.", ".2f")
-    glance = [_POSITION, replace(_WORD, link="word"), Column("labels", "Labels of its strongest bases"), *_SPAN]
+        entries = np.arange(*bounds[position : position + 2])
+        entries = entries[highest(codes.data[entries], len(entries))]
+        for at in entries[: settings.top].tolist():
+            firing = {"activation": float(codes.data[at]), "fits": bool(fits[at])}
+            rows.append({**bases[codes.indices[at]], **word, **firing})
+        kept = entries[fits[entries]]
+        labels = " | ".join(bases[base]["shown_label"] for base in codes.indices[kept[:GLANCED_BASES]].tolist())
+        share = float(shares[kept].sum()) if shares is not None and len(entries) else None
+        words.append({**word, "labels": labels, "share": share, "fitting": len(kept), "active": len(entries)})
+    columns = [_POSITION, _WORD, *base_columns(_ACTIVATION, _FITS), *_SPAN]
     return [
-        Table("bases", "Each word's bases", [_POSITION, _WORD, *base_columns(activation), *_SPAN], rows, notes),
-        Table("words", "At a glance", glance, words),
+        Table("bases", "Each word's bases", columns, rows, notes + caveats),
+        Table("words", "At a glance", _GLANCE, words),
     ]

@@ -15,7 +15,9 @@ from engine.store.workspace import Workspace
 _QUOTES = ('"', "“")
 
 
-def own_rule_tables(workspace: Workspace, item: RunItem, base: int, progress: Progress) -> tuple[list[Table], list[str]]:
+def own_rule_tables(
+    workspace: Workspace, item: RunItem, base: int, progress: Progress
+) -> tuple[list[Table], list[str]]:
     """The score, misses and wrong places of the user's label if it is a rule; or why not, if it was meant as one."""
     run = open_run(workspace, item)
     row = run.bases()[base]
@@ -34,7 +36,10 @@ def tried_page(workspace: Workspace, item: RunItem, base: int, page: list[Table]
     if tried:
         rule, titles = with_own_score(rule, tried[0]), ["Firings that your rule misses", "Where your rule is wrong"]
     else:
-        (tried, causes), titles = _tried(run, row, None, progress), ["Firings that the rule misses", "Where it is wrong"]
+        (tried, causes), titles = (
+            _tried(run, row, None, progress),
+            ["Firings that the rule misses", "Where it is wrong"],
+        )
         notes += causes
     rule = replace(rule, notes=[*rule.notes, *dict.fromkeys(notes)])
     faults = [

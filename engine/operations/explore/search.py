@@ -21,7 +21,7 @@ COLUMNS = [Column("kind", "Kind"), Column("match", "Match"), Column("detail", ""
 
 
 def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
-    """Closest first: by number, by concept, by top word, then by any part of a label, note or explanation."""
+    """Closest first: by number, by concept, by top word, then by any part of a label, note, rule or explanation."""
 
     def listing(column: Literal["concepts", "words"]) -> Iterator[int]:
         candidates = bases.matching(f'"{term}"', bases=[column])
@@ -30,7 +30,14 @@ def _matching_bases(bases: BaseRows, text: str, term: str) -> list[int]:
     numbered = [int(text)] if text.isdecimal() and len(text) < 10 and int(text) < bases.run.facts.bases else []
     mentions = bases.matching(text, bases=["label"], notes=["own_label", "note"])
     explained = (base for base, said in bases.explanations.items() if text in said.lower())
-    kinds = numbered, listing("concepts"), listing("words"), filter(bases.is_given, mentions), explained
+    kinds = (
+        numbered,
+        listing("concepts"),
+        listing("words"),
+        filter(bases.is_given, mentions),
+        bases.with_rule(text),
+        explained,
+    )
     closest = (islice(each, BASE_MATCHES) for each in kinds)
     return list(dict.fromkeys(chain(*closest)))[:BASE_MATCHES]
 
@@ -53,8 +60,9 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
     hits: list[Row] = []
     for word in words[:MATCHES]:
         code = run.codes[[run.row(word)]]
-        labels = (bases[base]["label"] for base in code.indices[(-code.data).argsort()] if bases[base]["concepts"])
-        hits.append({"kind": "word", "match": word, "detail": "; ".join(islice(labels, 3))})
+        strongest = map(bases.base, code.indices[(-code.data).argsort()].tolist())
+        labels = (each["label"] for each in strongest if each["concepts"] or each["rule"])
+        hits.append({"kind": "word", "match": word, "detail": " | ".join(islice(labels, 3))})
     for concept in concepts[:MATCHES]:
         detail = f"labels {counted(carried[concept], 'base')}" if concept in carried else ""
         hits.append({"kind": "concept", "match": concept, "detail": detail})

@@ -17,6 +17,8 @@ from engine.vectors.occurrences import Occurrences
 # How much of a long sentence is shown on each side of its word.
 REACH = 100
 EXAMPLES_PER_SENSE = 4
+# Marks a sentence that is weaker than the strength from which the label holds.
+UNDER = "↓"
 
 SENTENCE = Column(
     "sentence", "Sentence", help="The stronger the base is on a word, the bolder its mark.", marks="marks"
@@ -55,6 +57,9 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
     top = [row for row in examples.top_rows[base].tolist() if row >= 0]
     bands = {row: band for band, rows in enumerate(examples.band_rows[base].tolist()) for row in rows if row >= 0}
     rows = _marked(run, occurrences, base, peak, [*top, *(row for row in bands if row not in top)])
+    holds_from = run.bases().base(base)["holds_from"]
+    for row in rows:
+        row["under"] = UNDER * (holds_from is not None and row["activation"] < holds_from)
     weaker = sorted(rows[len(top) :], key=lambda row: -row["activation"])
     for row in weaker:
         row |= {"band": _band_name(bands[row["row"]]), "band_rows": counts[bands[row["row"]]]}
@@ -69,10 +74,19 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
         Column("band_rows", "Of", "int", "How many rows the band has. Those shown were drawn at random."),
         replace(_ACTIVATION, hidden=True),
     ]
-    return [
+    tables = [
         Table("sentences", "Top sentences", [_ACTIVATION, SENTENCE, *DETAILS], rows[: len(top)], [share]),
         Table("bands", "Weaker sentences", [*band_columns, *DETAILS], weaker),
     ]
+    return [_with_under(table, holds_from) for table in tables]
+
+
+def _with_under(table: Table, holds_from: float | None) -> Table:
+    if not any(row["under"] for row in table.rows):
+        return replace(table, columns=[*table.columns, Column("under", "", hidden=True)])
+    first, *others = table.columns
+    note = f"{UNDER} is under {holds_from:.2f}, so the label need not be true of it."
+    return replace(table, columns=[first, Column("under", "", help=note), *others], notes=[*table.notes, note])
 
 
 def _band_name(band: int) -> str:
@@ -95,7 +109,9 @@ def word_senses(run: CachedRun, occurrences: Occurrences, word: int, rows: Ints)
     groups, senses, uses = group_by_sense(run.row_codes[rows]), [], []
     for number, group in enumerate(groups, 1):
         candidates = [bases[base] for base in group.bases]
-        base = next((each for each in candidates if each["concepts"] or each["own_label"]), candidates[0])
+        base = next(
+            (each for each in candidates if each["concepts"] or each["rule"] or each["own_label"]), candidates[0]
+        )
         senses.append({**base, "sense": number, "uses": len(group.members), "share": len(group.members) / len(rows)})
         for row in rows[group.members[:EXAMPLES_PER_SENSE]].tolist():
             uses.append({"sense": number, **excerpt(occurrences, row, {row: 1})})

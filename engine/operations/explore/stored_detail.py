@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from engine.core.tables import Column, Row, Table
 from engine.labels.records import ITSELF, WordRecord
+from engine.operations.explore.stored_rule import holding_notes, rule_table
 from engine.operations.runs.listing import P
 from engine.store.data_warnings import UNTESTED
 from engine.store.items import RunItem
@@ -35,7 +36,7 @@ def _link(word: WordRecord) -> str:
 
 
 def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
-    """The top words and the concepts of the base whose row of the bases table is given."""
+    """The top words, the concepts and any rule of the base whose row of the bases table is given."""
     detail = (labels := StoredLabels(workspace, run)).detail(row["base"])
     word_columns = [
         WORD,
@@ -57,8 +58,13 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
     concepts += [{**each, "role": ""} for each in detail["runners_up"]]
     notes = [f"Your note: {row['note']}"] if row["note"] else []
     notes += [f"Imported explanation: {said}"] if (said := labels.explanations.get(row["base"])) else []
+    title, rules = f"Base {row['base']}: {row['shown_label']}", []
+    if row["rule"]:
+        title, rules, notes = f"Top words of base {row['base']}", [rule_table(row, notes)], []
+    else:
+        notes += holding_notes(row)
     return [
-        Table("words", f"Base {row['base']}: {row['shown_label']}", word_columns, words, notes),
+        Table("words", title, word_columns, words, notes),
         Table(
             "concepts",
             "Label and runners-up" if row["concepts"] else "Guesses",
@@ -66,4 +72,5 @@ def stored_tables(workspace: Workspace, run: RunItem, row: Row) -> list[Table]:
             concepts,
             [_verdict(row, labels.scores["level"], run)],
         ),
+        *rules,
     ]

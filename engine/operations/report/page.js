@@ -5,6 +5,7 @@
 
 const PAGE = 60;
 const LISTED_WORDS = 8;
+const HOLDING = "From this strength, the label is true of most firings.";
 const KINDS = ["bases", "base", "word"];
 const $ = (selector) => document.querySelector(selector);
 const $$ = (selector, within = document) => [...within.querySelectorAll(selector)];
@@ -123,7 +124,7 @@ function searchableText(run) {
   const words = run.words.map(folded);
   const texts = run.columns.filter((column) => column.cells && !column.isNumeric);
   return run.tops.map((top, base) => {
-    const parts = [run.notes[base] ?? "", ...texts.map((column) => column.cells[base])].map(folded);
+    const parts = [run.notes[base] ?? "", run.rules[base] ?? "", ...texts.map((column) => column.cells[base])].map(folded);
     for (let n = 0; n < top.length; n += 3) parts.push(words[top[n]]);
     return ` ${parts.join(" ")} `;
   });
@@ -189,9 +190,21 @@ function sentence(parts) {
   return element("p", { className: "sentence", dir: "auto" }, ...stretches);
 }
 
+function aboutRule(base) {
+  const { rules, holdsFrom, columns } = view.run;
+  const score = columns.find((column) => column.key === "rule_score");
+  const lines = [
+    rules[base] && ["Rule", element("bdi", {}, rules[base])],
+    rules[base] && ["Score", `${score.cells[base]} `, element("span", { className: "faint" }, score.help)],
+    holdsFrom[base] && ["Holds from", `${holdsFrom[base]} `, element("span", { className: "faint" }, HOLDING)],
+  ].filter(Boolean);
+  const entries = lines.flatMap(([term, ...parts]) => [element("dt", {}, term), element("dd", {}, ...parts)]);
+  return entries.length ? [element("dl", {}, ...entries)] : [];
+}
+
 function aboutBase(base) {
   const { run } = view;
-  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label", "explanation"].includes(column.key));
+  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label", "explanation", "rule_score"].includes(column.key));
   const words = topWords(base, Infinity);
   const rows = words.map(({ word, coefficient, link }) => [
     cell("", element(link ? "b" : "span", {}, wordLink(word))),
@@ -203,6 +216,7 @@ function aboutBase(base) {
   const sentences = run.sentences?.[base] ?? [];
   return [
     element("h2", {}, baseLink(base, `Base ${base}`), ": ", labelOf(base)),
+    ...aboutRule(base),
     element("p", { className: "faint" }, facts.map((column) => `${column.title} ${column.cells[base]}`).join(" · ")),
     ...(run.notes[base] ? [element("p", { className: "note" }, run.notes[base])] : []),
     ...(explanation ? [element("p", { className: "note" }, `Imported explanation: ${explanation}`)] : []),

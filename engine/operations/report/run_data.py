@@ -2,7 +2,7 @@
 
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,9 @@ from engine.core.arrays import Ints
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.core.threads import blocks
-from engine.labels.records import NO_EXAMPLES, Grade
+from engine.labels.records import NO_EXAMPLES
 from engine.operations.explore.sentences import SENTENCE, excerpt
+from engine.operations.runs.listing import GRADE_RANKS, best_first
 from engine.store.labels import StoredLabels
 from engine.store.run import Run
 
@@ -21,7 +22,6 @@ BASES_PER_WORD = 8
 _WORDS = (60_000, 10_000, 60_000)
 _TOP_WORDS = (320_000, 10, 30)
 _SENTENCES = (48_000, 1, 8)
-_GRADES = {grade: -place for place, grade in enumerate(get_args(Grade))}
 _ROWS_BESIDE = 20
 
 
@@ -40,13 +40,14 @@ def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
             link = f"{each['relation']} {each['concept']}" if each["concept"] else ""
             word, link_place = words.setdefault(each["word"], len(words)), links.setdefault(link, len(links))
             tops[base] += word, float(f"{each['coefficient']:.3g}"), link_place
-    order = sorted(listing.rows, key=lambda row: (-_GRADES[row["grade"]], -row["score"]))
     by_base = {row["base"]: row for row in listing.rows}
     rows = [by_base.get(base, {"base": base, "shown_label": NO_EXAMPLES}) for base in range(count)]
     return {
         "name": run.item.name,
         "columns": [_column(column, rows) for column in listing.visible_columns],
-        "order": [row["base"] for row in order],
+        "order": best_first(by_base, {key: [row.get(key) for row in rows] for key in ("grade", "score", "rule_score")}),
+        "rules": [printable(row.get("rule", "")) for row in rows] if any(row.get("rule") for row in rows) else [],
+        "holdsFrom": [None if row.get("holds_from") is None else f"{row['holds_from']:.2f}" for row in rows],
         "notes": {str(row["base"]): row["note"] for row in listing.rows if row["note"]},
         "words": list(map(printable, words)),
         "allWords": len(run.words),
@@ -69,7 +70,7 @@ def _column(column: Column, rows: list[Row]) -> dict[str, Any]:
     if column.is_numeric:
         ranks = [None if value is None else float(f"{value:.6g}") for value in values]
     elif column.key == "grade":
-        ranks = [_GRADES[value or "none"] for value in values]
+        ranks = [-GRADE_RANKS[value or "none"] for value in values]
     return {
         "key": column.key,
         "title": column.title,

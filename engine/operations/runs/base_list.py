@@ -1,17 +1,14 @@
-"""A run's bases, strongest first, for a screen. With 100,000 of them a row is best made only when it is wanted."""
+"""A run's bases, best first, for a screen. With 100,000 of them a row is best made only when it is wanted."""
 
 from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, Self, get_args
+from typing import Any, Self
 
 from engine.core.tables import Row
-from engine.labels.records import Grade
-from engine.operations.runs.listing import bases_outline, marked
+from engine.operations.runs.listing import GRADE_RANKS, bases_outline, best_first, marked
 from engine.store.items import RunItem
 from engine.store.labels import UNMARKED, Marks, StoredLabels
 from engine.store.workspace import Workspace
-
-_GRADE_RANKS = {grade: rank for rank, grade in enumerate(get_args(Grade))}
 
 
 class BaseList:
@@ -20,14 +17,14 @@ class BaseList:
         self.outline, self._extras = bases_outline(workspace, run)
         self.scores, self._stored = labels.scores, labels.columns()
         cells = self._stored.cells
-        self._ranks = [_GRADE_RANKS[grade] for grade in cells["grade"]]
-        self._order = sorted(filter(labels.is_given, cells["base"]), key=cells["score"].__getitem__, reverse=True)
-        self._order.sort(key=self._ranks.__getitem__)
+        self._ranks = [GRADE_RANKS[grade] for grade in cells["grade"]]
+        self._order = best_first(filter(labels.is_given, cells["base"]), cells)
+        self.rule_scores = [score for base in self._order if (score := cells["rule_score"][base]) is not None]
         self._marks: Mapping[int, Marks] = {}
         grades, names, words = cells["grade"], cells["label"], cells["words"]
-        said = labels.explanations
+        rules, said = cells["rule"], labels.explanations
         self._unmarked_texts = [
-            _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {said.get(n, '')}") for n in self._order
+            _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {rules[n]} {said.get(n, '')}") for n in self._order
         ]
         self.texts = self._unmarked_texts
         self._places = dict(zip(self._order, range(len(self._order)), strict=True))

@@ -1,13 +1,14 @@
-"""Runs and their bases as tables, with the user's own marks. Nothing here loads NumPy."""
+"""Runs and their bases as tables, with the user's own marks. Only scoring a rule loads NumPy."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, get_args
 
+from engine.core.failures import explain
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
-from engine.labels.records import BaseRecord
+from engine.labels.records import BaseRecord, Grade
 from engine.operations.paths.summary import stored_coherence
 from engine.operations.runs.settings import NoteSettings, RunSettings
 from engine.operations.workspace.inventory import data_used
@@ -18,6 +19,8 @@ from engine.store.workspace import Workspace
 
 # A column's value for each base.
 Extra = Sequence[Any] | Mapping[int, Any]
+
+GRADE_RANKS = {grade: rank for rank, grade in enumerate(get_args(Grade))}
 
 BASE = Column("base", "Base", "int", link="base")
 GRADE = Column(
@@ -40,6 +43,9 @@ MAP = Column(
     "map", "MAP", "float", "How many of the top 50 words are linked to this label, the first counting most.", ".2f"
 )
 P = Column("p", "p", "float", "The share of random directions with so good a label.", ".2g", lower_is_better=True)
+RULE_SCORE = Column(
+    "rule_score", "Score", "float", "How well the rule predicts the base on unseen text: 1 is perfect.", ".2f"
+)
 LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
 EXPLANATION = Column("explanation", "Explanation", help="What came with the examples. It played no part in the label.")
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
@@ -62,7 +68,8 @@ _BASE_COLUMNS = [
     *(Column(key, key, "float", hidden=True) for key in ("score", "nppmi", "refitted_map", "heldout_map", "tab")),
     Column("apl_bottom", "apl_bottom", "float", hidden=True),
     Column("rule", "rule", hidden=True),
-    *(Column(key, key, "float", hidden=True) for key in ("rule_score", "holds_from")),
+    RULE_SCORE,
+    Column("holds_from", "holds_from", "float", hidden=True),
 ]
 
 
@@ -89,12 +96,14 @@ def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, 
     if coherence := stored_coherence(workspace, run):
         extras = {key: {row["base"]: row[key] for row in coherence} for key in ("apl_top", "apl_bottom")}
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
-    absent += [P] * run.is_from_examples
-    columns = [replace(each, hidden=True) if each in absent else each for each in _BASE_COLUMNS]
+    labels, notes = StoredLabels(workspace, run), run_caveats(workspace, run)
+    absent += [P] * run.is_from_examples + [RULE_SCORE] * (not (has_rules := labels.has_rules))
+    # A grade is of concepts, and says little of a rule.
+    leading = [BASE, RULE_SCORE, LABEL, TOP_WORDS] * has_rules
+    columns = [replace(each, hidden=each.hidden or each in absent) for each in dict.fromkeys(leading + _BASE_COLUMNS)]
     if atom_words := workspace.result(run, "atom_words", version=1):
         columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
         extras["atom_word"] = atom_words
-    labels, notes = StoredLabels(workspace, run), run_caveats(workspace, run)
     if said := labels.explanations:
         columns.insert(columns.index(LABEL) + 1, replace(EXPLANATION, hidden=not any(said.values())))
         unknown = ["p", *["tab"] * bool(run.facts.own_examples_only)]
@@ -106,6 +115,13 @@ def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, 
         extras["circular"] = [True] * run.facts.bases
     title = f"Bases of {run.name} ({data_used(workspace, run)})"
     return Table("bases", title, columns, [], [*labels.notes, *notes]), extras
+
+
+def best_first(bases: Iterable[int], cells: Mapping[str, Extra]) -> list[int]:
+    """By the score of the rule where there is one, then by grade, then by the labeller's score."""
+    order, scores = sorted(bases, key=cells["score"].__getitem__, reverse=True), cells["rule_score"]
+    order.sort(key=lambda base: (2 if scores[base] is None else -scores[base], GRADE_RANKS[cells["grade"][base]]))
+    return order
 
 
 def bases_table(workspace: Workspace, run: RunItem) -> Table:
@@ -168,4 +184,17 @@ def annotate(workspace: Workspace, settings: NoteSettings, progress: Progress) -
     labels.mark(settings.base, settings.star, settings.label, settings.note)
     columns = [BASE, Column("starred", "Star", "bool"), Column("own_label", "Your label"), Column("note", "Note")]
     row = {"base": settings.base, **labels.marks[settings.base]}
-    return [Table("note", f"Your marks in {run.name}", columns, [row])]
+    tried, notes = _scored(labels, settings.base, progress) if settings.label and settings.score else ([], [])
+    return [Table("note", f"Your marks in {run.name}", columns, [row], notes), *tried]
+
+
+def _scored(labels: StoredLabels, base: int, progress: Progress) -> tuple[list[Table], list[str]]:
+    """The label has been saved by now, so whatever goes wrong is only a note."""
+    if not labels.has_rules:
+        return [], []
+    try:
+        from engine.operations.explore.rule_trial import own_rule_tables  # Loads NumPy.
+
+        return own_rule_tables(labels.workspace, labels.run, base, progress)
+    except Exception as error:
+        return [], [f"The label was saved, but not scored. {explain(error).message}"]
