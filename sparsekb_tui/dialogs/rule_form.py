@@ -3,10 +3,11 @@
 import re
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from engine.core.errors import UserError
@@ -24,10 +25,14 @@ _TABLE_HEAD = 3
 class RuleForm(Form):
     """Given the `fitted` rule, the label starts from that unless it is a rule already."""
 
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "submit", "Save", priority=True)]
+
     def __init__(self, *form: Any, fitted: str = "", **options: Any) -> None:
         super().__init__(*form, **options)
         self.label, self._fitted = self.entries["label"], _typable(fitted)
         self.label.help = _WORDING
+        # A rule is there to be changed, so the first key must not replace it.
+        self.fields.editor.select_on_focus = not fitted
         self.sheet = Sheet()
         self.sheet.view.can_focus = False
         self._tried: str | None = None
@@ -40,9 +45,12 @@ class RuleForm(Form):
         self.sheet.say("Score", "Trying the rule. The first one loads the model's tokens.")
         self._start_from(self.label.text or self._fitted)
 
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return len(self.entries) > 1 if action == "move" else super().check_action(action, parameters)
+
     def _start_from(self, text: str) -> None:
         self.fields.write(self.label, text)
-        if self._fitted:  # A rule is there to be changed, so the first key must not replace it.
+        if self._fitted:
             self.fields.editor.action_end()
         self._try()
 

@@ -36,7 +36,7 @@ class BasePane(Pane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("asterisk", "star", "Star", tooltip="Star this base, or take the star away"),
         Binding("a", "annotate", "Note", tooltip="Give this base your own label or a note"),
-        Binding("E", "edit_rule", "Edit rule", tooltip="Edit this base's rule as your own, and see its score"),
+        Binding("E", "edit_rule", "Rule", tooltip="Edit this base's rule as your own, and see its score"),
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
         Binding("w", "words", "All words", tooltip="List every word that uses this base"),
         Binding("v", "scene", "3-D", tooltip="View this base's top words in three dimensions"),

@@ -5,7 +5,7 @@ from dataclasses import replace
 from engine.core.tables import Column, Row, Table
 
 _COLUMNS = [
-    Column("whose", ""),
+    Column("whose", "", help="A score of 1 predicts every activation; 0 is chance."),
     Column("rule", "", wraps=True),
     *(Column(key, key, "float", hidden=True) for key in ("rule_score", "holds_from")),
 ]
@@ -14,9 +14,7 @@ _VERDICTS = {0.8: "very well", 0.6: "well", 0.4: "fairly well", 0.2: "poorly", -
 
 
 def holding_notes(row: Row) -> list[str]:
-    if row["holds_from"] is not None:
-        return [f"The label holds from a strength of {row['holds_from']:.2f}."]
-    return ["No strength is known from which the label holds."] * bool(row["rule"])
+    return [] if row["holds_from"] is None else [f"The label holds from strength {row['holds_from']:.2f}."]
 
 
 def rule_table(row: Row, notes: list[str]) -> Table:
@@ -26,9 +24,10 @@ def rule_table(row: Row, notes: list[str]) -> Table:
     name, scored = row["label"].removesuffix(row["rule"]).removesuffix(": "), "The base fired too seldom to score it."
     if (score := row["rule_score"]) is not None:
         verdict = next(words for least, words in _VERDICTS.items() if round(score, 2) >= least)
-        scored = f"It predicts the firing {verdict}: score {score:.2f}, where 1 is perfect."
+        scored = f"Score {score:z.2f} of 1: predicts {verdict}."
     title = "★ " * row["starred"] + f"Base {row['base']}" + f": {name}" * bool(name)
-    return Table("rule", title, _COLUMNS, rows, [scored, *holding_notes(row), *notes], leads=True)
+    said = " ".join([scored, *(holding_notes(row) or ["The label holds from no strength."])])
+    return Table("rule", title, _COLUMNS, rows, [said, *notes], leads=True)
 
 
 def with_own_score(table: Table, score: Table) -> Table:
@@ -36,6 +35,6 @@ def with_own_score(table: Table, score: Table) -> Table:
     own, *fitted = (row["rule_score"] for row in score.rows)
     if own is None:
         return table
-    beside = "".join(f", and the fitted one {each:.2f} on the same texts" for each in fitted if each is not None)
+    beside = "".join(f", and the fitted one {each:z.2f} on the same texts" for each in fitted if each is not None)
     rows = [table.rows[0], {**table.rows[1], "rule_score": own}]
-    return replace(table, rows=rows, notes=[f"Your rule scores {own:.2f}{beside}.", *table.notes])
+    return replace(table, rows=rows, notes=[f"Your rule scores {own:z.2f}{beside}.", *table.notes])

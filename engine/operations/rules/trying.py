@@ -24,7 +24,7 @@ from engine.store.run import Run
 SHOWN = 8
 _SCORE = [
     Column("whose", ""),
-    Column("rule_score", "Score", "float", "Correlation with the base's activations, on held-out texts.", ".2f"),
+    Column("rule_score", "Score", "float", "Correlation with the base's activations, on held-out texts.", "z.2f"),
     Column("rule", "Rule", wraps=True),
 ]
 _ACTIVATION = Column("activation", "Fires", "float", "The base's activation on the word.", ".2f")

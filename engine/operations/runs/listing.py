@@ -44,7 +44,7 @@ MAP = Column(
 )
 P = Column("p", "p", "float", "The share of random directions with so good a label.", ".2g", lower_is_better=True)
 RULE_SCORE = Column(
-    "rule_score", "Score", "float", "How well the rule predicts the base on unseen text: 1 is perfect.", ".2f"
+    "rule_score", "Score", "float", "How well the rule predicts the base on unseen text: 1 is perfect.", "z.2f"
 )
 LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
 EXPLANATION = Column("explanation", "Explanation", help="What came with the examples. It played no part in the label.")
