@@ -79,7 +79,7 @@ def test_repeating_occurrences_makes_no_label_more_significant(in_context, tmp_p
         (tmp_path / "c.json").write_text(json.dumps([words] * times))
         files = {"source": str(tmp_path / "codes.npz"), "contexts": str(tmp_path / "c.json")}
         perform(in_context, "codes import", kb="graph", name=f"x{times}", **files)
-        return [(row["label"], row["p"]) for row in perform(in_context, "bases", run=f"x{times}")[0].rows]
+        return [(row["concepts"], row["p"]) for row in perform(in_context, "bases", run=f"x{times}")[0].rows]
 
     assert p_values(1) == p_values(3)
 
