@@ -43,6 +43,7 @@ PURPOSES = {
     "evaluate": "compare best latex",
     "report": "share send colleague html browser",
     "read": "sentence highlight activations fire",
+    "match": "rule pattern score try",
     "diff": "compare models runs difference unique missing",
     "contrast": "compare bias gender probe weat",
     "edit": "remove ablate debias steer scale erase bias gender",

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from textual.binding import Binding, BindingType
 
-from engine.core.tables import Table
+from engine.core.tables import Column, Table
 from engine.store.items import RunItem
 from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.page import Page
@@ -32,6 +32,14 @@ class DiffPage(Page):
             self.post_message(Visit("Explore", Place(other.id, "base", str(row["match"]), "Ask")))
         else:
             self.session.tell("Move to a base that has a match first.")
+
+
+class MatchPage(Page):
+    def show(self, tables: list[Table]) -> None:
+        """Scripts do without each match's rule, which would fill their files."""
+        first, *others = tables
+        rule = [Column("rule", "Rule", wraps=True)] * (first.key == "matches")
+        super().show([replace(first, columns=[*first.columns, *rule]), *others])
 
 
 class StudyPage(Page):

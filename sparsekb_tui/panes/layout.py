@@ -46,6 +46,7 @@ QUESTIONS = {
     "profile": Question("How do these words use these bases?"),
     "edit": Question("What happens if I remove some bases?"),
     "why": Question("Why are two words or sentences close?"),
+    "match": Question("Where in my text do the rules say that bases fire?", "answers:MatchPage"),
     "senses": Question("How well do the bases tell word senses apart?"),
     "similarity": Question("How well do vectors agree with people's ratings?"),
 }

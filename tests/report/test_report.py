@@ -226,3 +226,17 @@ def test_imported_explanations_are_listed_searched_and_shown(browser, filled, tm
     assert page.texts("#detail .note") == [f"Imported explanation: {feature_examples.SAID}"]
     page.go(f"{address}#base/sae/40")
     page.shows("Base 40: ")
+
+
+def test_a_base_shows_its_rule_as_text(browser, in_context, tmp_path):
+    rule = "“<b>zebra</script>”"
+    in_context.connection.execute(
+        "UPDATE bases SET rule = ?, rule_score = 2, holds_from = 0.25 WHERE base = 3", (rule,)
+    )
+    perform(in_context, "report", runs=["senses"], file=str(tmp_path / "page.html"))
+    page = Page(browser)
+    page.go(f"{(tmp_path / 'page.html').as_uri()}#base/senses/3")
+    page.shows("Base 3")
+    assert page.texts("#detail dt") == ["Rule", "Score", "Holds from"]
+    assert [text.split()[0] for text in page.texts("#detail dd")] == [rule, "2.00", "0.25"]
+    assert page.texts("#list td")[:2] == ["3", "2.00"]

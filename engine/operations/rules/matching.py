@@ -81,7 +81,8 @@ def match(workspace: Workspace, settings: MatchSettings, progress: Progress) -> 
         for start, end in context.spans
     ]
     matches = zip(*(each[order].tolist() for each in (places, numbers, values.astype(float).round(4))), strict=True)
-    rows = [{**spans[place], "base": bases[number], "strength": value} for place, number, value in matches]
+    named = [{"base": base, "rule": str(rule)} for base, rule in zip(bases, rules, strict=True)]
+    rows = [{**spans[place], **named[number], "strength": value} for place, number, value in matches]
     return [Table("matches", "Where the rules match", _COLUMNS, rows, notes + ["Nothing matches."] * (not rows))]
 
 
