@@ -8,7 +8,7 @@ from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.errors import InputError
-from engine.labels.rules.kernels import Matrix, add_rows, item_values, parts_of, pursue, raise_chances
+from engine.labels.rules.kernels import NEGLIGIBLE, Matrix, add_rows, item_values, parts_of, pursue, raise_chances
 from engine.labels.rules.matcher import Sites, lookup_in
 from engine.labels.rules.meanings import Meanings
 from engine.labels.rules.parsing import parse_rule
@@ -19,6 +19,7 @@ from engine.labels.rules.rule import Clause, Item, Rule, Slot
 PRIOR, CONDITION_PRIOR = 2.0, 2.0
 # A pattern such as “un*” needs so many words.
 PATTERN_WORDS, PATTERN_COST = 16, 12
+PATTERN_NEEDS, CLASS_NEEDS = 6, 3
 LONGEST_WORD = 24
 # About so many of an item's silent rows are drawn.
 DRAWN = 96
@@ -40,6 +41,7 @@ class _Shelf:
     lengths: Ints
     # What an item must gain in proportion to, or infinity if it is never picked.
     costs: Floats
+    needs: Ints
     prior: float
 
 
@@ -83,9 +85,9 @@ class Candidates:
         add_rows(shelf.sites, rows, products, False, by_piece)
         if squares.any():
             add_rows(shelf.sites, rows, squares, True, norms)
-            add_rows(shelf.by_piece, touched := np.flatnonzero(norms != 0), norms[touched], True, item_norms)
+            add_rows(shelf.by_piece, touched := np.flatnonzero(norms > NEGLIGIBLE**2), norms[touched], True, item_norms)
         return pursue(
-            shelf.meanings, shelf.by_piece, by_piece, norms + others * shelf.piece_norms, item_norms, shelf.costs, count
+            shelf.meanings, shelf.by_piece, (by_piece, norms + others * shelf.piece_norms), item_norms, shelf.costs, shelf.needs, count
         )
 
     def sample(self, shortlists: Mapping[Slot, Ints], rows: Ints, activations: Floats, others: float) -> Sample:
@@ -154,7 +156,8 @@ def _shelf(
     costs = np.where(is_closed, np.inf, lengths + 8).astype(np.float32)
     if slot in ("soon after", "near"):
         costs[norms > 0.25 * sites.shape[0]] = np.inf
+    needs = np.array([PATTERN_NEEDS if "*" in item.text[1:] + item.text[:-1] else CLASS_NEEDS if item.kind == "class" else 1 for item in items], np.int32)
     prior = CONDITION_PRIOR if slot else PRIOR
     return _Shelf(
-        items, parts_of(sites), parts_of(sites.T.tocsr()), meanings, by_piece, piece_norms, norms, lengths, costs, prior
+        items, parts_of(sites), parts_of(sites.T.tocsr()), meanings, by_piece, piece_norms, norms, lengths, costs, needs, prior
     )

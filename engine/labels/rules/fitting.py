@@ -15,7 +15,8 @@ LONGEST = 100
 PRICE = 0.00022
 # How many items are tried, as targets and in each slot of a condition.
 TARGETS, CONDITIONS = 22, 4
-CONCEPT_BONUS = 0
+DOUBT = 0.5
+TDOUBT = 0.0
 
 
 @dataclass(frozen=True)
@@ -27,9 +28,10 @@ class _Columns:
     lengths: Ints
     values: Floats
     prior: float
+    doubt: float = 0
 
-    def times(self, factors: Floats) -> "_Columns":
-        return _Columns(self.slot, self.items, self.lengths, self.values * factors[:, None], self.prior)
+    def times(self, factors: Floats, doubt: float = 0) -> "_Columns":
+        return _Columns(self.slot, self.items, self.lengths, self.values * factors[:, None], self.prior, max(doubt, self.doubt))
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Fitter:
         targets, *conditions = (self._columns(slot, items) for slot, items in self._shortlists.items())
         emphasis, stress = self._emphasis(targets, price)
         surroundings, around = self._condition(conditions, [], LONGEST // 3, price)
-        inside = self._columns("", self._given("", TARGETS // 2, around, self._sample.activations)).times(around)
+        inside = self._columns("", self._given("", TARGETS // 2, around, self._sample.activations)).times(around, DOUBT)
 
         clauses: list[Clause] = []
         stressed = targets.times(stress)
@@ -138,7 +140,7 @@ class Fitter:
     def _columns(self, slot: Slot, items: Ints) -> _Columns:
         shelf = self._candidates.shelves[slot]
         values = self._candidates.values(slot, items, self._sample.rows)
-        return _Columns(slot, [shelf.items[item] for item in items], shelf.lengths[items], values, shelf.prior)
+        return _Columns(slot, [shelf.items[item] for item in items], shelf.lengths[items], values, shelf.prior, DOUBT if slot else TDOUBT)
 
     def _choose(self, lists: Sequence[_List], room: int, price: float) -> tuple[list[Ints], float]:
         """For each list, the places of its items among its columns."""
@@ -149,7 +151,9 @@ class Fitter:
         weighted = values * sample.weights[:, None]
         gram = weighted.T @ values
         gram += np.diag(np.repeat([each.prior for each in distinct], sizes))
-        products = sample.activations @ weighted / np.linalg.norm(sample.activations)
+        firing = sample.activations > 0
+        luck = (values[firing] * sample.activations[firing, None]).max(axis=0, initial=0) * np.repeat([each.doubt for each in distinct], sizes)
+        products = (sample.activations @ weighted - luck) / np.linalg.norm(sample.activations)
         # Items fade along a list, so the strongest lead, but not those that are too rare to be typical.
         order = products / (gram.diagonal() + ORDER)
         offers = []

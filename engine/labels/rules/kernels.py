@@ -1,11 +1,17 @@
-"""The loops that let a rule be fitted on the few rows that matter to it. A matrix is the three arrays of a CSR one."""
+"""The loops that let a rule be fitted on the few rows that matter to it.
+
+A matrix is the three arrays of a CSR one. Indices are made unsigned where that spares a test for negative ones.
+"""
 
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, Sparse
-from engine.core.kernels import kernel
+from engine.core.kernels import kernel, prefetch
 
 Matrix = tuple[Ints, Ints, Floats]
+
+# Of a base's highest activation. Most pieces have less to explain, and passing over them saves most of the time.
+NEGLIGIBLE = 0.15
 
 
 def parts_of(matrix: Sparse) -> Matrix:
@@ -20,38 +26,43 @@ def add_rows(matrix: Matrix, rows: Ints, factors: Floats, is_squared: bool, sums
     for place in range(len(rows)):
         factor = factors[place]
         if factor != 0:
-            for entry in range(starts[rows[place]], starts[rows[place] + 1]):
+            for entry in range(np.uint32(starts[rows[place]]), np.uint32(starts[rows[place] + 1])):
                 sums[np.uint32(columns[entry])] += factor * values[entry] * (values[entry] if is_squared else 1)
 
 
 @kernel(fastmath=True)
 def pursue(
-    items: Matrix, by_piece: Matrix, products: Floats, norms: Floats, item_norms: Floats, costs: Floats, count: int
+    items: Matrix, by_piece: Matrix, pieces: tuple[Floats, Floats], norms: Floats, costs: Floats, needs: Ints, count: int
 ) -> Ints:
     """Matching pursuit: up to `count` items, each gaining most for its cost on what the earlier ones left.
 
-    For each piece, `products` sums what is to be explained where it stands, and `norms` counts those places.
+    `pieces` has, for each piece, the sum of what is to be explained where it stands, and how many such places there
+    are. An item must stand fully for as many pieces with something to explain as it `needs`.
     """
-    starts, members, shares = by_piece
-    sums, literal = np.zeros(len(costs), np.float32), np.zeros(len(costs), np.float32)
+    (starts, members, shares), (products, piece_norms) = by_piece, pieces
+    sums, support = np.zeros(len(costs), np.float32), np.zeros(len(costs), np.int32)
     for piece in range(len(products)):
-        if products[piece] != 0:
-            for entry in range(starts[piece], starts[piece + 1]):
-                sums[np.uint32(members[entry])] += products[piece] * shares[entry]
-                if shares[entry] == 1:
-                    literal[members[entry]] += products[piece]
-    # A word must fire itself. Its neighbours would otherwise bring in any oddity that lies among them.
-    open_items, found = np.flatnonzero(literal > 0), np.empty(count, np.int64)
+        product = products[piece]
+        if abs(product) > NEGLIGIBLE:
+            for entry in range(np.uint32(starts[piece]), np.uint32(starts[piece + 1])):
+                item = np.uint32(members[entry])
+                sums[item] += product * shares[entry]
+                if shares[entry] == 1 and product > 0:
+                    support[item] += 1
+    open_items, found = np.flatnonzero(support >= needs).astype(np.uint32), np.empty(count, np.int64)
+    worths = 1 / (norms[open_items] * costs[open_items])
     for pick in range(count):
-        best, best_gain = -1, 0.0
-        for item in open_items:
-            if sums[item] > 0 and sums[item] ** 2 > best_gain * item_norms[item] * costs[item]:
-                best, best_gain = item, sums[item] ** 2 / (item_norms[item] * costs[item])
-        if best < 0 or best_gain == 0:
+        best, best_gain = 0, np.float32(0)
+        for place in range(len(open_items)):
+            gain = sums[open_items[place]] * abs(sums[open_items[place]]) * worths[place]
+            if gain > best_gain:
+                best, best_gain = np.int64(open_items[place]), gain
+        if best_gain == 0:
             return found[:pick]
         found[pick], entries = best, slice(items[0][best], items[0][best + 1])
-        pieces = items[1][entries].astype(np.int64)
-        add_rows(by_piece, pieces, -sums[best] / item_norms[best] * items[2][entries] * norms[pieces], False, sums)
+        own = items[1][entries].astype(np.int64)
+        taken = sums[best] / norms[best] * items[2][entries] * piece_norms[own]
+        add_rows(by_piece, own, np.where(taken > NEGLIGIBLE, -taken, np.float32(0)), False, sums)
         sums[best] = 0
     return found
 
@@ -74,20 +85,23 @@ def raise_chances(rows_of: Matrix, chances: Floats, highest: Floats) -> None:
 @kernel(fastmath=True)
 def item_values(sites: Matrix, rows: Ints, items: Matrix, chosen: Ints, piece_count: int) -> Floats:
     """Rows × chosen items: how far each item is found at each row."""
-    places, used = np.zeros(piece_count, np.int32), 1
+    places, used = np.zeros(piece_count, np.uint32), 1
     for item in chosen:
-        for entry in range(items[0][item], items[0][item + 1]):
-            if places[items[1][entry]] == 0:
-                places[items[1][entry]] = used
+        for entry in range(np.uint32(items[0][item]), np.uint32(items[0][item + 1])):
+            if places[np.uint32(items[1][entry])] == 0:
+                places[np.uint32(items[1][entry])] = used
                 used += 1
     table = np.zeros((used, len(chosen)), np.float32)
     found = np.zeros((len(rows), len(chosen)), np.float32)
     for column, item in enumerate(chosen):
-        for entry in range(items[0][item], items[0][item + 1]):
-            table[places[items[1][entry]], column] = items[2][entry]
+        for entry in range(np.uint32(items[0][item]), np.uint32(items[0][item + 1])):
+            table[places[np.uint32(items[1][entry])], column] = items[2][entry]
     for place, row in enumerate(rows):
-        for entry in range(sites[0][row], sites[0][row + 1]):
-            known = places[sites[1][entry]]
+        if place + 8 < len(rows):
+            prefetch(sites[1], sites[0][rows[place + 8]])
+            prefetch(sites[2], sites[0][rows[place + 8]])
+        for entry in range(np.uint32(sites[0][row]), np.uint32(sites[0][row + 1])):
+            known = places[np.uint32(sites[1][entry])]
             if known > 0:
                 for column in range(len(chosen)):
                     found[place, column] += sites[2][entry] * table[known, column]

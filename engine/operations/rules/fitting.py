@@ -25,8 +25,8 @@ from engine.store.run import Run
 # A word must stand in so many texts, unless there are only a few examples to go by.
 LEAST_TEXTS = 2
 # Beside a base's examples, those of other bases count for so many times as much in all. It is taken to be silent there.
-BACKGROUND = 2.0
-EXAMPLE_POWER = 1.0
+BACKGROUND = 4.0
+EXAMPLE_POWER = 0.1
 EXAMPLE_PRICE = 0.0003
 # A rule that scores less does not become the label.
 LEAST_SCORE = 0.1
