@@ -55,7 +55,9 @@ def scores(workspace, run, number, feature, folder):
         texts, marks = zip(*(unmarked(each["text"]) for each in windows), strict=True)
         (path := folder / "windows.txt").write_text("".join(re.sub(r"[\r\n]", " ", text) + "\n" for text in texts))
         rows = workspace.match(run, text=path, bases=[number])
-        found = {row["line"] for row in rows if task == "detection" or overlaps(row["start"], row["end"], marks[row["line"]])}
+        found = {
+            row["line"] for row in rows if task == "detection" or overlaps(row["start"], row["end"], marks[row["line"]])
+        }
         yield balanced(windows, lambda each, found=found: (each["line"] in found) == each["active"])
         yield balanced(windows, lambda each: each["judge_correct"])
 

@@ -155,7 +155,7 @@ _SECTIONS = {
         Operation("evaluate", "Score runs side by side.", "dlsc kmeans --table sparsity", "job",
                   "evaluate.comparison:evaluate", "EvaluateSettings",
                   "scores* sparsity* coherence coherent correlation shared atoms* overlap* cumulative* "
-                  "seeds* layers* baselines splits* stability intrusion* identification* qvec* semcat*"),
+                  "seeds* layers* rules baselines splits* stability intrusion* identification* qvec* semcat*"),
         Operation("report", "Write one HTML page in which anyone can browse runs.", "dlsc kmeans report.html", "job",
                   "report.page:report", "ReportSettings", "files"),
         Operation("similarity", "Score vectors or sparse codes against rated word pairs.", "glove SimLex-999.txt",

@@ -38,6 +38,7 @@ _ASKS = {
     "cumulative": "How do scores fall, best base to worst?",
     "seeds": "Does a method win, over several seeds?",
     "layers": "How do bases change with depth?",
+    "rules": "Do the rules say when bases fire?",
     "baselines": "What would random or dense codes score?",
     "splits": "How much do scores vary by chance?",
     "stability": "Does another run find the same bases?",

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from engine.knowledge.word_classes import CLASSES, classes_of
 from engine.labels.rules.places import Piece
 
-# In the order that they are tried in.
 _OF_NUMBERS: dict[str, Callable[[str], bool]] = {
     "a number": lambda _: True,
     "a digit": lambda word: len(word) == 1,

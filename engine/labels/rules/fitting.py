@@ -1,181 +1,121 @@
-"""Fitting one base's rule: the text whose strengths correlate best with its activations, at a price for each character."""
+"""Fitting one base's rule: the text whose strengths correlate best with its activations."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 import numpy as np
 
 from engine.core.arrays import Floats, Ints
-from engine.labels.rules.candidates import Candidates, Sample
-from engine.labels.rules.rule import ANYTHING, EMPHASES, FADING, LOOSELY, TIERS, Clause, Condition, Item, Rule, Slot
-from engine.labels.rules.search import Offer, best_lists
+from engine.labels.rules.candidates import Candidates
+from engine.labels.rules.columns import PRIOR, Chosen, Columns, Offer, choose
+from engine.labels.rules.rule import ANYTHING, EMPHASES, LOOSELY, TIERS, Clause, Condition, Item, Rule, Slot
 
 LONGEST = 100
-# What a character must add to the correlation.
-PRICE = 0.00022
-# How many items are tried, as targets and in each slot of a condition.
-TARGETS, CONDITIONS = 22, 4
-DOUBT = 0.5
-TDOUBT = 0.0
-
-
-@dataclass(frozen=True)
-class _Columns:
-    """Items of one slot, in the order that a list would have them in, and sample rows × items."""
-
-    slot: Slot
-    items: list[Item]
-    lengths: Ints
-    values: Floats
-    prior: float
-    doubt: float = 0
-
-    def times(self, factors: Floats, doubt: float = 0) -> "_Columns":
-        return _Columns(self.slot, self.items, self.lengths, self.values * factors[:, None], self.prior, max(doubt, self.doubt))
-
-
-@dataclass(frozen=True)
-class _List:
-    """One that may be chosen from some columns, with its weight and the characters that it takes besides its items."""
-
-    columns: _Columns
-    weight: float
-    overhead: int
+# What a character must add to the correlation. A condition comes before the whole is known, and must add twice that.
+PRICE = 0.00025
+# How many items are tried as targets, and in each slot of a condition. Twice as many buy 0.003 of correlation.
+TARGETS, CONDITIONS = 24, 4
 
 
 class Fitter:
-    """Fits a base that has `activations` on `rows`. It is silent on the other rows, which each count for `others`."""
+    """For a base that has these activations on these rows. It is silent on other rows, which each count for `others`.
+
+    Its concepts are tried beside the words and classes.
+    """
 
     def __init__(
         self, candidates: Candidates, rows: Ints, activations: Floats, concepts: Sequence[str], others: float = 1
     ) -> None:
-        self._candidates, self._others = candidates, others
+        self._candidates = candidates
         rows, activations = rows.astype(np.int64), (activations / activations.max()).astype(np.float32)
-        known = np.full(len(rows), 1 - others, np.float32)
-        self._shortlists = {
-            slot: candidates.shortlist(slot, CONDITIONS if slot else TARGETS, rows, activations, known, others)
+        beyond_others = np.full(len(rows), 1 - others, np.float32)
+        shortlists = {
+            slot: candidates.shortlist(
+                slot, CONDITIONS if slot else TARGETS, rows, activations, beyond_others, PRIOR, others
+            )
             for slot in candidates.shelves
         }
-        named = np.array([candidates.concepts[each] for each in concepts], np.int64)
-        self._shortlists[""] = np.concatenate([named, self._shortlists[""]])
-        self._sample: Sample = candidates.sample(self._shortlists, rows, activations, others)
+        shortlists[""] = np.concatenate([candidates.concepts_beside(concepts, shortlists[""]), shortlists[""]])
+        self._sample = candidates.sample(shortlists, rows, activations, others)
+        self._activations = np.zeros_like(self._sample.weights)
+        self._activations[: len(rows)] = activations
+        self._targets, *self._conditions = (self._columns(slot, items) for slot, items in shortlists.items())
 
     def rule(self, is_loose: bool, price: float = PRICE) -> Rule:
-        """Targets first, then what stresses them, then a condition with targets of its own, and last all together."""
-        targets, *conditions = (self._columns(slot, items) for slot, items in self._shortlists.items())
-        emphasis, stress = self._emphasis(targets, price)
-        surroundings, around = self._condition(conditions, [], LONGEST // 3, price)
-        inside = self._columns("", self._given("", TARGETS // 2, around, self._sample.activations)).times(around, DOUBT)
+        """First where the targets count most, then what surrounds the firings, and last every list together."""
+        emphasis, stress = self._emphasis(price)
+        offers = [Offer(each, 1, _keyword(each.slot)) for each in self._conditions]
+        surroundings, around = _condition(self._conditions, choose(self._sample, offers, LONGEST // 3, 2 * price))
+        surrounded = replace(
+            self._given("", TARGETS // 2, around, self._activations).times(around), is_conditional=True
+        )
 
-        clauses: list[Clause] = []
-        stressed = targets.times(stress)
-        lists = []
+        stressed, offers, shapes = self._targets.times(stress), [], []
         for opening, weight in TIERS.items():
-            overhead = len(opening) + 3 * bool(opening)
-            lists += [
-                _List(stressed, weight, overhead),
-                _List(inside, weight, overhead + 2 + _length(Clause("", (), surroundings)) - len(ANYTHING)),
+            overhead = len(f"; {opening} " if opening else "")
+            offers += [Offer(stressed, weight, overhead)]
+            offers += [Offer(surrounded, weight, overhead + _length(Clause("", (), surroundings)) - len(ANYTHING))]
+            offers += [Offer(each, weight, overhead + len(ANYTHING) + _keyword(each.slot)) for each in self._conditions]
+            shapes += [
+                Clause(opening, ()),
+                Clause(opening, (), surroundings),
+                *[Clause(opening, ())] * len(self._conditions),
             ]
-            clauses += [Clause(opening, ()), Clause(opening, (), surroundings)]
-            lists += [_List(each, weight, overhead + 2 + len(ANYTHING) + _keyword(each.slot)) for each in conditions]
-            clauses += [Clause(opening, ())] * len(conditions)
-        room = LONGEST - (len(LOOSELY) + 1) * is_loose - (_length(emphasis) + 2 if emphasis else 0)
+        room = LONGEST - len(f" {LOOSELY}") * is_loose - (_length(emphasis) if emphasis else 0)
         while True:
-            chosen = self._choose(lists, room, price)[0]
-            rule = _assembled(
-                [
-                    clause._replace(condition=((each.columns.slot, items),))
-                    if each.columns.slot
-                    else clause._replace(targets=items)
-                    for clause, each, places in zip(clauses, lists, chosen, strict=True)
-                    if (items := tuple(each.columns.items[place] for place in places))
-                ],
-                emphasis,
-                is_loose,
-            )
-            if len(str(rule)) <= LONGEST:
+            clauses = [
+                shape._replace(condition=((slot, items),))
+                if (slot := offer.columns.slot)
+                else shape._replace(targets=items)
+                for shape, offer, (items, _) in zip(
+                    shapes, offers, choose(self._sample, offers, room, price), strict=True
+                )
+                if items
+            ]
+            # The search only estimates what quotes and commas take.
+            if (excess := len(str(rule := _assembled(clauses, emphasis, is_loose))) - LONGEST) <= 0:
                 return rule
-            room -= len(str(rule)) - LONGEST
+            room -= excess
 
-    def _emphasis(self, targets: _Columns, price: float) -> tuple[Clause | None, Floats]:
-        """The clause that says where the targets count most, if it is worth its length, and how it scales each row."""
-        tiers = [_List(targets, weight, len(opening)) for opening, weight in TIERS.items()]
-        chosen, _ = self._choose(tiers, LONGEST // 2, 2 * price)
-        plain, sample = self._summed(tiers, chosen), self._sample
+    def _emphasis(self, price: float) -> tuple[Clause | None, Floats]:
+        """The clause that says where the targets count most, if one is worth its length, and how it scales each row."""
+        sample, targets = self._sample, self._targets
+        tiers = [Offer(targets, weight, len(opening)) for opening, weight in TIERS.items()]
+        chosen = choose(sample, tiers, LONGEST // 2, 2 * price)
+        plain = np.sum([tier.weight * each.summed(targets) for tier, each in zip(tiers, chosen, strict=True)], axis=0)
         if not plain.any():
             return None, np.ones_like(plain)
-        weighted = sample.weights * plain
-        left = sample.activations - plain * (weighted @ sample.activations / (weighted @ plain))
-        slots = [slot for slot in self._shortlists if slot]
-        conditions = [self._columns(slot, self._given(slot, CONDITIONS, plain, left)) for slot in slots]
-        floor = _Columns("", [Item("word", "")], np.zeros(1, int), plain[:, None], 0)
-        floors = {opening: _List(floor, weight, 0) for opening, weight in EMPHASES.items() if weight}
-        lists = [*floors.values(), *(_List(each.times(plain), 1, 8 + _keyword(each.slot)) for each in conditions)]
-        chosen, _ = self._choose(lists, LONGEST // 2, 2 * price)
-        opening = next((opening for opening, places in zip(floors, chosen, strict=False) if len(places)), "only")
-        condition, around = self._worded(conditions, chosen[len(floors) :])
+        left = self._activations - plain * (plain @ self._activations / (sample.weights @ plain**2))
+        conditions = [self._given(each.slot, CONDITIONS, plain, left) for each in self._conditions]
+        floor = Columns("", [Item("word", "")], np.zeros(1, int), plain[:, None], is_conditional=False)
+        offers = [Offer(each.times(plain), 1, len("; mostly") + _keyword(each.slot)) for each in conditions]
+        floors = {opening: Offer(floor, weight, 0) for opening, weight in EMPHASES.items() if weight}
+        chosen = choose(sample, [*offers, *floors.values()], LONGEST // 2, 2 * price)
+        condition, found = _condition(conditions, chosen[: len(offers)])
         if not condition:
             return None, np.ones_like(plain)
-        return Clause(opening, (), condition), (EMPHASES[opening] + around) / (EMPHASES[opening] + 1)
-
-    def _condition(self, conditions: list[_Columns], _: object, room: int, price: float) -> tuple[Condition, Floats]:
-        return self._worded(
-            conditions, self._choose([_List(each, 1, _keyword(each.slot)) for each in conditions], room, 2 * price)[0]
+        opening = next(
+            (opening for opening, each in zip(floors, chosen[len(offers) :], strict=True) if each.items), "only"
         )
+        return Clause(opening, (), condition), (EMPHASES[opening] + found) / (EMPHASES[opening] + 1)
 
-    def _worded(self, conditions: list[_Columns], chosen: list[Ints]) -> tuple[Condition, Floats]:
-        parts = (
-            (each.slot, tuple(each.items[place] for place in places))
-            for each, places in zip(conditions, chosen, strict=True)
-        )
-        return tuple(part for part in parts if part[1]), self._summed(
-            [_List(each, 1, 0) for each in conditions], chosen
-        )
-
-    def _given(self, slot: Slot, count: int, factors: Floats, wanted: Floats) -> Ints:
+    def _given(self, slot: Slot, count: int, factors: Floats, wanted: Floats) -> Columns:
         """The items that, times these factors, explain most of what is wanted."""
-        weighted = self._sample.weights * factors
-        return self._candidates.shortlist(slot, count, self._sample.rows, weighted * wanted, weighted * factors)
-
-    def _columns(self, slot: Slot, items: Ints) -> _Columns:
-        shelf = self._candidates.shelves[slot]
-        values = self._candidates.values(slot, items, self._sample.rows)
-        return _Columns(slot, [shelf.items[item] for item in items], shelf.lengths[items], values, shelf.prior, DOUBT if slot else TDOUBT)
-
-    def _choose(self, lists: Sequence[_List], room: int, price: float) -> tuple[list[Ints], float]:
-        """For each list, the places of its items among its columns."""
-        distinct = list({id(each.columns): each.columns for each in lists}.values())
-        sizes = [len(each.items) for each in distinct]
-        starts = dict(zip(map(id, distinct), np.cumsum([0, *sizes]).tolist(), strict=False))
-        values, sample = np.hstack([each.values for each in distinct]), self._sample
-        weighted = values * sample.weights[:, None]
-        gram = weighted.T @ values
-        gram += np.diag(np.repeat([each.prior for each in distinct], sizes))
-        firing = sample.activations > 0
-        luck = (values[firing] * sample.activations[firing, None]).max(axis=0, initial=0) * np.repeat([each.doubt for each in distinct], sizes)
-        products = (sample.activations @ weighted - luck) / np.linalg.norm(sample.activations)
-        # Items fade along a list, so the strongest lead, but not those that are too rare to be typical.
-        order = products / (gram.diagonal() + ORDER)
-        offers = []
-        for each in lists:
-            own = np.arange(len(each.columns.items)) + starts[id(each.columns)]
-            offers.append(Offer(own[np.argsort(-order[own], kind="stable")], each.weight, each.overhead))
-        chosen, worth = best_lists(
-            gram, products, np.concatenate([each.lengths for each in distinct]), offers, room, price
+        rows, weighted = self._sample.rows, self._sample.weights * factors
+        return self._columns(
+            slot, self._candidates.shortlist(slot, count, rows, weighted * wanted, weighted * factors, PRIOR)
         )
-        return [columns - starts[id(each.columns)] for each, columns in zip(lists, chosen, strict=True)], worth
 
-    def _summed(self, lists: Sequence[_List], chosen: Sequence[Ints]) -> Floats:
-        total = np.zeros_like(self._sample.weights)
-        for each, places in zip(lists, chosen, strict=True):
-            if len(places):
-                total += each.columns.values[:, places] @ (
-                    each.weight / (1 + FADING * np.arange(len(places), dtype=np.float32))
-                )
-        return total
+    def _columns(self, slot: Slot, items: Ints) -> Columns:
+        shelf, values = self._candidates.shelves[slot], self._candidates.values(slot, items, self._sample.rows)
+        return Columns(slot, [shelf.items[item] for item in items], shelf.lengths[items], values, bool(slot))
 
 
-ORDER = 3
+def _condition(slots: Sequence[Columns], chosen: Sequence[Chosen]) -> tuple[Condition, Floats]:
+    """What was chosen in each slot as one condition, and how far that holds at each row."""
+    pairs = list(zip(slots, chosen, strict=True))
+    condition = tuple((columns.slot, each.items) for columns, each in pairs if each.items)
+    return condition, np.sum([each.summed(columns) for columns, each in pairs], axis=0)
 
 
 def _keyword(slot: Slot) -> int:
@@ -183,16 +123,19 @@ def _keyword(slot: Slot) -> int:
 
 
 def _length(clause: Clause) -> int:
-    return len(str(Rule((clause,))))
+    return len(f"; {Rule((clause,))}")
 
 
 def _assembled(clauses: list[Clause], emphasis: Clause | None, is_loose: bool) -> Rule:
+    """From clauses in order of tier. Each tier is the same share of the one above, so all can move up together."""
+    tiers = list(TIERS)
+    clauses = [
+        each._replace(opening=tiers[tiers.index(each.opening) - tiers.index(clauses[0].opening)]) for each in clauses
+    ]
     plain, others = [each for each in clauses if not each.condition], [each for each in clauses if each.condition]
-    if emphasis and plain:
-        if len(plain) == 1 and not EMPHASES[emphasis.opening]:
-            plain = [plain[0]._replace(condition=emphasis.condition)]
-        else:
-            plain.append(emphasis)
-    ordered = [*plain, *others]
-    has_words = any(item.kind == "word" for each in ordered for _, items in each.lists for item in items)
-    return Rule(tuple(ordered), is_loose and has_words)
+    if emphasis and len(plain) == 1 and not EMPHASES[emphasis.opening]:
+        plain = [plain[0]._replace(condition=emphasis.condition)]
+    elif emphasis and plain:
+        plain.append(emphasis)
+    rule = Rule((*others, *plain) if clauses and clauses[0].condition else (*plain, *others))
+    return replace(rule, is_loose=is_loose and any(item.kind == "word" for item in rule.items))

@@ -32,7 +32,13 @@ def add_rows(matrix: Matrix, rows: Ints, factors: Floats, is_squared: bool, sums
 
 @kernel(fastmath=True)
 def pursue(
-    items: Matrix, by_piece: Matrix, pieces: tuple[Floats, Floats], norms: Floats, costs: Floats, needs: Ints, count: int
+    items: Matrix,
+    by_piece: Matrix,
+    pieces: tuple[Floats, Floats],
+    norms: Floats,
+    costs: Floats,
+    needs: Ints,
+    count: int,
 ) -> Ints:
     """Matching pursuit: up to `count` items, each gaining most for its cost on what the earlier ones left.
 
@@ -52,7 +58,7 @@ def pursue(
     open_items, found = np.flatnonzero(support >= needs).astype(np.uint32), np.empty(count, np.int64)
     worths = 1 / (norms[open_items] * costs[open_items])
     for pick in range(count):
-        best, best_gain = 0, np.float32(0)
+        best, best_gain = np.int64(0), np.float32(0)
         for place in range(len(open_items)):
             gain = sums[open_items[place]] * abs(sums[open_items[place]]) * worths[place]
             if gain > best_gain:

@@ -47,12 +47,12 @@ class Sources:
 class Meanings:
     def __init__(self, pieces: Sequence[Piece], sources: Sources) -> None:
         self._pieces, self._sources, self._is_english = pieces, sources, sources.language.lower() == "en"
-        self._lemma: Callable[[str], str] = lemma_of if self._is_english else str.lower
+        self.lemma: Callable[[str], str] = lemma_of if self._is_english else str.lower
         # A word in pieces is known at its last.
         self._spellings = [[each.spelling, *[each.word] * bool(each.stem and each.ends_word)] for each in pieces]
         self._exact = _Index(self._spellings)
         self._lowered = _Index([spelling.lower() for spelling in each] for each in self._spellings)
-        self._lemmas = _Index([self._lemma(each[-1])] for each in self._spellings)
+        self._lemmas = _Index([self.lemma(each[-1])] for each in self._spellings)
         self._classes = _Index(classes_of_piece(piece, self._is_english) for piece in pieces)
 
     def offered(self) -> list[Item]:
@@ -66,7 +66,7 @@ class Meanings:
     def literal(self, items: Sequence[Item]) -> Sparse:
         """Items × pieces, 1 where the piece is the very word, or has the pattern, class or concept."""
         words, classes = ([item.text if item.kind == kind else "" for item in items] for kind in ("word", "class"))
-        patterns = list(map(self._pattern, words))
+        patterns = list(map(self._pattern, items))
         affixes = self._affixes({len(each) - 1 for each in patterns if each})
         found = self._exact[words] + affixes[patterns] + self._classes[classes]
         concepts = {place: self._terms_of(item.text) for place, item in enumerate(items) if item.kind == "concept"}
@@ -78,21 +78,19 @@ class Meanings:
 
     def matrix(self, items: Sequence[Item], is_loose: bool) -> Sparse:
         """Items × pieces, from 0 to 1."""
-        words = [item.text if item.kind == "word" and not self._pattern(item.text) else "" for item in items]
+        words = [item.text if item.kind == "word" and not self._pattern(item) else "" for item in items]
         found = self.literal(items).maximum(OTHER_CASE * self._lowered[map(str.lower, words)])
-        found = found.maximum(OTHER_FORM * self._lemmas[map(self._lemma, words)])
+        found = found.maximum(OTHER_FORM * self._lemmas[map(self.lemma, words)])
         if is_loose and self._sources.space and (places := np.flatnonzero(list(map(bool, words)))).size:
             index, directions, rarities = self._embedded
             near = self._sources.space.nearness([words[place] for place in places], directions, rarities)
             found = found.maximum(indicator(places, np.arange(len(places)), (len(items), len(places))) @ near @ index)
         return sparse.csr_array(found, dtype=np.float32)
 
-    def _pattern(self, word: str) -> str:
-        if not any(map(str.isalnum, word)):
-            return ""
-        if word[0] == "-" and not self._sources.has_pieces:
-            return f"*{word[1:].lower()}"
-        return word.lower() if "*" in (word[0], word[-1]) else ""
+    def _pattern(self, item: Item) -> str:
+        if item.shares_quotes and item.text[0] == "-" and not self._sources.has_pieces:
+            return f"*{item.text[1:].lower()}"
+        return item.text.lower() * item.is_pattern
 
     def _affixes(self, lengths: Iterable[int]) -> "_Index":
         def of(piece: Piece) -> list[str]:
@@ -111,7 +109,7 @@ class Meanings:
     @cached_property
     def _terms(self) -> tuple[Vocabulary, Sparse]:
         """The graph's terms that whole words meet, as they stand or as lemmas, and terms × pieces."""
-        index = _Index([each.word, self._lemma(each.word)] * each.ends_word for each in self._pieces)
+        index = _Index([each.word, self.lemma(each.word)] * each.ends_word for each in self._pieces)
         found = self._sources.knowledge.find_words(index.keys, self._sources.language)
         ids = np.unique(found[found >= 0])
         meets = indicator(
@@ -125,7 +123,7 @@ class Meanings:
             return terms.ids
         words, relations = concept_words(self._sources.knowledge, terms, term)
         is_telling = np.array([not (each in MISLEADING or is_denial(each)) for each in relations], bool)
-        return np.r_[words[is_telling], np.flatnonzero(terms.ids == term)]
+        return np.concatenate([words[is_telling], np.flatnonzero(terms.ids == term)])
 
 
 class _Index:

@@ -55,7 +55,7 @@ def _clause(text: str, quoted: list[str]) -> Clause:
         else:
             earlier = condition.pop()[1] if condition and condition[-1][0] == "position" else ()
             condition.append(("position", (*earlier, Item("position", keyword))))
-    if others and (joins := [targets, *others[1:-1:2]]) and not all(map(_ends_in_or, joins[1:])):
+    if any(listed.split()[-1:] != ["or"] for listed in others[1:-1:2]):
         raise _refusal("Two conditions of one clause need “or” between them. For both at once, add “; only after …”")
     items = _items(targets, quoted)
     if opening in EMPHASES and (items or not condition):
@@ -65,10 +65,6 @@ def _clause(text: str, quoted: list[str]) -> Clause:
     return Clause(opening, items, tuple(condition))
 
 
-def _ends_in_or(text: str) -> bool:
-    return text.split()[-1:] == ["or"]
-
-
 def _items(text: str, quoted: list[str]) -> Items:
     items: list[Item] = []
     for part in map(str.strip, _SEPARATOR.split(text)):
@@ -76,11 +72,16 @@ def _items(text: str, quoted: list[str]) -> Items:
             items += (Item("word", word) for held in _HELD.findall(part) for word in _words(quoted[int(held)]))
         elif _HELD.search(part):
             raise _refusal(f"“{_HELD.sub('', part).strip()}” stands beside a quoted word with no comma between them")
-        elif (name := _ARTICLE.sub("", part)) in _CLASSES:
-            items.append(Item("class", _CLASSES[name]))
-        elif name != ANYTHING:
-            items.append(Item("concept", name.removesuffix(f" {CONCEPT_WORDS}").replace(" ", "_")))
+        elif part != ANYTHING:
+            items.append(named_item(part))
     return tuple(items)
+
+
+def named_item(text: str) -> Item:
+    """The class of this name, or else the concept."""
+    if (name := _ARTICLE.sub("", text.lower())) in _CLASSES:
+        return Item("class", _CLASSES[name])
+    return Item("concept", name.removesuffix(f" {CONCEPT_WORDS}").replace(" ", "_"))
 
 
 def _words(text: str) -> list[str]:

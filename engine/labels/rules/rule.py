@@ -5,13 +5,13 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 # How much a clause adds, by the word that opens it.
-TIERS = {"": 1.0, "also": 0.4, "weakly": 0.12}
+TIERS = {"": 1.0, "also": 0.4, "weakly": 0.16}
 # A clause that opens so scales the clauses with no condition: by this much, plus 1 where its own condition holds.
 EMPHASES = {"more": 1.0, "mostly": 0.3, "only": 0.0}
 # Each further item of a list counts for less: 1, 1 / 1.1, 1 / 1.2, …
 FADING = 0.1
 # A rule says that a base fires where it gives at least this.
-LEAST_STRENGTH = 0.05
+LEAST_STRENGTH = 0.09
 # A rule is true of a firing where it gives this much.
 TRUE_FROM = 0.15
 
@@ -29,6 +29,10 @@ class Item(NamedTuple):
     @property
     def shares_quotes(self) -> bool:
         return self.kind == "word" and any(map(str.isalnum, self.text))
+
+    @property
+    def is_pattern(self) -> bool:
+        return self.shares_quotes and "*" in (self.text[0], self.text[-1])
 
     def __str__(self) -> str:
         if self.kind == "concept":
@@ -78,6 +82,7 @@ class Rule:
 
 def _listed(slot: Slot, items: Items) -> str:
     parts: list[str] = []
-    for shares_quotes, run in groupby(items, lambda item: item.shares_quotes):
+    for shares_quotes, group in groupby(items, lambda item: item.shares_quotes):
+        run = list(group)
         parts += [f"“{', '.join(item.text for item in run)}”"] if shares_quotes else map(str, run)
     return " or ".join(parts) if slot == "position" else f"{slot} {', '.join(parts)}".strip()

@@ -1,8 +1,4 @@
-"""Choosing the lists of a rule: which items they hold, and in which tier."""
-
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+"""The local search for a rule's lists."""
 
 import numpy as np
 
@@ -10,39 +6,22 @@ from engine.core.arrays import Floats, Ints
 from engine.core.kernels import inner_kernel, kernel
 from engine.labels.rules.rule import FADING
 
+# A gain is weighed against its characters and so many more, or the shortest words would always come first.
+LEAST_STEP = 8
 # A bound for the arrays. No readable rule comes near it.
 _MOST_CHOSEN = 32
 
-
-@dataclass(frozen=True)
-class Offer:
-    """A list that the rule could have."""
-
-    # The columns that it may take, in the order that they would stand in.
-    columns: Ints
-    weight: float
-    # The characters that it takes besides those of its items.
-    overhead: int
-
-
-def best_lists(
-    gram: Floats, products: Floats, lengths: Ints, offers: Sequence[Offer], room: int, price: float
-) -> tuple[list[Ints], float]:
-    """The columns of each list, and the correlation that they reach, less `price` for each character.
-
-    `gram` and `products` are those of the columns with each other and with a target of length 1.
-    """
-    columns = np.concatenate([offer.columns for offer in offers]).astype(np.int64)
-    lists = np.repeat(np.arange(len(offers)), [len(offer.columns) for offer in offers])
-    weights, overheads = np.array([(offer.weight, offer.overhead) for offer in offers], float).T
-    options = columns, lists, weights[lists], lengths[columns].astype(float), overheads[lists]
-    chosen, worth = _climb(gram.astype(float), products.astype(float), options, room, price)
-    return [columns[chosen[lists[chosen] == number]] for number in range(len(offers))], worth
+# An option puts a column into a list. Each has its column, its list, that list's weight, its own characters, and
+# those that the list takes besides. They come list by list, in the order that they would be written in.
+Options = tuple[Ints, Ints, Floats, Floats, Floats]
 
 
 @kernel()
-def _climb(gram: Floats, products: Floats, options: Any, room: int, price: float) -> tuple[Ints, float]:
-    """Add or move the option that gains most for its length, until none does. Then try dropping and swapping."""
+def best_options(gram: Floats, products: Floats, options: Options, room: int, price: float) -> Ints:
+    """Add or move the option that gains most for its length, until none does. Then try dropping and swapping.
+
+    `gram` and `products` are those of the columns with each other and with a target of length 1.
+    """
     chosen, trial, best = np.zeros((3, _MOST_CHOSEN + 1), np.int64)
     weights, count, worth, length, is_swapping = np.zeros(_MOST_CHOSEN + 1), 0, 0.0, 0.0, False
     while True:
@@ -52,13 +31,13 @@ def _climb(gram: Floats, products: Floats, options: Any, room: int, price: float
                 size = _changed(chosen[:count], dropped, added, options[0], trial)
                 fit, characters = _measure(trial[:size], gram, products, options, weights)
                 gain = fit - price * characters - worth
-                rate = gain / (max(characters - length, 0) + 8)
+                rate = gain / (max(characters - length, 0) + LEAST_STEP)
                 if characters <= room and gain > 1e-6 and rate > best_rate:
                     best_rate, best_count, best_worth, best_length = rate, size, worth + gain, characters
                     for place in range(size):
                         best[place] = trial[place]
         if best_rate == 0 and is_swapping:
-            return chosen[:count], worth
+            return chosen[:count]
         is_swapping = best_rate == 0
         if not is_swapping:
             chosen, best, count, worth, length = best, chosen, best_count, best_worth, best_length
@@ -78,7 +57,7 @@ def _changed(chosen: Ints, dropped: int, added: int, columns: Ints, changed: Int
 
 
 @inner_kernel(fastmath=True)
-def _measure(chosen: Ints, gram: Floats, products: Floats, options: Any, weights: Floats) -> tuple[float, float]:
+def _measure(chosen: Ints, gram: Floats, products: Floats, options: Options, weights: Floats) -> tuple[float, float]:
     """The correlation that these options give, and their characters."""
     columns, lists, list_weights, lengths, overheads = options
     product = square = characters = 0.0

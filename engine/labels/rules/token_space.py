@@ -13,10 +13,15 @@ from engine.vectors.token_table import TokenTable
 
 # Bounds on time: the table's mean and covariance come from so many tokens, and a wider table is projected at random.
 SAMPLE_TOKENS, MOST_DIMENSIONS = 8_192, 1_024
+# The table's main directions are evened out only in part, since they hold the broad classes of words.
+SHRINKAGE = 1.0
 # Nearness rises from 0 at so many times the scatter of unrelated tokens' cosines, with this power.
-UNRELATED, STEEPNESS = 2.8, 1.2
-# A common token has bases of its own, so it is near others by less: its share of this rank, to this power.
-COMMON_RANK, COMMON_POWER = 30_000, 0.4
+UNRELATED, STEEPNESS = 2.6, 1.2
+# A common token has bases of its own, and a rare one borrows from its neighbours. So nearness to a token is scaled by
+# its number over this one, to this power, within these limits. That buys 0.02 of correlation.
+USUAL_RANK, RARITY_POWER, RARITIES = 15_000, 0.4, (0.1, 1.5)
+# No other word counts as much as the word itself.
+MOST_NEARNESS = 0.9
 # A memory bound.
 LEAST_NEARNESS = 0.03
 
@@ -28,12 +33,12 @@ class TokenSpace:
         self.table = table
         sample = table.rows(np.arange(0, table.tokens, max(1, table.tokens // SAMPLE_TOKENS)))
         self._mean, width = sample.mean(axis=0), sample.shape[1]
-        self._map = np.eye(width, dtype=np.float32)
+        self._map: Floats = np.eye(width, dtype=np.float32)
         if width > MOST_DIMENSIONS:
             self._map = np.random.default_rng(0).standard_normal((width, MOST_DIMENSIONS), np.float32)
         with one_blas_thread():
             centred = (sample - self._mean) @ self._map
-            self._map = self._map @ whitening(centred.T @ centred, shrinkage=0.1)
+            self._map = self._map @ whitening(centred.T @ centred, SHRINKAGE)
         self._unrelated = min(0.5, UNRELATED / self._map.shape[1] ** 0.5)
 
     def embed(self, spellings: Sequence[str]) -> tuple[Floats, Floats]:
@@ -45,8 +50,8 @@ class TokenSpace:
             (np.ones(len(places), np.float32), places, np.r_[0, counts.cumsum()]), (len(found), len(ids))
         )
         # Tokenizers number their tokens roughly from common to rare.
-        ranks = np.array([each[0] if len(each) == 1 else COMMON_RANK for each in found])
-        rarities = (ranks / COMMON_RANK).clip(0.005, 1) ** COMMON_POWER
+        ranks = np.array([each[0] if len(each) == 1 else USUAL_RANK for each in found])
+        rarities = ((ranks / USUAL_RANK) ** RARITY_POWER).clip(*RARITIES)
         return unit_rows(members @ self._directions(ids)), rarities.astype(np.float32)
 
     def nearness(self, spellings: Sequence[str], directions: Floats, rarities: Floats) -> Sparse:
@@ -58,7 +63,8 @@ class TokenSpace:
             cosines = own[block] @ directions.T
             rows, others = np.divmod(np.flatnonzero(cosines >= least), len(least))
             rise = (cosines[rows, others] - self._unrelated) / (1 - self._unrelated)
-            return sparse.csr_array((rise**STEEPNESS * rarities[others], (rows, others)), cosines.shape)
+            values = np.minimum(rise**STEEPNESS * rarities[others], MOST_NEARNESS)
+            return sparse.csr_array((values, (rows, others)), cosines.shape)
 
         parts = list(parallel_map(compare, blocks(len(own), BLOCK_BASES)))
         return sparse.vstack(parts, "csr") if parts else sparse.csr_array((0, len(least)), dtype=np.float32)

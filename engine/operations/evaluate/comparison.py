@@ -127,7 +127,7 @@ class Comparison:
         keys = (key for key in keys if not (self._partial and TABLES[key].needs_all_activations))
         wanted = {key: TABLES[key].needs or TABLES[key].asked_by for key in keys}
         given = (key for key, setting in wanted.items() if not setting or getattr(self.settings, setting))
-        return [table for table in map(self.table, given) if table.rows or table.key != "layers"]
+        return [table for table in map(self.table, given) if table.rows or table.key not in ("layers", "rules")]
 
 
 def stored_table(workspace: Workspace, settings: EvaluateSettings) -> Table | None:

@@ -83,6 +83,7 @@ TABLES = {
         chart=Chart("points", "layer", ["strong", "heldout_map", "spelling", "one_word"], "series"),
         uses_labels=True,
     ),
+    "rules": TableKind("Rules", "rules:rules", authors="Paulo et al. (2024), with the matcher as judge"),
     "baselines": TableKind("Baselines", "baselines:baselines", shows_fit=True, uses_labels=True),
     "splits": TableKind("Spread over splits", "baselines:splits", shows_fit=True),
     "stability": TableKind("Stability", "stability:stability", needs_all_activations=True),

@@ -15,6 +15,7 @@ from engine.files.lines import read_lines
 from engine.files.source import open_source
 from engine.labels.rules.matcher import Sites, run_rules
 from engine.labels.rules.meanings import Meanings
+from engine.labels.rules.parsing import parse_rule
 from engine.labels.rules.places import Places
 from engine.labels.rules.rule import Rule
 from engine.labels.rules.token_space import TokenSpace
@@ -24,7 +25,7 @@ from engine.operations.explore.cached_run import open_run
 from engine.operations.rules.run_texts import rows_with_sentences
 from engine.operations.rules.settings import MatchSettings
 from engine.operations.rules.sources import sources_of, space_for, typed_rule
-from engine.operations.rules.trying import rule_of, try_rule
+from engine.operations.rules.trying import try_rule
 from engine.operations.runs.listing import BASE
 from engine.store.items import RunItem
 from engine.store.run import Run
@@ -55,16 +56,19 @@ def match(workspace: Workspace, settings: MatchSettings, progress: Progress) -> 
     if settings.rule:
         bases, rules = [stored[0]["base"] if stored else None], [typed_rule(run, settings.rule)]
     else:
-        stored = stored or run.bases().bases()
-        stored = [each for each in stored if each["rule"]] or stored[:1]
-        bases, rules = [each["base"] for each in stored], [rule_of(run, each) for each in stored]
+        stored = [each for each in stored or run.bases().bases() if each["rule"]]
+        if not stored and not any(run.bases().columns().cells["rule"]):
+            raise InputError(
+                "No rules", f"“{run.item.name}” was labelled before there were rules. “relabel” adds them."
+            )
+        bases, rules = [each["base"] for each in stored], [parse_rule(each["rule"]) for each in stored]
 
     space, notes = space_for(run, rules, progress), []
     if run.rows.unit == "piece" and not space:
         notes.append("The model's tokenizer is not at hand, so the text was cut into words, not into pieces.")
     cut = partial(spans_of, run.rows.unit, PieceCutter(space.table.tokenizer) if space else None)
     contexts = list(map(cut, _texts(Path(settings.text), settings.column, progress)))
-    found, total = [], 0
+    found, total = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))], 0
     progress.stage("Running rules", len(rules))
     for number, said in enumerate(strengths_in(run, space, rules, contexts)):
         places = np.flatnonzero(said > 0)

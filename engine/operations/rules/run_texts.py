@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.core.errors import InputError
 from engine.labels.rules.matcher import Sites
 from engine.labels.rules.meanings import Meanings, Sources
@@ -39,7 +39,7 @@ class RunTexts:
             for text, (start, end) in zip(texts.tolist(), bounds, strict=True)
         )
         self.places = Places.of(contexts, rows.unit == "sentence")
-        self.meanings = Meanings(self.places.pieces, sources)
+        self.meanings, self.is_loose = Meanings(self.places.pieces, sources), sources.space is not None
         # For each place: the run's row, and the base that it is an example of.
         self.rows: Ints = np.concatenate([np.arange(0), *(np.arange(*each) for each in bounds)])
         self.owners = None if run.example_bases is None else run.example_bases[numbers[self.rows]]
@@ -51,13 +51,13 @@ class RunTexts:
         return Sites(self.places, places), self.run.row_codes[self.rows[places]].T.tocsr()
 
 
-def held_out(run: Run) -> Ints:
+def held_out(run: Run) -> Bools:
     """For each row, whether rules are scored on it. Of examples, each base has a fair share."""
     rows = rows_with_sentences(run)
     if (bases := run.example_bases) is None:
-        return rows.folds(FOLDS) == 0
+        return np.asarray(rows.folds(FOLDS) == 0)
     ranks = np.arange(len(bases)) - bases.searchsorted(bases)
-    return np.asarray(ranks % FOLDS == 1)[rows.contexts.places[0]]
+    return np.asarray(ranks[rows.contexts.places[0]] % FOLDS == 1)
 
 
 def sampled_texts(run: Run) -> Ints:

@@ -32,7 +32,7 @@ def token_space(run: Run, progress: Progress) -> TokenSpace | None:
     if files and origin and origin.sha256 not in (None, files.sha256):
         message = f"{model} no longer holds the model that “{run.rows.name}” was extracted with. Put that back."
         raise InputError("The model changed", message)
-    if not (space := _kept.get(key := (model, files and files.sha256))):
+    if not (space := _kept.get(key := (model, files.sha256 if files else None))):
         space = TokenSpace(TokenTable(model_finder(model, progress)))
         _kept.clear()
         _kept[key] = space

@@ -1,0 +1,76 @@
+"""Items as columns over a base's sample of rows, and choosing lists from among them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints
+from engine.labels.rules.candidates import Sample
+from engine.labels.rules.rule import FADING, Item, Items, Slot
+from engine.labels.rules.search import best_options
+
+# Each item counts as if it stood in so many more places, where the base is silent. Rare ones would win by luck.
+PRIOR = 2.0
+# A condition loses this share of its best row, so that it takes more than one firing to earn its place.
+DOUBT = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Columns:
+    slot: Slot
+    items: list[Item]
+    # In characters.
+    lengths: Ints
+    # Rows × items.
+    values: Floats
+    is_conditional: bool
+
+    def times(self, factors: Floats) -> "Columns":
+        return replace(self, values=self.values * factors[:, None])
+
+
+class Offer(NamedTuple):
+    """A list that the rule could have, with the characters that it would take besides those of its items."""
+
+    columns: Columns
+    weight: float
+    overhead: int
+
+
+class Chosen(NamedTuple):
+    items: Items
+    # Among the columns.
+    places: Ints
+
+    def summed(self, columns: Columns) -> Floats:
+        return np.asarray(columns.values[:, self.places] @ (1 / (1 + FADING * np.arange(len(self.items), dtype="f"))))
+
+
+def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> list[Chosen]:
+    """For each offer, the items that together correlate best with the activations, less `price` for each character."""
+    distinct = list(dict.fromkeys(offer.columns for offer in offers))
+    sizes = [len(each.items) for each in distinct]
+    starts = dict(zip(distinct, np.cumsum([0, *sizes]).tolist(), strict=False))
+    values = np.hstack([each.values for each in distinct])
+    scaled = values * np.sqrt(sample.weights)[:, None]
+    gram = scaled.T @ scaled + PRIOR * np.eye(values.shape[1])
+    explained = values[: len(sample.activations)] * sample.activations[:, None]
+    doubts = DOUBT * np.repeat([each.is_conditional for each in distinct], sizes)
+    products = (explained.sum(axis=0) - doubts * explained.max(axis=0)) / np.linalg.norm(sample.activations)
+
+    # Items fade along a list, so those on which the base is strongest must lead.
+    means = np.split(products / gram.diagonal(), np.cumsum(sizes))
+    orders = {
+        each: starts[each] + np.argsort(-mean, kind="stable") for each, mean in zip(distinct, means, strict=False)
+    }
+    columns = np.concatenate([orders[offer.columns] for offer in offers])
+    lists = np.repeat(np.arange(len(offers)), [len(offer.columns.items) for offer in offers])
+    weights, overheads = np.array([offer[1:] for offer in offers], float)[lists].T.copy()
+    lengths = np.concatenate([each.lengths for each in distinct])[columns].astype(float)
+    options = best_options(gram, products, (columns, lists, weights, lengths, overheads), room, float(price))
+    places = (columns[options[lists[options] == number]] - starts[each.columns] for number, each in enumerate(offers))
+    return [
+        Chosen(tuple(map(each.columns.items.__getitem__, own)), own) for each, own in zip(offers, places, strict=True)
+    ]

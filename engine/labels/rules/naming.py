@@ -1,0 +1,34 @@
+"""The concept that stands before a rule, where one fairly names its words."""
+
+from collections.abc import Sequence
+
+from engine.labels.rules.meanings import Meanings, Sources
+from engine.labels.rules.parsing import named_item
+from engine.labels.rules.places import Piece
+from engine.labels.rules.rule import Item, Rule
+from engine.labels.wording import plain_name
+
+# A name is true of at least half of so many leading words, and of no fewer different ones than this.
+LEADING, FEWEST = 6, 2
+
+
+def fair_names(rules: Sequence[Rule], concepts: Sequence[Sequence[str]], sources: Sources) -> list[str]:
+    """For each rule, the first of its base's concepts that names its words, unless the rule says it already, or ""."""
+    leading = [[item for clause in rule.clauses for item in clause.targets][:LEADING] for rule in rules]
+    words = {word: number for number, word in enumerate({item.text for items in leading for item in items})}
+    meanings = Meanings(list(map(Piece, words)), sources)
+    meant = {concept: named_item(plain_name(concept)) for each in concepts for concept in each}
+    rows = {concept: row for row, concept in enumerate(meant)}
+    members = meanings.literal(list(meant.values())).tolil().rows
+
+    def name(rule: Rule, items: list[Item], own: Sequence[str]) -> str:
+        said = {meanings.lemma(item.text) for item in rule.items}
+        for concept in own:
+            if meanings.lemma(concept) in said or meant[concept] in rule.items:
+                break
+            named = [meanings.lemma(item.text) for item in items if words[item.text] in members[rows[concept]]]
+            if len(set(named)) >= FEWEST and 2 * len(named) >= len(items):
+                return plain_name(concept)
+        return ""
+
+    return list(map(name, rules, leading, concepts))

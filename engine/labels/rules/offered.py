@@ -1,0 +1,58 @@
+"""Which items a fitted rule may use, and what each costs a reader."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from engine.core.errors import InputError
+from engine.knowledge.word_classes import classes_of
+from engine.labels.rules.matcher import Sites
+from engine.labels.rules.meanings import Meanings
+from engine.labels.rules.parsing import named_item, parse_rule
+from engine.labels.rules.rule import Clause, Item, Rule
+from engine.labels.top_words import indicator
+from engine.labels.wording import plain_name
+
+LONGEST_WORD = 24
+# A base must fire on so many different words of a pattern or class. Else “*dy” would be short for “everybody”.
+PATTERN_WORDS, CLASS_WORDS = 6, 3
+# A pattern counts as so many characters longer, for the same reason.
+PATTERN_COST = 8
+
+
+def offered_items(meanings: Meanings, sites: Sites, least_texts: int, concepts: Iterable[str]) -> list[Item]:
+    """The words, patterns and classes of the sites' texts, and those of the concepts that make good names."""
+    places, items = sites.places, meanings.offered()
+    by_text = indicator(
+        places.texts[sites.rows], np.arange(len(sites.rows)), (len(places.text_starts), len(sites.rows))
+    )
+    texts = np.bincount((by_text @ (sites[""] + sites["soon after"])).indices, minlength=len(places.pieces))
+    literal = meanings.literal(items)
+    counts = zip(items, (literal @ texts).tolist(), (literal @ (texts > 0)).tolist(), strict=True)
+    items = [item for item, count, words in counts if count >= least_texts and words >= words_needed(item)]
+    # “Rodent words” is plain, but “merely words” is not.
+    nouns = (each for each in dict.fromkeys(concepts) if "noun" in (classes_of(each) or ["noun"]))
+    nouns = (each for each in nouns if named_item(plain_name(each)).kind == "concept")
+    return list(filter(_reads_back, [*items, *(Item("concept", each) for each in nouns)]))
+
+
+def words_needed(item: Item) -> int:
+    return PATTERN_WORDS if item.is_pattern else CLASS_WORDS if item.kind == "class" else 1
+
+
+def item_length(item: Item) -> int:
+    """With its comma."""
+    return len(str(item)) + 2 * (not item.shares_quotes) + PATTERN_COST * item.is_pattern
+
+
+def _reads_back(item: Item) -> bool:
+    """Whether it can be shown, and means the same once it is written into a rule."""
+    if len(item.text) > LONGEST_WORD or not item.text.isprintable() or "\ufffd" in item.text:
+        return False
+    if item.kind == "word" and item.text.strip("-*").isalnum():
+        return True
+    rule = Rule((Clause("", (item, Item("word", "a"), item, item), (("after", (item,)),)),))
+    try:
+        return parse_rule(str(rule)) == rule
+    except InputError:
+        return False
