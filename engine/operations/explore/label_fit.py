@@ -9,7 +9,6 @@ from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Row
 from engine.evaluation.decomposition import Decomposed
-from engine.labels.rules.rule import TRUE_FROM
 from engine.labels.settings import LabelSettings
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
@@ -44,7 +43,7 @@ def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Con
     rules, spans, matches = list(map(parse_rule, texts.values())), codes.tocoo().row, np.ones(codes.nnz, bool)
     for base, said in zip(texts, strengths_in(run, space_for(run, rules, progress), rules, [context]), strict=True):
         entries = np.flatnonzero(codes.indices == base)
-        matches[entries] = said[spans[entries]] >= TRUE_FROM
+        matches[entries] = said[spans[entries]] > 0
     return matches
 
 

@@ -10,16 +10,16 @@ from engine.labels.holding import holds_from
 from engine.labels.rules.candidates import Candidates
 from engine.labels.rules.fitting import PRICE, Fitter
 from engine.labels.rules.matcher import Sites, strengths
-from engine.labels.rules.rule import TRUE_FROM, Rule, Slot
+from engine.labels.rules.rule import Rule, Slot
 from engine.labels.rules.scores import correlation
 from engine.operations.rules.run_texts import RunTexts, column
 
 # A word must stand in so many texts, unless there are only a few examples to go by.
 LEAST_TEXTS = 2
 # Beside a base's examples, those of other bases count for so many times as much in all. It is taken to be silent there.
-BACKGROUND = 4.0
+BACKGROUND = 5.0
 # A few examples say more about where a base fires than about how strongly. This buys 0.01 of detection and fuzzing.
-EXAMPLE_POWER = 0.1
+EXAMPLE_POWER = 0.2
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class Ruler:
         said, fired = self.strengths(rule, sites), activations > 0
         if self._owners is not None:  # Examples are too few to spare, so once it is scored the rule gets them all.
             rule = self.fit(self.training_codes, base, concepts, price, spares=False)
-        return Ruling(rule, correlation(said, activations), holds_from(activations[fired], said[fired] >= TRUE_FROM))
+        return Ruling(rule, correlation(said, activations), holds_from(activations[fired], said[fired] > 0))
 
     def fit(self, codes: Sparse, base: int, concepts: Sequence[str], price: float = PRICE, spares: bool = True) -> Rule:
         """From bases × the places of `training`, with no help from the held-out texts if it `spares` them."""
