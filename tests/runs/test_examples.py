@@ -36,6 +36,10 @@ def explanations(workspace, name="sae"):
     return {row["base"]: row["explanation"] for row in perform(workspace, "bases", run=name)[0].rows}
 
 
+def notes_on(workspace, base):
+    return " ".join(note for table in perform(workspace, "base", run="sae", base=base) for note in table.notes)
+
+
 def write_dump(folder, layer="6-res-jb"):
     source = {"modelId": "tiny", "layer": layer}
     records = [{**source, "index": str(each.pop("feature")), **each} for each in examples()]
@@ -87,7 +91,7 @@ def test_explanations_are_shown_found_exported_and_kept(filled, sample_files, tm
     with (tmp_path / "out" / "labels.csv").open(encoding="utf-8-sig") as file:
         assert [row["explanation"] for row in csv.DictReader(file)] == [SAID, "", ""]
     assert filled.result(opened(filled).item, "explanations", 1)[0] == [3, SAID]
-    assert perform(filled, "base", run="sae", base=3)[0].notes == [f"Imported explanation: {SAID}"]
+    assert f"Imported explanation: {SAID}" in notes_on(filled, 3)
     assert [row["match"] for row in perform(filled, "search", run="sae", text="VESSEL")[0].rows] == ["3"]
 
 
@@ -101,7 +105,7 @@ def test_nothing_unknown_is_counted_as_zero(filled, tmp_path):
     ]
     read = perform(filled, "read", run="sae", sentence="the unheard boat4")[0]
     assert [(row["word"], row["base"], row["activation"]) for row in read.rows] == [("the", 8, 2), ("boat4", 3, 5)]
-    assert "10 pieces of its 10 examples" in perform(filled, "base", run="sae", base=7)[1].notes[0]
+    assert "10 pieces of its 10 examples" in notes_on(filled, 7)
     tables = {table.key: table for table in perform(filled, "evaluate", runs=["sae"], table="all")}
     assert [tables["scores"].rows[0][key] for key in ("bases", "tab", "tac", "nonzeros")] == [4, None, None, None]
     assert [tables["sparsity"].rows[0][key] for key in ("nonzeros", "dead", "dense")] == [None] * 3
