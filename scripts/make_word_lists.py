@@ -156,6 +156,8 @@ def name_weights(wordnet: Path, packages: Path) -> dict[str, dict[str, float]]:
         add(state["name"], "US state", 0.5)
     for name in ("America", "Britain", "England", "Scotland", "Wales", "Korea", "Holland", "Burma", "Congo"):
         add(name, "country", 0.5)
+    for name in ("African", "Asian", "European"):
+        add(name, "nationality", 1)
     for kind, names in (("month", calendar.month_name[1:]), ("weekday", list(calendar.day_name))):
         for name in names:
             add(name, kind, 1)

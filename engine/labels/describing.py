@@ -7,6 +7,7 @@ import numpy as np
 from engine.core.arrays import Bools, Ints
 from engine.core.progress import Progress
 from engine.core.threads import blocks
+from engine.labels.class_links import CLASS_RELATION
 from engine.labels.fit import BaseBlock
 from engine.labels.grading import Verdict
 from engine.labels.label import MOST_PARTS
@@ -26,7 +27,16 @@ from engine.labels.retrieval import CUT_OFFS, mean_precision
 from engine.labels.scorer import Assessment, Scorer
 from engine.labels.spelling_patterns import NUMBERS
 from engine.labels.top_words import BLOCK_BASES, entries
-from engine.labels.wording import SEPARATOR, clear_relation, examples, papers_name, plain_name
+from engine.labels.word_holding import WordHolding
+from engine.labels.wording import (
+    SEPARATOR,
+    clear_relation,
+    examples,
+    make_distinct,
+    papers_name,
+    plain_name,
+    with_examples,
+)
 
 # A display size.
 DETAILED_WORDS = 30
@@ -39,17 +49,21 @@ LEAST_LANGUAGE_SHARE = 0.15
 def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labelling:
     progress.stage("Describing bases", assessment.top.base_count)
     describer, labelling = _Describer(scorer, assessment), Labelling([], [], assessment.scores)
+    holding = WordHolding(scorer, assessment.top)
     for bases in blocks(assessment.top.base_count, BLOCK_BASES):
         block = BaseBlock(assessment.top, bases, scorer.evidence)
         concepts = block.links_to([each.concepts for each in assessment.verdicts[bases]], block.words[:, :CUT_OFFS])
         relations = describer.relations(block.words[:, :CUT_OFFS], concepts)
+        lowest = holding.coefficients(block, assessment.verdicts[bases])
         for place, base in enumerate(range(bases.start, bases.stop)):
-            record, detail = describer.describe(base, concepts[place], relations[place])
+            record, detail = describer.describe(base, concepts[place], relations[place], lowest[place])
             if assessment.top.base_count > MOST_BASES_IN_FULL:
                 del detail["words"][LISTED_WORDS:], detail["runners_up"][FEW_RUNNERS_UP:]
             labelling.bases.append(record)
             labelling.details.append(detail)
         progress.advance(len(concepts))
+    if not scorer.settings.is_papers:
+        make_distinct(labelling.bases)
     return labelling
 
 
@@ -60,8 +74,9 @@ class _Describer:
         self._known = assessment.top.among(self._words.vocabulary)
         graph = self._links.graph
         is_telling = graph.has_relation(self._links.pair_relations, graph.telling)
-        self._relation_names = [ITSELF, *graph.relations]
-        self._relations = self._links.matrix(is_telling, self._links.pair_relations + 1)
+        self._relation_names = [ITSELF, *graph.relations, CLASS_RELATION]
+        self._relations = scorer.lexicon.widened(self._links.matrix(is_telling, self._links.pair_relations + 1))
+        self._class_members = list(map(np.flatnonzero, scorer.lexicon.classes[self._words.vocabulary].T.toarray()))
         # Of the base at hand. Inactive words rank last of all.
         self._ranks = np.full(self._known.word_count, self._known.word_count, np.int32)
 
@@ -73,9 +88,12 @@ class _Describer:
             for rows in (lexicon.rows, self._scorer.evidence.lemmas)
         )
         is_itself = entries(lexicon.own, lexicon.rows[words], concepts) > 0
-        return np.asarray(np.where((own > 0) | is_itself, own, by_lemma), np.int32)
+        found = np.where((own > 0) | is_itself, own, by_lemma)
+        return np.asarray(np.where(concepts < lexicon.first_class, found, len(self._relation_names) - 1), np.int32)
 
-    def describe(self, base: int, linked_to: Ints, relations: Ints) -> tuple[BaseRecord, BaseDetail]:
+    def describe(
+        self, base: int, linked_to: Ints, relations: Ints, holds_from: float | None
+    ) -> tuple[BaseRecord, BaseDetail]:
         assessment, active = self._assessment, self._known.words(base)
         verdict, refit, top = assessment.verdicts[base], assessment.refit, assessment.top.words(base)[:DETAILED_WORDS]
         self._ranks[active] = np.arange(len(active))
@@ -106,7 +124,7 @@ class _Describer:
             refitted_nppmi=self._nppmi(refit.labels[base], len(active), refit.is_training),
             rule="",
             rule_score=None,
-            holds_from=None,
+            holds_from=holds_from if verdict.concepts or not self._scorer.settings.is_papers else None,
         )
         self._ranks[active] = len(self._ranks)
         own = [concepts.pop(concept) for concept in verdict.concepts]
@@ -117,9 +135,9 @@ class _Describer:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         # Graphs know numbers by obscure names, such as cardinal.
         parts = [verdict.pattern] * (verdict.is_spelling or verdict.pattern == NUMBERS) + names
-        if len(parts) < MOST_PARTS and (verdict.grade != "strong" or verdict.measured.is_loose):
-            parts.append(examples((word["word"] for word in listed), " ".join(names)))
-        return SEPARATOR.join(filter(None, parts)) or NO_WORDS
+        needs_examples = len(parts) < MOST_PARTS and (verdict.grade != "strong" or verdict.measured.is_loose)
+        words = examples((word["word"] for word in listed), " ".join(names)) if needs_examples else []
+        return with_examples(parts, words) or NO_WORDS
 
     def _word_records(self, base: int, top: Ints, concepts: list[int], relations: list[int]) -> list[WordRecord]:
         coefficients = self._assessment.top.coefficients(base)[: len(top)].tolist()
@@ -136,21 +154,30 @@ class _Describer:
     def _concept_records(self, verdict: Verdict, listed: list[WordRecord]) -> dict[int, ConceptRecord]:
         label, settings, records = verdict.measured.label, self._scorer.settings, {}
         for concept, score in {**label.concepts, **label.runners_up}.items():
-            pairs, name = self._links.pairs_of(concept), self._names[concept]
-            ranks = self._ranks[self._links.pair_words[pairs]]
+            ranks, name = self._ranks[self._members(concept)], self._names[concept]
             overlap = int(np.count_nonzero(ranks < len(self._ranks)))
             if settings.is_papers:
-                leading = self._links.pair_relations[pairs][np.argsort(ranks)[: min(overlap, LISTED_WORDS)]]
+                leading = self._links.pair_relations[self._links.pairs_of(concept)][
+                    np.argsort(ranks)[: min(overlap, LISTED_WORDS)]
+                ]
                 text = papers_name(name, clear_relation([self._links.graph.relations[each] for each in leading]))
             else:
                 relations = [word["relation"] for word in listed if word["concept"] == name]
-                is_phrased = relations and ITSELF not in relations and settings.label_language == "en"
-                text = plain_name(name, clear_relation(relations) if is_phrased else "")
+                relation = clear_relation(relations) if ITSELF not in relations else ""
+                # “Parts of africa” says more than “africa”, so the graph must say it of most of the words.
+                is_phrased = 2 * relations.count(relation) > len(listed) and settings.label_language == "en"
+                text = plain_name(name, relation if is_phrased else "")
             p = verdict.p if concept in verdict.concepts else None
             records[concept] = ConceptRecord(
                 concept=name, label=text, score=score, overlap=overlap, size=len(ranks), p=p
             )
         return records
+
+    def _members(self, concept: int) -> Ints:
+        """Its rows of C."""
+        if (place := concept - self._scorer.lexicon.first_class) >= 0:
+            return self._class_members[place]
+        return self._links.pair_words[self._links.pairs_of(concept)]
 
     def _languages(self, top: Ints) -> list[str]:
         if not self._words.languages:
@@ -162,7 +189,7 @@ class _Describer:
         """NPPMI of the base at hand with the first of `concepts`."""
         if not concepts:
             return 0.0
-        pairs = self._links.pairs_of(concepts[0])
-        members = self._links.pair_words[pairs] if visible is None else self._links.pair_words[pairs][visible[pairs]]
+        members = self._members(concepts[0])
+        members = members if visible is None else members[visible[self._links.pairs_of(concepts[0])]]
         shared = int(np.count_nonzero(self._ranks[members] < len(self._ranks)))
         return float(nppmi(shared, len(members), active, len(self._ranks)))

@@ -26,6 +26,8 @@ BY_WORDS, BY_WORDS_IF_UNNAMED = 0.2, 0.6
 # The mean of so many words counts half, since that of a few lies near them whatever they share. Else odd small
 # concepts win, as “train place” does over “station”.
 FEW_WORDS = 10
+# A concept is a whole, as a continent is, if more than this share of its words are parts of it.
+WHOLE_SHARE = 0.25
 
 
 class Evidence:
@@ -35,12 +37,14 @@ class Evidence:
     translation lowers their entries.
 
     - `linked` is 1 where the word or its lemma has an edge to the concept, or is the concept.
-    - `classified` is 1 where that edge makes the word a kind or a part of the concept, or puts it in that field.
+    - `classified` is 1 where that edge makes the word a kind or a part of the concept.
     - `credit` is how far, from 0 to 1, a word counts for a concept. Besides the links it holds the share of the
       word's synonyms that link to the concept, and a little if the word inherits a link from its kind.
+
+    The word classes are seen only with the whole of C, so scores on hidden pairs are the graph's alone.
     """
 
-    def __init__(self, links: Links, visible: Bools, lexicon: Lexicon) -> None:
+    def __init__(self, links: Links, visible: Bools, lexicon: Lexicon, has_classes: bool = False) -> None:
         self.lexicon, self.direct = lexicon, links.matrix(visible)
         self.seen_share = float(visible.mean()) if len(visible) else 1.0
         # An edge that runs the other way would give a hidden pair away too.
@@ -51,18 +55,25 @@ class Evidence:
 
         is_telling = visible & links.graph.has_relation(links.pair_relations, links.graph.telling)
         # The root softens a translation's share, which buys 0.002 of held-out MAP on Italian.
-        certain = capped(links.matrix(is_telling, links.pair_shares) + lexicon.own).sqrt()
-        self.linked: Sparse = capped(forms @ certain)
-        is_kind = visible & links.graph.has_relation(links.pair_relations, INHERITED)
-        self.classified: Sparse = capped(forms @ links.matrix(is_kind, links.pair_shares))
-        self.credit: Sparse = capped(forms @ (certain + _inferred(seen)))
-        self.linked_sizes: Ints = np.bincount(self.linked.indices, minlength=len(links.sizes))
+        certain = capped(lexicon.widened(links.matrix(is_telling, links.pair_shares)) + lexicon.own).sqrt()
+        classes = lexicon.classes * has_classes
+        beside = sparse.hstack([sparse.csr_array((len(words), lexicon.first_class)), classes], "csr", np.float32)
+        self.linked: Sparse = capped(forms @ certain + beside)
+        self.credit: Sparse = capped(forms @ (certain + lexicon.widened(_inferred(seen))) + beside)
+        is_kind = visible & links.graph.has_relation(links.pair_relations, KINDS | {"PartOf"})
+        self.classified: Sparse = capped(forms @ lexicon.widened(links.matrix(is_kind)))
+        self.linked_sizes: Ints = np.bincount(self.linked.indices, minlength=len(lexicon.concept_names))
+        wholes, parts = forms @ seen.from_words(*seen.having({"PartOf"})), seen.to_concepts(*seen.having({"PartOf"}))
+        self.is_part: Bools = wholes.sum(axis=1) > 0
+        self.is_whole: Bools = lexicon.widened(parts[links.word_ids]).sum(axis=0) > WHOLE_SHARE * certain.sum(axis=0)
+        self.within: Sparse = capped(lexicon.widened(wholes @ parts))
         self.sizes: Floats = self.credit.sum(axis=0).clip(min=1)
         # An inflected name, such as barrels, has few words but is no more specific than its lemma.
         self.rarities: Floats = np.log(len(words) / np.maximum(self.sizes, self.sizes[lexicon.roots])).clip(min=0)
         # For each concept, how many have as many words or more.
         self.rivals = len(self.sizes) - np.searchsorted(np.sort(self.linked_sizes), self.linked_sizes)
         self.directions = self._concept_directions(certain)
+        self.directions[lexicon.first_class :] = unit_rows(classes.T @ lexicon.words.directions)
 
     def _concept_directions(self, certain: Sparse) -> Floats:
         """Shorter than 1 where name and words disagree."""

@@ -42,12 +42,13 @@ Result = TypeVar("Result")
 class Fits:
     """An entry for each pair of a base and a concept."""
 
-    # How many stems of the listed words are linked to the concept.
-    stems: Floats
+    # A row each: the listed words' links to the concept, and the top words' credit.
+    links: Floats
+    credit: Floats
     # The cosine of the concept's direction with the top words' mean.
     nearness: Floats
     strength: Floats
-    # Enough for a further concept of a label, and enough to stand alone.
+    # Whether more listed words are linked than could be by accident, and whether it is enough for a strong label.
     has_links: Bools
     is_borne_out: Bools
 
@@ -65,7 +66,7 @@ class BaseBlock:
 
     @cached_property
     def _means(self) -> Floats:
-        directions, weights = self.evidence.lexicon.words.directions, _rank_weights(LEADING_WORDS)
+        directions, weights = self.evidence.lexicon.words.directions, rank_weights(LEADING_WORDS)
         return np.asarray(weighted_rows(self.words[:, :LEADING_WORDS], weights, len(directions)) @ directions)
 
     @cached_property
@@ -77,10 +78,10 @@ class BaseBlock:
     def candidates(self) -> tuple[Ints, Ints]:
         """Pairs of a base and a concept with more than one link, in order of base. A rich graph gives only its best."""
         linked: Sparse = self.evidence.linked
-        counts = (weighted_rows(self.listed, 1, linked.shape[0]) @ linked).tocoo()
+        counts = (weighted_rows(self.leading(LEADING_WORDS), 1, linked.shape[0]) @ linked).tocoo()
         bases, concepts, links = (each[counts.data > 1] for each in (counts.row, counts.col, counts.data))
         nearness = self._nearness(bases, concepts)
-        order = np.lexsort((concepts, -links * nearness, bases))
+        order = np.lexsort((concepts, -links * nearness**NEARNESS, bases))
         kept = order[np.arange(len(order)) - np.searchsorted(bases, bases[order]) < CANDIDATES]
         return bases[kept], concepts[kept]
 
@@ -94,7 +95,7 @@ class BaseBlock:
     def fits(self, bases: Ints, concepts: Ints) -> Fits:
         evidence, coherence = self.evidence, row_lengths(self._means)[bases]
         by_rank = entries(evidence.credit, self.words[bases], concepts[:, None])
-        credit = np.einsum("ij,j->i", by_rank, _rank_weights(DEPTH))
+        credit = np.einsum("ij,j->i", by_rank, rank_weights(DEPTH))
         nearness = self._nearness(bases, concepts)
         strength = credit * nearness**NEARNESS * evidence.rarities[concepts] ** RARITY * coherence**COHERENCE
 
@@ -103,9 +104,8 @@ class BaseBlock:
         by_chance = bdtrc(linked - 1, (self.listed >= 0).sum(axis=1)[bases], rates) * evidence.rivals[concepts]
         # Nearness says less of a name that is no embedded word.
         has_links = linked > np.where(evidence.lexicon.is_word[concepts], 1, BY_ACCIDENT)
-        is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL)
-        stems = (links * self.stem_shares[bases]).sum(axis=1)
-        return Fits(stems, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
+        is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL) & (concepts < evidence.lexicon.first_class)
+        return Fits(links, by_rank, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
 
     def links_to(self, labels: Sequence[Sequence[int]], words: Ints) -> Ints:
         """For some of each base's words, the first concept of its label that the word is linked to, or -1."""
@@ -116,7 +116,7 @@ class BaseBlock:
         return found
 
 
-def _rank_weights(depth: int) -> Floats:
+def rank_weights(depth: int) -> Floats:
     """How much a base's first, second, … word counts. They sum to 1."""
     weights = 1 / (HALF_WEIGHT_RANK + np.arange(depth, dtype=np.float32))
     return np.asarray(weights / weights.sum())

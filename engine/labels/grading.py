@@ -1,10 +1,12 @@
 """Strong, weak or none: how a label stands against those that random bases get."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
+from engine.core.arrays import row_lengths
 from engine.labels.evidence import Evidence
 from engine.labels.fit import BY_ACCIDENT, BaseBlock, map_bases
 from engine.labels.label import Label
@@ -27,6 +29,12 @@ class Measured:
     strength: float
     # Whether its name lies some way from the top words, and so could name other bases too.
     is_loose: bool
+    # How near the top words a spelling must lie to explain them better. None can if half are linked to its name.
+    to_outdo: float = np.inf
+
+    def beside_spelling(self, nearness: float) -> Self:
+        """Words that are written alike lie near each other, so adjectives in -ique all lie near “nuclear”."""
+        return replace(self, strength=0.0) if nearness > self.to_outdo else self
 
 
 def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[Measured]:
@@ -42,11 +50,15 @@ def measure(top: TopWords, evidence: Evidence, labels: Sequence[Label]) -> list[
         counts, stems = is_linked.sum(axis=1), (is_linked * block.stem_shares).sum(axis=1)
         is_enough = ((stems > BY_ACCIDENT) | (counts >= MOST_WORDS)).tolist()
         is_loose = (fits.nearness < CLOSE) & evidence.lexicon.has_name_direction[concepts]
+        is_loose |= concepts >= evidence.lexicon.first_class
+        is_mostly_linked = 2 * (fits.links > 0).sum(axis=1) >= (block.listed >= 0).sum(axis=1)[bases]
+        cosines = fits.nearness / row_lengths(evidence.directions[concepts]).clip(min=1e-9)
+        to_outdo = np.where(is_mostly_linked, np.inf, cosines).tolist()
         borne_out = (fits.strength * fits.is_borne_out).tolist()
         measured, start = [], 0
         for label, each, may_be_strong in zip(own, tested, is_enough, strict=True):
             best = max(borne_out[start : start + len(each)], default=0.0) * may_be_strong
-            measured.append(Measured(label, best, bool(each and is_loose[start])))
+            measured.append(Measured(label, best, bool(each and is_loose[start]), to_outdo[start] if each else np.inf))
             start += len(each)
         return measured
 

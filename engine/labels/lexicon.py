@@ -7,7 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
-from engine.core.threads import blocks, parallel_map
+from engine.core.threads import blocks, one_blas_thread, parallel_map
+from engine.knowledge.word_classes import NAME_CLASSES
+from engine.labels.class_links import CLASS_TERMS, class_links
 from engine.labels.links import Links
 from engine.labels.top_words import BLOCK_ROWS, capped, indicator
 from engine.labels.word_forms import lemmas
@@ -19,6 +21,11 @@ STEM = 6
 # So large a share of one word's meaning, or of several together, makes a translation as good as the word itself.
 # Without it, minor meanings lead: “death” names terra, terrestre, vita.
 MAIN_TRANSLATION = 0.4
+# What a cosine means differs among vectors. So it is measured against the cosine of a typical word with its neighbour
+# of this rank, in a sample of so many words.
+NEIGHBOUR, SAMPLE_WORDS = 10, 200
+# In a vocabulary of a few hundred, that neighbour has nothing to do with the word.
+LEAST_NEIGHBOUR_COSINE = 0.2
 
 
 @dataclass(frozen=True)
@@ -61,9 +68,32 @@ def _stems(names: Sequence[str], roots: Ints) -> Ints:
     return np.array([numbers.setdefault(stem, len(numbers)) for stem in stems], np.int32)[roots]
 
 
+def _english(words: Words) -> Sequence[str]:
+    """The spellings, with "" for those of other languages."""
+    if not words.languages:
+        return words.spellings
+    return [word * (language == "en") for word, language in zip(words.spellings, words.languages, strict=True)]
+
+
+def neighbour_cosine(directions: Floats) -> float:
+    with one_blas_thread():
+        cosines = directions[:: -(-len(directions) // SAMPLE_WORDS)] @ directions.T
+    place = max(0, len(directions) - 1 - NEIGHBOUR)
+    return max(LEAST_NEIGHBOUR_COSINE, float(np.median(np.partition(cosines, place)[:, place])))
+
+
 class Lexicon:
-    def __init__(self, words: Words, links: Links) -> None:
-        self.words, self.concept_names = words, links.graph.names(links.concept_ids)
+    """Its concepts are the columns of C, and then the word classes."""
+
+    def __init__(self, words: Words, links: Links, has_classes: bool) -> None:
+        self.words, self.first_class = words, len(links.sizes)
+        self.concept_names = [*links.graph.names(links.concept_ids), *(CLASS_TERMS if has_classes else ())]
+        self.neighbour_cosine = neighbour_cosine(words.directions)
+        # Words × classes.
+        self.classes = class_links(_english(words)) if has_classes else sparse.csr_array((len(words.spellings), 0))
+        # For each word, a bit for each class of names that it is in.
+        names = self.classes[:, : len(NAME_CLASSES)]
+        self.name_classes: Ints = (names @ 2 ** np.arange(names.shape[1])).astype(np.int32)
         # Each word's row of C, or -1.
         self.rows: Ints = np.full(len(words.spellings), -1, np.int32)
         self.rows[words.vocabulary] = np.arange(len(words.vocabulary))
@@ -75,11 +105,12 @@ class Lexicon:
         self.word_stems = _stems(words.spellings, np.where(found >= 0, found, np.arange(len(found))))
 
         # Vocabulary × concepts: 1 where the word is the concept, or the share of a translation.
-        concepts = np.arange(len(links.sizes))
-        own_rows = links.positions(words.ids)[links.concept_ids]
+        concepts = np.arange(len(self.concept_names))
+        own_rows = np.full(len(concepts), -1)
+        own_rows[: self.first_class] = links.positions(words.ids)[links.concept_ids]
         self.own = indicator(own_rows, concepts, (len(words.ids), len(concepts)))
         if (translations := links.graph.translations) is not None:
-            self.own = capped(self.own + translations[words.ids][:, links.concept_ids])
+            self.own = capped(self.own + self.widened(translations[words.ids][:, links.concept_ids]))
         self.is_word = self.own.sum(axis=0) > 0
 
         # For each concept, the one that is its lemma, or else itself.
@@ -87,10 +118,19 @@ class Lexicon:
         roots = np.where(lemma_rows >= 0, links.positions(links.concept_ids)[words.ids[lemma_rows]], -1)
         self.roots: Ints = np.where(roots >= 0, roots, concepts)
         self.concept_stems = _stems(self.concept_names, self.roots)
+        # For each concept, the word that it is and that word's stem, or -1.
+        self.own_words: Ints = np.where(own_rows >= 0, words.vocabulary[own_rows], -1)
+        self.own_stems: Ints = np.where(own_rows >= 0, self.word_stems[self.own_words], -1)
         is_whole = len(words.ids) == len(words.spellings)
         self.vocabulary_directions = words.directions if is_whole else words.directions[words.vocabulary]
         self.name_directions = self._name_directions()
         self.has_name_direction = np.asarray(self.name_directions.any(axis=1))
+
+    def widened(self, matrix: Sparse) -> Sparse:
+        """A CSR matrix with the columns of C, given empty ones for the classes."""
+        return sparse.csr_array(
+            (matrix.data, matrix.indices, matrix.indptr), (matrix.shape[0], len(self.concept_names))
+        )
 
     def _name_directions(self) -> Floats:
         """That of each concept's own word, or of those that translate to it. A phrase takes the mean of its parts'.
@@ -102,6 +142,8 @@ class Lexicon:
         own *= np.minimum(self.own.sum(axis=0)[named] / MAIN_TRANSLATION, 1)[:, None]
         places = {self.concept_names[concept]: place for place, concept in enumerate(named.tolist())}
         splits = [[name] if name in places else name.split("_") for name in self.concept_names]
+        # The word “noun” does not lie near nouns.
+        splits[self.first_class :] = [[]] * (len(splits) - self.first_class)
         lengths = np.array(list(map(len, splits)), int)
         concepts = np.repeat(np.arange(len(splits)), lengths)
         parts = np.array([places.get(part, -1) for split in splits for part in split], int)

@@ -1,24 +1,27 @@
-"""The default labeller: the concept that fits a base's top words best, then up to two that cover more of them."""
+"""The default labeller: the concept that fits a base's top words best, then up to two that say more of them."""
 
 import numpy as np
 
-from engine.core.arrays import Bools, Floats, Ints, unit_rows
+from engine.core.arrays import Bools, Floats, Ints
 from engine.labels.evidence import Evidence
-from engine.labels.fit import BY_ACCIDENT, CANDIDATES, DEPTH, LEADING_WORDS, LEAST_NEARNESS, BaseBlock, Fits, map_bases
+from engine.labels.fit import (
+    BY_ACCIDENT,
+    CANDIDATES,
+    DEPTH,
+    LEADING_WORDS,
+    LEAST_NEARNESS,
+    BaseBlock,
+    Fits,
+    map_bases,
+    rank_weights,
+)
 from engine.labels.label import MOST_PARTS, RUNNERS_UP, Label
 from engine.labels.top_words import TopWords, entries
+from engine.labels.truth import is_true_of_most
 
-# A further concept may be a second name, nearly as near the words as the first. Else “failure · try” gains “success”.
-SECOND_RATIO = 0.7
-# Or it is broader: so many leading words are kinds or parts of it, or belong to its field. Such concepts buy 86
-# strong labels and 0.006 of held-out MAP, for 0.018 of identification.
-BROAD_WORDS = 4
-# Even that must be this share as near as the first, or “person”, “act” and “be” would pad labels.
-BROAD_RATIO = 0.35
-# It must add this share of the first one's credit, on words still unexplained. That buys 0.004 of identification.
-LEAST_GAIN = 0.1
 # Concepts whose directions have a higher cosine say the same thing, as in “colour · color”.
-SAME_MEANING = 0.8
+SAME_MEANING = 0.75
+CW=1
 
 
 def label_bases(top: TopWords, evidence: Evidence, support: int) -> list[Label]:
@@ -31,17 +34,14 @@ def _label_block(block: BaseBlock) -> list[Label]:
     if not len(bases):
         return [Label() for _ in block.words]
     fits = block.fits(bases, concepts)
-    order = np.lexsort((concepts, -fits.strength, ~fits.is_borne_out, bases))
+    order = np.lexsort((concepts, -fits.strength*np.where(concepts>=block.evidence.lexicon.first_class,CW,1), ~fits.is_borne_out, bases))
     ranks = np.arange(len(order)) - np.searchsorted(bases, bases[order])
     # Bases × candidates, best first: places in `fits`, or -1.
     table = np.full((len(block.words), CANDIDATES), -1)
     table[bases[order], ranks] = order
     candidates = np.where(table >= 0, concepts[table], -1)
 
-    picks = _compose(block, candidates, fits, table)
-    picked = np.where(picks >= 0, np.take_along_axis(candidates, picks, axis=1), -1)
-    picks[(block.links_to(picked.tolist(), block.listed) >= 0).sum(axis=1) <= BY_ACCIDENT] = -1
-    labels = []
+    picks, labels = _compose(block, candidates, fits, table), []
     for row, strengths, chosen in zip(candidates.tolist(), fits.strength[table].tolist(), picks.tolist(), strict=True):
         others = [place for place, concept in enumerate(row) if concept >= 0 and place not in chosen][:RUNNERS_UP]
         labels.append(Label(*({row[at]: strengths[at] for at in places if at >= 0} for places in (chosen, others))))
@@ -50,40 +50,80 @@ def _label_block(block: BaseBlock) -> list[Label]:
 
 def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Ints:
     """For each base, the columns of `candidates` that make its label, and -1 for those that it does not need."""
-    evidence, bases = block.evidence, np.arange(len(table))
-    picks = [np.where((table[:, 0] >= 0) & fits.is_borne_out[table[:, 0]], 0, -1)]
-    nearness, stems = fits.nearness[table], evidence.lexicon.concept_stems[candidates]
-    ratios = nearness / nearness[:, :1]
-    is_second = (nearness >= LEAST_NEARNESS) & (ratios >= SECOND_RATIO)
-    # The forms of one word are too little: doctorate and doctoral would give “decade · doctorate”.
-    is_open: Bools = (table >= 0) & (picks[0] >= 0)[:, None] & fits.has_links[table] & (fits.stems[table] > 1)
-    is_broad = is_open & (ratios >= BROAD_RATIO)
-    leading = block.leading(LEADING_WORDS)[is_broad.nonzero()[0]]
-    is_broad[is_broad.copy()] = (
-        entries(evidence.classified, leading, candidates[is_broad][:, None]).sum(axis=1) >= BROAD_WORDS
-    )
-    is_open &= is_second | is_broad
-    is_open[:, 0] = picks[0] >= 0
-
-    credit = np.zeros((*table.shape, DEPTH), np.float32)
-    credit[is_open] = entries(evidence.credit, block.words[is_open.nonzero()[0]], candidates[is_open][:, None])
-    directions = np.zeros((*table.shape, evidence.directions.shape[1]), np.float32)
-    directions[is_open] = unit_rows(evidence.directions[candidates[is_open]])
-    weights: Floats = (block.words >= 0).astype(np.float32)
-    chance = evidence.sizes[candidates] / len(evidence.lexicon.rows)
-    least_gain = LEAST_GAIN * (credit[:, 0] * weights).sum(axis=1, keepdims=True)
+    evidence, lexicon, bases = block.evidence, block.evidence.lexicon, np.arange(len(table))
+    draft, is_class = _Draft(block, candidates, fits.credit[table]), candidates >= lexicon.first_class
+    is_open: Bools = (table >= 0) & is_true_of_most(block, candidates, fits.links[table], draft.cosines)
+    # Any base of verbs is true to “verb”. It is a name only for those that gather verbs as such.
+    is_near = fits.nearness[table] >= LEAST_NEARNESS
+    is_open &= ~is_class | is_near
+    # A name that is no word takes its nearness from its parts, which flatters oddities such as “bottle wine”.
+    is_open &= lexicon.is_word[candidates] | fits.has_links[table]
+    is_borne_out = is_open & fits.is_borne_out[table]
+    # Failing such a concept, a weak label starts with one that predicts other words than itself.
+    may_start = is_open & is_near & (((draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other).sum(axis=2) >= BY_ACCIDENT)
+    picks = [np.where(is_borne_out.any(axis=1), is_borne_out.argmax(axis=1), _best(draft.scores(), may_start))]
+    # Words of a class lie near each other for that reason alone, which would give “first name · lose”.
+    is_open &= ~is_class & (is_borne_out | ~is_class[bases, picks[0], None])
+    stems = lexicon.concept_stems[candidates]
     for _ in range(MOST_PARTS - 1):
-        # Discount the words that the last concept explained, and look again.
-        weights = weights * (1 - credit[bases, picks[-1]])
-        is_open &= _products(directions, directions[bases, picks[-1]]) < SAME_MEANING
-        # Not “predict · prediction”.
-        is_open &= stems != stems[bases, picks[-1], None]
-        # A large concept explains some words by chance. Allowing for that buys 0.005 of identification.
-        gains = _products(credit, weights) - chance * weights.sum(axis=1, keepdims=True)
-        is_open &= gains > least_gain
-        picks.append(np.where(is_open.any(axis=1), (is_open * gains * nearness).argmax(axis=1), -1))
+        last = picks[-1]
+        is_open &= (last >= 0)[:, None] & ~draft.is_same_as(last)
+        # Not “predict · prediction”, and not “wine · merlot”, where the second is only an example.
+        is_open &= stems != stems[bases, last, None]
+        words = np.where(is_open, lexicon.own_words[candidates], -1)
+        is_open &= entries(evidence.classified, words, candidates[bases, last, None]) == 0
+        reached = draft.add(last)
+        scores = draft.scores()
+        picks.append(_best(scores, is_open & (scores > reached[:, None])))
     return np.stack(picks, axis=1)
 
 
-def _products(matrices: Floats, vectors: Floats) -> Floats:
-    return np.asarray((matrices @ vectors[..., None])[..., 0])
+def _best(scores: Floats, is_open: Bools) -> Ints:
+    return np.where(is_open.any(axis=1), np.where(is_open, scores, -np.inf).argmax(axis=1), -1)
+
+
+class _Draft:
+    """The labels of a block as they grow, and how good each would be with one more candidate.
+
+    Its arrays are bases × candidates, or that × top words.
+    """
+
+    def __init__(self, block: BaseBlock, candidates: Ints, credit: Floats) -> None:
+        lexicon, words = block.evidence.lexicon, block.words[:, :LEADING_WORDS]
+        directions = block.evidence.directions[candidates]
+        self.credit, self.cosines = credit, directions @ lexicon.words.directions[words].transpose(0, 2, 1)
+        # A name lies near its own word whatever the base is about, so that word does not count.
+        self.is_other = lexicon.word_stems[words][:, None] != lexicon.own_stems[candidates][..., None]
+        self._bases, self._scale = np.arange(len(words)), lexicon.neighbour_cosine
+        self._overlaps = directions @ directions.transpose(0, 2, 1)
+        self._squares = np.einsum("bcc->bc", self._overlaps)
+        # Of the sum of the chosen directions: its products with the words and with the candidates, and its square.
+        self._to_words, self._to_candidates = np.zeros_like(self.cosines[:, 0]), np.zeros_like(self._squares)
+        self._square = np.zeros(len(words), np.float32)
+        self._unsaid = (words >= 0) * rank_weights(LEADING_WORDS)
+        self._uncovered = (block.words >= 0) * rank_weights(DEPTH)
+
+    def scores(self) -> Floats:
+        """How near the label would lie to the leading words, plus the share of the top words that it would gain."""
+        return np.asarray(self._nearness() + (self.credit @ self._uncovered[..., None])[..., 0])
+
+    def add(self, columns: Ints) -> Floats:
+        """Take a candidate for each base, and return the score that the next one must beat."""
+        chosen = self._bases, columns
+        reached = self._nearness()[chosen]
+        self._square += 2 * self._to_candidates[chosen] + self._squares[chosen]
+        self._to_candidates += self._overlaps[chosen]
+        self._to_words += self.cosines[chosen]
+        self._unsaid *= self.is_other[chosen]
+        self._uncovered *= 1 - self.credit[chosen]
+        return reached
+
+    def is_same_as(self, columns: Ints) -> Bools:
+        lengths = np.sqrt(self._squares * self._squares[self._bases, columns, None])
+        return np.asarray(self._overlaps[self._bases, columns] >= SAME_MEANING * lengths)
+
+    def _nearness(self) -> Floats:
+        weights = self._unsaid[:, None] * self.is_other
+        products = np.einsum("bcw,bcw->bc", self._to_words[:, None] + self.cosines, weights)
+        lengths = np.sqrt((self._square[:, None] + 2 * self._to_candidates + self._squares).clip(min=1e-9))
+        return np.asarray(products / (weights.sum(axis=2).clip(min=1e-9) * lengths * self._scale))

@@ -60,9 +60,12 @@ class Scorer:
     def __init__(self, graph: Graph, words: Words, settings: LabelSettings) -> None:
         self.settings, size = settings, settings.concept_size
         self.links = Links(graph, words.ids, SMALLEST_CONCEPT if size is None and not settings.is_papers else size)
-        self.lexicon = Lexicon(words, self.links)
-        self.evidence = Evidence(self.links, np.ones(len(self.links.pair_words), bool), self.lexicon)
-        self._patterns = SpellingPatterns(words.spellings)
+        has_english = "en" in words.languages or graph.translations is None
+        self.lexicon = Lexicon(
+            words, self.links, has_english and settings.label_language == "en" and not settings.is_papers
+        )
+        self.evidence = Evidence(self.links, np.ones(len(self.links.pair_words), bool), self.lexicon, has_classes=True)
+        self.patterns = SpellingPatterns(words.spellings)
         self._labeller: Labeller = resolve_name(LABELLERS[settings.labeller])
         self._split = lru_cache(1)(self._make_split)
 
@@ -72,7 +75,7 @@ class Scorer:
         for words in steps_for(real.counts):
             tops = [TopWords(each.on(words)) for each in random_bases.values()]
             strengths = [[float(each.strength) for each in self._measure(top, support)] for top in tops]
-            spellings = [list(map(float, self._patterns.best(top)[1])) for top in tops]
+            spellings = [list(map(float, self.patterns.best(top)[1])) for top in tops]
             steps.append(Step(words=words, strengths=strengths, spellings=spellings))
         chance = self.refit(TopWords(next(iter(random_bases.values())).like(real.counts))).retrieval
         means = float(chance.map.mean()), float(chance.heldout_map.mean())
@@ -85,11 +88,13 @@ class Scorer:
         return other
 
     def assess(self, top: TopWords, calibration: Calibration) -> Assessment:
-        measured, (patterns, surprises) = self._measure(top, self._support(top)), self._patterns.best(top)
-        p_values = calibration.p("strengths", [each.strength for each in measured], top.counts).tolist()
+        measured, (patterns, surprises) = self._measure(top, self._support(top)), self.patterns.best(top)
         # The paper's labels stand as its labeller gave them.
         is_shown = (calibration.p("spellings", surprises, top.counts) <= LEVEL) & (not self.settings.is_papers)
         shown = [pattern if passes else "" for pattern, passes in zip(patterns, is_shown, strict=True)]
+        nearness = self.patterns.nearness(top, shown, self.lexicon.words.directions)
+        measured = [each.beside_spelling(near) for each, near in zip(measured, nearness.tolist(), strict=True)]
+        p_values = calibration.p("strengths", [each.strength for each in measured], top.counts).tolist()
         verdicts = list(map(Verdict, measured, p_values, shown))
         refit = self.refit(top, [each.is_spelling for each in verdicts])
         return Assessment(top, verdicts, refit, self._summarise(top, verdicts, refit, calibration))

@@ -9,9 +9,9 @@ from itertools import count
 import numpy as np
 from scipy.special import rel_entr
 
-from engine.core.arrays import Floats
+from engine.core.arrays import Bools, Floats, Ints, unit_rows
 from engine.core.threads import blocks
-from engine.labels.fit import NEARLY_ALL
+from engine.labels.fit import LEADING_WORDS, NEARLY_ALL, rank_weights
 from engine.labels.records import LISTED_WORDS
 from engine.labels.top_words import BLOCK_ROWS, TopWords, entries, indicator, weighted_rows
 
@@ -56,7 +56,7 @@ class SpellingPatterns:
     def __init__(self, spellings: Sequence[str]) -> None:
         numbers: dict[str, int] = defaultdict(count().__next__)
         found = [[numbers[pattern] for pattern in _patterns(word)] for word in spellings]
-        self._names = list(numbers)
+        self._numbers, self._names = dict(numbers), list(numbers)
         words = np.repeat(np.arange(len(found)), list(map(len, found)))
         columns = np.array([number for each in found for number in each], np.int32)
         self._matrix = indicator(words, columns, (len(found), len(numbers)))
@@ -77,3 +77,17 @@ class SpellingPatterns:
                 if surprise > max(LEAST_SURPRISE, surprises[base]):
                     names[base], surprises[base] = self._names[pattern], surprise
         return names, surprises
+
+    def have(self, words: Ints, patterns: Sequence[str]) -> Bools:
+        """Whether each row of words has its pattern. None has ""."""
+        return entries(self._matrix, words, np.array([self._numbers.get(each, -1) for each in patterns])[:, None]) > 0
+
+    def nearness(self, top: TopWords, patterns: Sequence[str], directions: Floats) -> Floats:
+        """For each base, the cosine of its leading words' mean with that of all the words that have its pattern."""
+        found, bases = np.zeros(top.base_count), np.flatnonzero(list(map(bool, patterns)))
+        columns, places = np.unique([self._numbers[patterns[base]] for base in bases], return_inverse=True)
+        means, words = unit_rows(self._matrix[:, columns].T @ directions), top.leading(LEADING_WORDS)[bases]
+        for block in blocks(len(bases), BLOCK_ROWS):
+            leading = unit_rows(weighted_rows(words[block], rank_weights(LEADING_WORDS), top.word_count) @ directions)
+            found[bases[block]] = np.einsum("ij,ij->i", leading, means[places[block]])
+        return found

@@ -49,10 +49,15 @@ class TopWords:
 
     def leading(self, depth: int, bases: slice = slice(None)) -> Ints:
         """A row for each of these bases with its first `depth` words, and -1 where they run out."""
-        is_active = np.arange(depth) < self.counts[bases, None]
-        words = np.full(is_active.shape, -1, np.int32)
-        words[is_active] = self._words[(self._starts[:-1][bases, None] + np.arange(depth))[is_active]]
-        return words
+        return self.at_ranks(np.arange(depth), bases)[0]
+
+    def at_ranks(self, ranks: Ints, bases: slice) -> tuple[Ints, Floats]:
+        """The same for the words of any ranks, with their coefficients or 0."""
+        is_active = ranks < self.counts[bases, None]
+        words, coefficients = np.full(is_active.shape, -1, np.int32), np.zeros(is_active.shape, np.float32)
+        places = (self._starts[:-1][bases, None] + ranks)[is_active]
+        words[is_active], coefficients[is_active] = self._words[places], self._coefficients[places]
+        return words, coefficients
 
     def active(self) -> Sparse:
         """Bases × words, 1 where the base is active."""

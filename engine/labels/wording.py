@@ -1,9 +1,12 @@
 """Labels in plain words."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
-SEPARATOR = " · "
+from engine.labels.records import LISTED_WORDS, BaseRecord
+
+SEPARATOR, FOR_EXAMPLE = " · ", "e.g. "
 # A display size.
 EXAMPLES = 2
 # Other relations read best as the bare concept. These are said only of English concepts.
@@ -29,11 +32,31 @@ def papers_name(term: str, relation: str) -> str:
     return f"{relation} {plain_name(term)}".lstrip()
 
 
-def examples(words: Iterable[str], said: str) -> str:
-    """“like xbox, playstation”: the first of the words that repeat neither each other nor what was said."""
+def examples(words: Iterable[str], said: str, count: int = EXAMPLES) -> list[str]:
+    """The first of the words that repeat neither each other nor what was said."""
     chosen: list[str] = []
     for word in words:
         taken = [*said.split(), *chosen]
-        if len(chosen) < EXAMPLES and not any(each[:4].lower() == word[:4].lower() for each in taken):
+        if len(chosen) < count and not any(each[:4].lower() == word[:4].lower() for each in taken):
             chosen.append(word)
-    return f"like {', '.join(chosen)}" if chosen else ""
+    return chosen
+
+
+def with_examples(parts: Sequence[str], words: Sequence[str]) -> str:
+    """“console · e.g. xbox, playstation”"""
+    return SEPARATOR.join([*parts, *[f"{FOR_EXAMPLE}{', '.join(words)}"] * bool(words)])
+
+
+def make_distinct(bases: Sequence[BaseRecord]) -> None:
+    """Give more examples to equal labels until they differ, or list all their words."""
+    for count in range(EXAMPLES, LISTED_WORDS + 2):
+        holders = defaultdict(list)
+        for base in bases:
+            holders[base["label"]].append(base)
+        clashing = [group for group in holders.values() if any(each["words"] != group[0]["words"] for each in group)]
+        if not clashing:
+            return
+        for base in chain(*clashing):
+            parts = [part for part in base["label"].split(SEPARATOR) if not part.startswith(FOR_EXAMPLE)]
+            words = examples(base["words"], " ".join(map(plain_name, base["concepts"])), count)
+            base["label"] = with_examples(parts, words if count <= LISTED_WORDS else base["words"])
