@@ -15,6 +15,16 @@ CLASS_RELATION = "IsA"
 TOO_BROAD = ("noun", "proper noun")
 
 
+def class_term(text: str) -> str | None:
+    """The class that a user means by “First name”, “first_name” or “ing verb”."""
+    return {term.lower().lstrip("-"): term for term in CLASS_TERMS}.get("_".join(text.lower().split()).lstrip("-"))
+
+
+def class_members(term: str, spellings: Sequence[str]) -> list[int]:
+    name = CLASSES[CLASS_TERMS.index(term)]
+    return [place for place, word in enumerate(spellings) if name in classes_of(word)]
+
+
 def class_links(spellings: Sequence[str]) -> Sparse:
     """Words × CLASS_TERMS, 1 where the word is mainly of the class."""
     columns = {name: column for column, name in enumerate(CLASSES)}

@@ -44,7 +44,7 @@ class Judge:
         """For each base, whether its name is nearer to its words, by mean cosine, than to those of any other base.
 
         `vectors` are the names', and `spellings` those of `words`. Words that start like a word of the name are left
-        out, so that repeating a top word earns nothing.
+        out, so that repeating a top word earns nothing. An empty name is a miss.
         """
         queries, all_echoes = unit_rows(unit_rows(vectors) - self._mean), _echoes(names, spellings)
         members = weighted_rows(self._top, 1, len(self._vectors))
@@ -56,7 +56,7 @@ class Judge:
             totals = queries[block] @ sums.T - (echoed @ members.T).toarray()
             means = totals / (sizes - (echoes @ members.T).toarray()).clip(min=1)
             found.append(means.argmax(axis=1) == np.arange(block.start, block.stop))
-        return np.concatenate(found)
+        return np.concatenate(found) & np.array(list(map(bool, names)))
 
     def finds_intruders(self, is_active: Callable[[Ints, Ints], Bools], seed: int) -> float | None:
         """How often the word least like the others is the intruder, among a base's top five and one from elsewhere.

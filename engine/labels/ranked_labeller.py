@@ -21,7 +21,6 @@ from engine.labels.truth import is_true_of_most
 
 # Concepts whose directions have a higher cosine say the same thing, as in “colour · color”.
 SAME_MEANING = 0.75
-CW=1
 
 
 def label_bases(top: TopWords, evidence: Evidence, support: int) -> list[Label]:
@@ -34,7 +33,7 @@ def _label_block(block: BaseBlock) -> list[Label]:
     if not len(bases):
         return [Label() for _ in block.words]
     fits = block.fits(bases, concepts)
-    order = np.lexsort((concepts, -fits.strength*np.where(concepts>=block.evidence.lexicon.first_class,CW,1), ~fits.is_borne_out, bases))
+    order = np.lexsort((concepts, -fits.strength, ~fits.is_borne_out, bases))
     ranks = np.arange(len(order)) - np.searchsorted(bases, bases[order])
     # Bases × candidates, best first: places in `fits`, or -1.
     table = np.full((len(block.words), CANDIDATES), -1)
@@ -59,9 +58,11 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     # A name that is no word takes its nearness from its parts, which flatters oddities such as “bottle wine”.
     is_open &= lexicon.is_word[candidates] | fits.has_links[table]
     is_borne_out = is_open & fits.is_borne_out[table]
-    # Failing such a concept, a weak label starts with one that predicts other words than itself.
-    may_start = is_open & is_near & (((draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other).sum(axis=2) >= BY_ACCIDENT)
-    picks = [np.where(is_borne_out.any(axis=1), is_borne_out.argmax(axis=1), _best(draft.scores(), may_start))]
+    # Whether the graph links it to leading words other than its own name.
+    predicts = ((draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other).sum(axis=2) >= BY_ACCIDENT
+    # The strongest that the graph bears out comes first. Failing that, the label can only be weak.
+    nearest = _best(draft.scores(), is_open & is_near & predicts)
+    picks = [np.where(is_borne_out.any(axis=1), is_borne_out.argmax(axis=1), nearest)]
     # Words of a class lie near each other for that reason alone, which would give “first name · lose”.
     is_open &= ~is_class & (is_borne_out | ~is_class[bases, picks[0], None])
     stems = lexicon.concept_stems[candidates]
@@ -75,7 +76,9 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
         reached = draft.add(last)
         scores = draft.scores()
         picks.append(_best(scores, is_open & (scores > reached[:, None])))
-    return np.stack(picks, axis=1)
+    linked = sum((fits.links[table[bases, each]] > 0) & (each >= 0)[:, None] for each in picks)
+    is_kept = predicts[bases, picks[0]] | (np.count_nonzero(linked, axis=1) > BY_ACCIDENT)
+    return np.where(is_kept[:, None], np.stack(picks, axis=1), -1)
 
 
 def _best(scores: Floats, is_open: Bools) -> Ints:

@@ -20,7 +20,7 @@ def concept_sets(edges, words, concept_size):
 
 def sets_of(scorer, words, pairs):
     """The product's chosen pairs, in the form of `concept_sets`."""
-    names = scorer.lexicon.concept_names
+    names = scorer.lexicon.concept_names[: scorer.lexicon.first_class]
     sets = {name: set() for name in names}
     for word, concept in zip(scorer.links.pair_words[pairs], scorer.links.pair_concepts[pairs], strict=True):
         sets[names[concept]].add(words[word])

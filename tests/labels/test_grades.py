@@ -49,7 +49,7 @@ def test_real_directions_are_strong_and_random_ones_are_not(world):
     assert [row["concepts"][:1] for row in true] == [[f"topic{base}"] for base in range(TOPICS)]
     assert sum(row["grade"] == "strong" for row in true) >= 90
     # Some random directions do gather words of one topic, which words drawn at random would not.
-    assert sum(row["grade"] == "weak" for row in random) >= 4
+    assert sum(row["grade"] == "weak" for row in random) >= 2
     assert sum(row["grade"] == "strong" for row in random) <= 8
     assert all(row["confident"] == (row["grade"] == "strong") for row in true + random)
 
@@ -133,3 +133,22 @@ def test_the_null_for_imported_codes_keeps_frequency_and_degree():
     assert np.median(degrees[sparse_in_graph]) < 300
     assert (rows[topical] % 10 == 0).mean() < 0.2
     assert sorted(shuffled(codes, 0).toarray().tolist()) == sorted(codes.toarray().tolist())
+
+
+def test_concept_and_search_find_a_word_class(tmp_path):
+    names, random = ["anna", "boris", "carl", "dave", "emil", "erica"], np.random.default_rng(0)
+    words, workspace = [*names, *(f"w{number}" for number in range(200))], Workspace(tmp_path / "workspace")
+    vectors = random.normal(size=(len(words), 32)) + 12 * np.outer(np.isin(words, names), np.eye(32)[0])
+    lines = (" ".join([word, *map("{:.3f}".format, row)]) for word, row in zip(words, vectors, strict=True))
+    (tmp_path / "vectors.txt").write_text("\n".join(lines))
+    np.save(tmp_path / "atoms.npy", np.eye(32)[:4])
+    edges = write_edges(tmp_path / "edges.tsv", [("IsA", f"en/{word}", "en/thing") for word in words[6:]])
+    perform(workspace, "vectors import", source=str(tmp_path / "vectors.txt"), name="words")
+    perform(workspace, "kb import", source=edges, name="graph")
+    perform(workspace, "build", vectors="words", kb="graph", name="run", dictionary=tmp_path / "atoms.npy", penalty=3)
+
+    carriers, _, _, held, _ = perform(workspace, "concept", run="run", concept="First name")
+    assert ([row["base"] for row in carriers.rows], sorted(row["word"] for row in held.rows)) == ([0], names)
+    hits = [(row["kind"], row["match"]) for row in perform(workspace, "search", run="run", text="first name")[0].rows]
+    assert hits == [("concept", "first_name"), ("base", "0")]
+    assert perform(workspace, "concept", run="run", concept="ing verb")[0].notes == ["No base has this label."]

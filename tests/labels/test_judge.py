@@ -25,6 +25,7 @@ def test_identification_equals_the_plain_version():
     judge = Judge(top, vectors.__getitem__)
     assert judge.identifies(names, queries, [spellings[word] for word in judge.words]).tolist() == expected
     assert 0 < sum(expected) < 30
+    assert not judge.identifies([""] * 30, queries, [spellings[word] for word in judge.words]).any()
 
 
 def test_intruders_among_unrelated_words_are_found_one_time_in_six():

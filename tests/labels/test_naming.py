@@ -11,7 +11,7 @@ from engine.labels.label import Label
 from engine.labels.records import NO_WORDS
 from engine.labels.settings import LABELLERS, PAPER
 from tests.labels import plain
-from tests.labels.worlds import codes_ranking, label, topics
+from tests.labels.worlds import codes_ranking, label, make_scorer, topics
 
 GROUPS = {
     "boat": ["yacht", "canoe", "ferry", "kayak", "barge", "sloop"],
@@ -39,14 +39,14 @@ def test_a_graph_of_a_few_dozen_edges():
     assert boats["map"] == pytest.approx(plain.mean_precision(boats["words"], set(BOATS)))
     assert (tools["label"], tools["concepts"]) == ("hand tool", ["hand_tool"])
     assert (unclear["grade"], unclear["concepts"], unclear["linked"], unclear["guess"]) == ("none", [], [], "boat")
-    assert unclear["label"].startswith("like ")
+    assert unclear["label"].startswith("e.g. ")
     assert (dead["label"], dead["guess"], dead["words"], dead["p"]) == (NO_WORDS, "", [], 1)
     assert [(each["relation"], each["concept"]) for each in details[0]["words"][:2]] == [("", ""), ("IsA", "boat")]
     assert (details[0]["concepts"][0]["overlap"], details[0]["concepts"][0]["size"]) == (5, 6)
     assert (scores["labelled"], scores["strong"], scores["weak"]) == (2, 2, 0)
 
 
-def padded(edges, ranking, vectors=None):
+def padded(edges, ranking, vectors=None, **settings):
     """One base among many other words. Words of a group have one direction, unless `vectors` gives theirs."""
     words = list(dict.fromkeys([*WORDS, *(vectors or ()), *ranking, *OTHERS]))
     matrix = np.random.default_rng(0).normal(size=(len(words), 40)) / 20
@@ -54,25 +54,128 @@ def padded(edges, ranking, vectors=None):
         near = (vectors or {}).get(word, word)
         matrix[row, : len(GROUPS)] += [near in members for members in GROUPS.values()]
     edges = edges + [("HasA", "store", word) for word in words]
-    bases, details, *_ = label(edges, words, codes_ranking(words, ranking), matrix)
+    bases, details, *_ = label(edges, words, codes_ranking(words, ranking), matrix, **settings)
     return {**bases[0], "links": {each["word"]: each["relation"] for each in details[0]["words"]}}
 
 
-def test_a_second_concept_is_added_only_for_words_left_unexplained():
+def test_every_concept_of_a_label_is_true_of_most_listed_words():
     edges = EDGES + [("AtLocation", word, "water") for word in BOATS[1:]]
     assert padded(edges, BOATS)["label"] == "boat"
-    assert padded(edges, FRUIT + BOATS)["label"] == "fruit · boat"
+    assert padded(edges, FRUIT + BOATS)["concepts"] == ["fruit"]
+    assert padded(edges, FRUIT[:5] + BOATS[:5])["concepts"] == []
+
+
+def test_words_near_a_concept_need_no_link():
+    near = dict.fromkeys(["boat", *OTHERS[:6]], "yacht")
+    assert padded(EDGES, BOATS[:4] + OTHERS[:6], near)["concepts"] == ["boat"]
+    assert padded(EDGES, BOATS[:4] + OTHERS[:6], {"boat": "yacht"})["concepts"] == []
+
+
+def test_a_weak_concept_must_predict_other_words_than_itself():
+    near = dict.fromkeys(OTHERS[:10], "yacht")
+    edges = [("RelatedTo", word, OTHERS[0]) for word in (OTHERS[1], OTHERS[50], OTHERS[51])]
+    assert padded(edges, OTHERS[:10], near)["concepts"] == []
+    assert padded([*edges, ("RelatedTo", OTHERS[2], OTHERS[0])], OTHERS[:10], near)["concepts"] == [OTHERS[0]]
+
+
+LATIN = ["venezuela", "nicaragua", "paraguay", "guatemala", "honduras"]
+AFRICAN = ["nigeria", "ghana", "kenya", "uganda", "zambia", "mali"]
+PLACES = dict.fromkeys([*LATIN, *AFRICAN, "africa"], "tin")
+ATLAS = [("PartOf", word, "africa") for word in AFRICAN] + [("PartOf", word, "america") for word in LATIN]
+
+
+def test_a_continent_does_not_name_the_countries_of_another():
+    found = padded(ATLAS, LATIN + AFRICAN[:4], PLACES)
+    assert (found["label"], found["concepts"]) == ("country · e.g. venezuela, nicaragua", ["country"])
+    assert found["links"]["nigeria"] == "IsA"
+    assert "parts of africa" in padded(ATLAS, AFRICAN, PLACES | dict.fromkeys(LATIN, "red"))["label"]
+
+
+def test_a_country_does_not_name_other_countries():
+    edges = [("RelatedTo", word, "nigeria") for word in ("ghana", "kenya", "mali")]
+    assert padded(edges, AFRICAN + LATIN[:4], PLACES)["concepts"] == ["country"]
+
+
+def test_a_relation_is_said_only_if_most_listed_words_have_it():
+    edges = [("AtLocation", word, "sea") for word in BOATS[:4]]
+    assert padded(edges, BOATS + OTHERS[:4], dict.fromkeys(["sea", *OTHERS[:4]], "yacht"))["label"] == "sea"
+
+
+def test_a_spelling_that_explains_more_than_a_concept_takes_its_place():
+    words = [
+        "atomique",
+        "énergétique",
+        "électrique",
+        "politique",
+        "classique",
+        "logique",
+        "tragique",
+        "magique",
+        "publique",
+        "biblique",
+    ]
+    vectors = dict.fromkeys([*words, "nuclear"], "tin")
+    edges = [("RelatedTo", word, "nuclear") for word in [*words[:3], *BOATS[:2]]]
+    found = padded(edges, words, vectors)
+    assert (found["label"], found["grade"]) == ("ends in “ique” · e.g. atomique, énergétique", "none")
+    assert padded(edges + [("RelatedTo", word, "nuclear") for word in words], words, vectors)["grade"] == "strong"
+
+
+@pytest.mark.parametrize(
+    ("words", "concept", "text"),
+    [
+        ("Smith Jones Garcia Miller Nguyen Kowalski", "surname", "surname · e.g. Smith, Jones"),
+        ("anna boris carl dave emil erica", "first_name", "first name · e.g. anna, boris"),
+        ("went took gave drank flew wrote", "past-tense_verb", "past-tense verb · e.g. went, took"),
+    ],
+)
+def test_word_classes_are_concepts_beside_the_graph(words, concept, text):
+    found = padded(EDGES, words.split(), dict.fromkeys(words.split(), "tin"))
+    assert (found["label"], found["concepts"], found["grade"]) == (text, [concept], "strong")
+    assert (found["linked"], found["heldout_map"]) == (words.split(), 0)
+
+
+@pytest.mark.parametrize("settings", [{"labeller": "nppmi"}, {"label_language": "it"}])
+def test_classes_are_not_for_the_papers_labeller_or_other_languages(settings):
+    assert set(make_scorer(EDGES, WORDS, np.eye(len(WORDS)), **settings).lexicon.concept_names) == set(GROUPS)
+
+
+def test_bases_that_differ_get_labels_that_differ():
+    codes = codes_ranking(WORDS, BOATS, BOATS, BOATS[::-1], FRUIT, FRUIT[:2] + FRUIT[:1:-1], GROUPS["bird"])
+    assert [base["label"] for base in label(EDGES, WORDS, codes, np.repeat(np.eye(6), 6, axis=0)).bases] == [
+        *["boat · e.g. yacht, canoe"] * 2,
+        "boat · e.g. sloop, barge",
+        "fruit · e.g. apple, pear, plum",
+        "fruit · e.g. apple, pear, fig",
+        "bird",
+    ]
+
+
+@pytest.mark.parametrize("labeller", LABELLERS)
+def test_a_label_holds_down_to_the_last_word_that_it_fits(labeller):
+    found = padded(EDGES, BOATS + OTHERS[:5], labeller=labeller)
+    assert (found["concepts"], found["holds_from"]) == (["boat"], pytest.approx(1.5))
+
+
+def test_a_label_holds_for_near_words_and_a_spelling_for_those_that_have_it():
+    near = dict.fromkeys(["boat", *OTHERS[:2]], "yacht")
+    assert padded(EDGES, BOATS + OTHERS[:5], near)["holds_from"] == pytest.approx(1.3)
+    spelled = ["rabbi", "radar", "raft", "rage", "rail", "rake", "rally", "ramp", "rant"]
+    assert padded(EDGES, spelled + OTHERS[:2])["holds_from"] == pytest.approx(1.2)
 
 
 def test_the_specific_concept_leads_and_a_broad_one_follows():
     edges = EDGES + [("IsA", word, "food") for word in FRUIT + GROUPS["bird"] + OTHERS[:30]]
     assert padded(edges, FRUIT)["concepts"] == ["fruit"]
-    assert padded(edges, FRUIT + OTHERS[:9])["concepts"] == ["fruit", "food"]
+    assert padded(edges, FRUIT + OTHERS[:9], {"fruit": "fig"} | dict.fromkeys(OTHERS[:9], "owl"))["concepts"] == [
+        "fruit",
+        "food",
+    ]
 
 
 def test_a_concept_that_only_lower_words_have_is_never_shown():
     found = padded(EDGES, OTHERS[:10] + BOATS)
-    assert (found["grade"], found["concepts"], found["guess"]) == ("none", [], "")
+    assert (found["grade"], found["concepts"]) == ("none", [])
     assert "boat" not in found["label"]
 
 
@@ -90,7 +193,8 @@ def test_the_concept_nearest_the_words_wins_between_equals():
 
 def test_forms_count_through_their_lemmas_and_the_labels_own_word_is_linked():
     forms = {f"{word}s": word for word in BOATS[:4]} | {"sloops": "tin", "boat": "yacht", "boats": "yacht"}
-    found = padded([*EDGES, ("IsA", "boat", "craft")], list(forms), forms)
+    plurals = {f"{word}s": word for word in FRUIT + GROUPS["bird"]}
+    found = padded([*EDGES, ("IsA", "boat", "craft")], list(forms), forms | plurals)
     assert found["concepts"] == ["boat"]
     # Spelling alone is not enough: sloops has another meaning here.
     assert found["links"] == {**dict.fromkeys(forms, "IsA"), "sloops": "", "boat": "Is", "boats": "Is"}
@@ -116,10 +220,10 @@ def test_labels_are_plain_words(relations, text):
     ("words", "text"),
     [
         ("rabbi radar raft rage rail rake rally ramp rant rapid", "starts with “ra”"),
-        ("acting boring coping dying eating flying going hiding icing joking", "ends in “ing”"),
+        ("aking boing cying ding eing fing gling hing iking jing", "ends in “ing”"),
         ("дом кот лес мир нос пол рот сад шум юг", "Cyrillic script"),
         ("山 川 水 火 木 金 土 日 月 人", "Chinese script"),
-        ("Anna Boris Carl Dave Emil Fritz Gus Hugo Ivan Jack", "capitalised"),
+        ("Apple Boat Cart Door Edge Fork Gate Hat Ink Jug", "capitalised"),
         ("AB CIA DVD EU FBI GPS HIV IBM JFK KGB", "in capitals"),
         ("1 22 303 45 5 67 78 890 9 1066", "numbers"),
     ],
@@ -127,7 +231,7 @@ def test_labels_are_plain_words(relations, text):
 def test_a_shared_spelling_is_described_and_is_no_concept(words, text):
     found = padded(EDGES, words.split())
     assert (found["pattern"], found["concepts"], found["grade"]) == (text, [], "none")
-    assert found["label"] == f"{text} · like {', '.join(words.split()[:2])}"
+    assert found["label"] == f"{text} · e.g. {', '.join(words.split()[:2])}"
 
 
 @pytest.mark.parametrize(("p", "concepts", "grade"), [(0.01, [7], "strong"), (0.2, [], "none")])
@@ -169,7 +273,7 @@ def test_reading_labels_loads_no_numpy():
 
 def test_a_name_that_is_wider_than_its_base_gets_examples():
     edges = [("IsA", word, "thing") for word in BOATS + FRUIT]
-    assert padded(edges, BOATS + FRUIT[:4], {"thing": "fig"})["label"] == "thing · like yacht, canoe"
+    assert padded(edges, BOATS + FRUIT[:4], {"thing": "fig"})["label"] == "thing · e.g. yacht, canoe"
     assert padded(edges, FRUIT, {"thing": "fig"})["label"] == "thing"
 
 

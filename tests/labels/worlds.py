@@ -27,7 +27,7 @@ def make_scorer(edges, words, vectors, **settings):
     word_ids, vectors = np.array([ids[words[place]] for place in places]), np.asarray(vectors, np.float32)
     graph = translated(graph, word_ids) if len(concepts) < len(terms) else graph
     known = Words(words, directions_of(vectors.__getitem__, len(words)), places, word_ids)
-    return Scorer(graph, known, LabelSettings(label_language="en", **settings))
+    return Scorer(graph, known, LabelSettings(**{"label_language": "en", **settings}))
 
 
 def assess(scorer, codes):

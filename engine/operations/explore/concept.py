@@ -7,8 +7,10 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import SUGGESTIONS, did_you_mean
 from engine.knowledge.terms import short_form
+from engine.labels.class_links import CLASS_RELATION, class_members, class_term
 from engine.labels.concept_words import concept_words
-from engine.operations.explore.cached_run import LISTED, base_columns, open_run
+from engine.labels.settings import LabelSettings
+from engine.operations.explore.cached_run import LISTED, CachedRun, base_columns, open_run
 from engine.operations.explore.settings import ConceptSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD
 from engine.operations.explore.word import edges_table
@@ -18,16 +20,34 @@ from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
 
 
+def class_named(run: CachedRun, text: str) -> str | None:
+    """The word class of this name, in a run whose labels can have classes."""
+    is_english = run.item.label_language == run.language.lower() == "en"
+    return class_term(text) if is_english and not LabelSettings.from_values(run.item.settings).is_papers else None
+
+
+def _relations(run: CachedRun, term_id: int, word_class: str | None) -> dict[int, str]:
+    """The rows of a term's words and of a class's, each with its relation."""
+    members = concept_words(run.knowledge, run.vocabulary, term_id)
+    relations = dict(zip(run.vocabulary.rows[members.words].tolist(), members.relations, strict=True))
+    if word_class:
+        for row in run.shown_rows[class_members(word_class, [run.words[row] for row in run.shown_rows.tolist()])]:
+            relations.setdefault(int(row), CLASS_RELATION)
+    return relations
+
+
 def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     met = (run.knowledge.find_words([settings.concept], each)[0] for each in (run.item.label_language, run.language))
     term_id = int(next((term for term in met if term >= 0), -1))
-    if term_id < 0:
+    word_class = class_named(run, settings.concept)
+    if term_id < 0 and not word_class:
         known = run.knowledge.suggest(settings.concept, run.item.label_language, SUGGESTIONS)
         raise NotFoundError("No such concept", f"The knowledge base has no “{settings.concept}”.{did_you_mean(known)}")
-    name = short_form(uri := run.knowledge.uris([term_id])[0], run.item.label_language)
-    members = concept_words(run.knowledge, run.vocabulary, term_id)
-    rows = run.vocabulary.rows[members.words]
+    uri = run.knowledge.uris([term_id])[0] if term_id >= 0 else settings.concept
+    name = word_class or short_form(uri, run.item.label_language)
+    relations = _relations(run, term_id, word_class)
+    rows = np.array(list(relations), np.int64)
     codes, bases = run.codes[rows], run.bases()
     counts = np.bincount(codes.indices, minlength=codes.shape[1])
     carriers = [base for base in bases.matching(name, bases=["concepts"]) if name in bases[base]["concepts"]]
@@ -42,7 +62,7 @@ def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: P
     strongest = codes[:, carriers].toarray().max(axis=1, initial=0)
     words: list[Row] = [
         {"word": run.words[row], "relation": relation, "coefficient": float(coefficient)}
-        for row, relation, coefficient in zip(rows, members.relations, strongest, strict=True)
+        for row, relation, coefficient in zip(rows, relations.values(), strongest, strict=True)
     ]
     found = sorted((word for word in words if word["coefficient"]), key=lambda word: -word["coefficient"])
     missed, relation_column = [word for word in words if not word["coefficient"]], Column("relation", "Relation")

@@ -9,6 +9,7 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.knowledge.terms import language_and_text, lowered, short_form
 from engine.operations.explore.cached_run import open_run
+from engine.operations.explore.concept import class_named
 from engine.operations.explore.settings import SearchSettings
 from engine.operations.runs.listing import BaseRows
 from engine.store.items import RunItem
@@ -53,6 +54,7 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
         completions = run.knowledge.suggest(settings.text, run.language, MATCHES)
     met = run.knowledge.find_words([typed], run.language)
     exact = [short_form(uri, run.language) for uri in run.knowledge.uris(met[met >= 0])]
+    exact += filter(None, [class_named(run, typed)])
     frequent = (word for word in islice(run.words, len(run.shown_rows)) if word.lower().startswith((term, text)))
     words = run.spellings([*own, *islice(frequent, MATCHES), *completions])
     concepts = list(dict.fromkeys([*exact, *carried, *completions]))

@@ -23,7 +23,7 @@ def by_feature(run: Run, labelling: Labelling) -> Labelling:
     if len(labelling.bases) == run.item.facts.bases:
         return labelling
     blank: dict[str, Any] = {key: type(value)() for key, value in labelling.bases[0].items()}
-    blank |= {"grade": "none", "label": NO_EXAMPLES, "p": 1.0}
+    blank |= {"grade": "none", "label": NO_EXAMPLES, "p": 1.0, "holds_from": None}
     bases = [cast("BaseRecord", blank | {"base": base}) for base in range(run.item.facts.bases)]
     details = [BaseDetail(words=[], concepts=[], runners_up=[]) for _ in bases]
     for base, record, detail in zip(run.given_bases.tolist(), labelling.bases, labelling.details, strict=True):

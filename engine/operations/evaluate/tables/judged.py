@@ -54,11 +54,13 @@ def _identify(encoder: str, progress: Progress, run: Run) -> Row:
     judge = Judge(leading, lambda words: embed(_spellings(run, words)))
     names = {
         "identification": [each["label"] for each in chosen],
-        "concepts_only": [SEPARATOR.join(map(plain_name, each["concepts"])) or each["label"] for each in chosen],
+        "concepts_only": [SEPARATOR.join(map(plain_name, each["concepts"])) or each["pattern"] for each in chosen],
         "top_word": _spellings(run, leading[:, 0]),
     }
     spellings = _spellings(run, judge.words)
-    found = {key: judge.identifies(texts, embed(texts), spellings) for key, texts in names.items()}
+    # An encoder may refuse an empty text.
+    vectors = {key: embed([each or "?" for each in texts]) for key, texts in names.items()}
+    found = {key: judge.identifies(texts, vectors[key], spellings) for key, texts in names.items()}
     strong = found["identification"][[each["confident"] for each in chosen]]
     shares = {key: float(is_found.mean()) for key, is_found in found.items()}
     return {**shares, "strong": float(strong.mean()) if len(strong) else None, "bases": len(bases)}
@@ -88,7 +90,9 @@ def identification(comparison: Comparison) -> Content:
         Column("identification", "Labels", "float", "Share of labels nearest to their own base.", is_score=True),
         Column("top_word", "Top word", "float", "The same if each base is named by its top word."),
         Column("strong", "Strong only", "float", "The same over the bases with a strong label."),
-        Column("concepts_only", "No examples", "float", "The same without the examples that follow some labels."),
+        Column(
+            "concepts_only", "Concepts", "float", "The same for concepts alone, or else a spelling. Neither is a miss."
+        ),
         Column("bases", "Bases", "int", "How many bases each label had to choose from."),
     ]
     encoder, rows = _encoder_for(comparison), []
