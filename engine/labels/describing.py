@@ -1,6 +1,7 @@
 """An assessment as the records that a run stores."""
 
 from collections import Counter
+from itertools import chain, islice
 
 import numpy as np
 
@@ -57,8 +58,6 @@ def describe(scorer: Scorer, assessment: Assessment, progress: Progress) -> Labe
         lowest = holding.coefficients(block, assessment.verdicts[bases])
         for place, base in enumerate(range(bases.start, bases.stop)):
             record, detail = describer.describe(base, concepts[place], relations[place], lowest[place])
-            if assessment.top.base_count > MOST_BASES_IN_FULL:
-                del detail["words"][LISTED_WORDS:], detail["runners_up"][FEW_RUNNERS_UP:]
             labelling.bases.append(record)
             labelling.details.append(detail)
         progress.advance(len(concepts))
@@ -77,6 +76,8 @@ class _Describer:
         self._relation_names = [ITSELF, *graph.relations, CLASS_RELATION]
         self._relations = scorer.lexicon.widened(self._links.matrix(is_telling, self._links.pair_relations + 1))
         self._class_members = list(map(np.flatnonzero, scorer.lexicon.classes[self._words.vocabulary].T.toarray()))
+        is_wide = assessment.top.base_count > MOST_BASES_IN_FULL
+        self._kept_words, self._kept_runners_up = (LISTED_WORDS, FEW_RUNNERS_UP) if is_wide else (None, None)
         # Of the base at hand. Inactive words rank last of all.
         self._ranks = np.full(self._known.word_count, self._known.word_count, np.int32)
 
@@ -97,7 +98,7 @@ class _Describer:
         assessment, active = self._assessment, self._known.words(base)
         verdict, refit, top = assessment.verdicts[base], assessment.refit, assessment.top.words(base)[:DETAILED_WORDS]
         self._ranks[active] = np.arange(len(active))
-        words = self._word_records(base, top, linked_to.tolist(), relations.tolist())
+        words = self._word_records(base, top[: self._kept_words], linked_to.tolist(), relations.tolist())
         concepts = self._concept_records(verdict, words[:LISTED_WORDS])
         named = list(verdict.measured.label.concepts) or list(concepts)[:1]
         record = BaseRecord(
@@ -128,7 +129,9 @@ class _Describer:
         )
         self._ranks[active] = len(self._ranks)
         own = [concepts.pop(concept) for concept in verdict.concepts]
-        return record, BaseDetail(words=words, concepts=own, runners_up=list(concepts.values()))
+        return record, BaseDetail(
+            words=words, concepts=own, runners_up=list(concepts.values())[: self._kept_runners_up]
+        )
 
     def _text(self, verdict: Verdict, names: list[str], listed: list[WordRecord]) -> str:
         if self._scorer.settings.is_papers:
@@ -153,7 +156,8 @@ class _Describer:
 
     def _concept_records(self, verdict: Verdict, listed: list[WordRecord]) -> dict[int, ConceptRecord]:
         label, settings, records = verdict.measured.label, self._scorer.settings, {}
-        for concept, score in {**label.concepts, **label.runners_up}.items():
+        shown = verdict.concepts
+        for concept, score in chain(label.concepts.items(), islice(label.runners_up.items(), self._kept_runners_up)):
             ranks, name = self._ranks[self._members(concept)], self._names[concept]
             overlap = int(np.count_nonzero(ranks < len(self._ranks)))
             if settings.is_papers:
@@ -161,13 +165,15 @@ class _Describer:
                     np.argsort(ranks)[: min(overlap, LISTED_WORDS)]
                 ]
                 text = papers_name(name, clear_relation([self._links.graph.relations[each] for each in leading]))
+            elif concept not in shown:
+                text = plain_name(name)
             else:
                 relations = [word["relation"] for word in listed if word["concept"] == name]
                 relation = clear_relation(relations) if ITSELF not in relations else ""
                 # “Parts of africa” says more than “africa”, so the graph must say it of most of the words.
                 is_phrased = 2 * relations.count(relation) > len(listed) and settings.label_language == "en"
                 text = plain_name(name, relation if is_phrased else "")
-            p = verdict.p if concept in verdict.concepts else None
+            p = verdict.p if concept in shown else None
             records[concept] = ConceptRecord(
                 concept=name, label=text, score=score, overlap=overlap, size=len(ranks), p=p
             )

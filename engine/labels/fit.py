@@ -12,7 +12,7 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse, row_lengths
 from engine.core.threads import blocks, parallel_map
 from engine.labels.evidence import Evidence
 from engine.labels.records import LISTED_WORDS
-from engine.labels.top_words import BLOCK_BASES, BLOCK_ROWS, TopWords, entries, weighted_rows
+from engine.labels.top_words import BLOCK_BASES, TopWords, entries, weighted_rows
 
 # A concept gets credit from so many top words. Half as many lose 0.001 of held-out MAP.
 DEPTH = 100
@@ -32,8 +32,8 @@ NEARLY_ALL = 7
 # How many concepts as large as this one would have as many of the listed words, if those were drawn at random.
 # Without this limit, “metallic element” names s, se, si.
 MOST_BY_CHANCE = 1
-# A bound on time. With 64, no base has another first concept.
-CANDIDATES = 24
+# A bound on time. More buy no identification.
+CANDIDATES = 16
 
 Result = TypeVar("Result")
 
@@ -58,11 +58,8 @@ class BaseBlock:
 
     def __init__(self, top: TopWords, bases: slice, evidence: Evidence) -> None:
         self.bases, self.evidence, self.words = bases, evidence, top.leading(DEPTH, bases)
-        self.listed = self.leading(LISTED_WORDS)
-
-    def leading(self, depth: int) -> Ints:
-        """Where links are hidden, it takes more than `depth` words to hold as many. That buys 0.014 of held-out MAP."""
-        return self.words[:, : round(depth / self.evidence.seen_share)]
+        # Where links are hidden, it takes more words to hold as many.
+        self.listed = self.words[:, : round(LISTED_WORDS / evidence.seen_share)]
 
     @cached_property
     def _means(self) -> Floats:
@@ -78,7 +75,7 @@ class BaseBlock:
     def candidates(self) -> tuple[Ints, Ints]:
         """Pairs of a base and a concept with more than one link, in order of base. A rich graph gives only its best."""
         linked: Sparse = self.evidence.linked
-        counts = (weighted_rows(self.leading(LEADING_WORDS), 1, linked.shape[0]) @ linked).tocoo()
+        counts = (weighted_rows(self.words[:, :LEADING_WORDS], 1, linked.shape[0]) @ linked).tocoo()
         bases, concepts, links = (each[counts.data > 1] for each in (counts.row, counts.col, counts.data))
         nearness = self._nearness(bases, concepts)
         order = np.lexsort((concepts, -links * nearness**NEARNESS, bases))
@@ -87,7 +84,7 @@ class BaseBlock:
 
     def _nearness(self, bases: Ints, concepts: Ints) -> Floats:
         products = np.zeros(len(bases))
-        for part in blocks(len(bases), BLOCK_ROWS):
+        for part in blocks(len(bases), BLOCK_BASES):
             products[part] = np.einsum("ij,ij->i", self._means[bases[part]], self.evidence.directions[concepts[part]])
         # Above 0, since one concept's nearness is divided by another's.
         return np.asarray((products / row_lengths(self._means).clip(min=1e-9)[bases]).clip(min=0.02))

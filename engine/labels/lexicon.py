@@ -23,7 +23,7 @@ STEM = 6
 MAIN_TRANSLATION = 0.4
 # What a cosine means differs among vectors. So it is measured against the cosine of a typical word with its neighbour
 # of this rank, in a sample of so many words.
-NEIGHBOUR, SAMPLE_WORDS = 10, 200
+NEIGHBOUR, SAMPLE_WORDS = 10, 100
 # In a vocabulary of a few hundred, that neighbour has nothing to do with the word.
 LEAST_NEIGHBOUR_COSINE = 0.2
 

@@ -10,6 +10,7 @@ from engine.labels.fit import BaseBlock
 from engine.labels.grading import Verdict
 from engine.labels.holding import holds_from
 from engine.labels.lexicon import neighbour_cosine
+from engine.labels.random_bases import SAMPLE_ROWS
 from engine.labels.scorer import Scorer
 from engine.labels.top_words import BLOCK_ROWS, TopWords, weighted_rows
 from engine.labels.wording import EXAMPLES
@@ -30,8 +31,9 @@ class WordHolding:
     def __init__(self, scorer: Scorer, top: TopWords) -> None:
         self._lexicon, self._patterns, self._top = scorer.lexicon, scorer.patterns, top
         plain = scorer.lexicon.words.directions
+        sample = plain[:: 1 + len(plain) // SAMPLE_ROWS].copy()
         with one_blas_thread():
-            variances, axes = np.linalg.eigh(plain.T @ plain)
+            variances, axes = np.linalg.eigh(sample.T @ sample)
             self._whitening: Floats = axes / np.sqrt(variances / (variances.mean() or 1) + LEAST_VARIANCE)
             self._words = np.empty_like(plain)
             for block in blocks(len(plain), BLOCK_ROWS):
