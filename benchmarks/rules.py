@@ -75,10 +75,8 @@ def main():
 
     fires = activations.sum(axis=0) > 0
     scores = [correlations(said, activations)[fires] for said in (by_rules, means[unseen])]
-    rules = [each["rule"] for each in labels.bases()]
-    print(
-        f"{len(spans):,} rows, {fires.sum():,} bases that fire; rules of {np.mean(list(map(len, rules))):.0f} characters"
-    )
+    length = np.mean([len(each["rule"]) for each in labels.bases()])
+    print(f"{len(spans):,} rows, {fires.sum():,} bases that fire; rules of {length:.0f} characters")
     for name, each in zip(("rules", "token means", "difference"), (*scores, scores[0] - scores[1]), strict=True):
         print(f"{name}\t{each.mean():.3f} ± {each.std() / len(each) ** 0.5:.3f}")
 

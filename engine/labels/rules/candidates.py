@@ -56,12 +56,10 @@ class _Shelf:
 
 
 class Candidates:
-    """For the rows of `sites`, which must be in a random order. A word must stand in `least_texts` texts."""
+    """For the rows of `sites`, which must be in a random order."""
 
-    def __init__(
-        self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], least_texts: int
-    ) -> None:
-        items = offered_items(meanings, sites, least_texts, concepts)
+    def __init__(self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str]) -> None:
+        items = offered_items(meanings, concepts)
         matrix, self._row_count, self._lemma = meanings.matrix(items, is_loose=True), len(sites.rows), meanings.lemma
         self.look_up = lookup_in(items, matrix)
         self._concepts = {item.text: number for number, item in enumerate(items) if item.kind == "concept"}

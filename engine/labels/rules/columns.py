@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.labels.rules.candidates import Sample
-from engine.labels.rules.rule import FADING, Item, Items, Slot
+from engine.labels.rules.rule import Item, Items, Slot
 from engine.labels.rules.search import best_options
 
 # Each item counts as if it stood in so many more places, where the base is silent. Rare ones would win by luck.
@@ -45,7 +45,7 @@ class Chosen(NamedTuple):
     places: Ints
 
     def summed(self, columns: Columns) -> Floats:
-        return np.asarray(columns.values[:, self.places] @ (1 / (1 + FADING * np.arange(len(self.items), dtype="f"))))
+        return np.asarray(columns.values[:, self.places].sum(axis=1))
 
 
 def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> list[Chosen]:
@@ -60,10 +60,10 @@ def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> 
     doubts = DOUBT * np.repeat([each.is_conditional for each in distinct], sizes)
     products = (explained.sum(axis=0) - doubts * explained.max(axis=0)) / np.linalg.norm(sample.activations)
 
-    # Items fade along a list, so those on which the base is strongest must lead.
-    means = np.split(products / gram.diagonal(), np.cumsum(sizes))
+    # In a list, those that explain most come first.
+    gains = np.split(products / np.sqrt(gram.diagonal()), np.cumsum(sizes))
     orders = {
-        each: starts[each] + np.argsort(-mean, kind="stable") for each, mean in zip(distinct, means, strict=False)
+        each: starts[each] + np.argsort(-gain, kind="stable") for each, gain in zip(distinct, gains, strict=False)
     }
     columns = np.concatenate([orders[offer.columns] for offer in offers])
     lists = np.repeat(np.arange(len(offers)), [len(offer.columns.items) for offer in offers])

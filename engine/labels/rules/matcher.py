@@ -8,7 +8,7 @@ from scipy import sparse
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.labels.rules.meanings import Meanings
 from engine.labels.rules.places import POSITIONS, Places
-from engine.labels.rules.rule import EMPHASES, FADING, LEAST_STRENGTH, TIERS, Item, Items, Rule, Slot
+from engine.labels.rules.rule import EMPHASES, LEAST_STRENGTH, TIERS, Item, Items, Rule, Slot
 
 # What the words before a place count for under “soon after”, the nearest first.
 SOON = 0.75 ** np.arange(8)
@@ -71,8 +71,8 @@ def strengths(rule: Rule, sites: Sites, look_up: Lookup) -> Floats:
         total = np.zeros(len(sites.rows), np.float32)
         for slot, items in lists:
             weights = np.zeros(sites[slot].shape[1], np.float32)
-            for rank, (pieces, values) in enumerate(map(look_up, items)):
-                weights[pieces] += values / (1 + FADING * rank)
+            for pieces, values in map(look_up, items):
+                weights[pieces] += values
             total += sites[slot] @ weights
         return total
 

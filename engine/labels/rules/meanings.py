@@ -22,8 +22,8 @@ from engine.labels.rules.rule import Item
 from engine.labels.rules.token_space import TokenSpace
 from engine.labels.top_words import indicator
 
-# How far a quoted word stands for itself in other capitals, and for its other forms.
-OTHER_CASE, OTHER_FORM = 0.6, 0.4
+# How far a quoted word stands for its other forms and capitals.
+OTHER_FORM = 0.4
 # Of the patterns that are offered to a fit.
 LONGEST_AFFIX = 4
 
@@ -51,8 +51,7 @@ class Meanings:
         # A word in pieces is known at its last.
         self._spellings = [[each.spelling, *[each.word] * bool(each.stem and each.ends_word)] for each in pieces]
         self._exact = _Index(self._spellings)
-        self._lowered = _Index([spelling.lower() for spelling in each] for each in self._spellings)
-        self._lemmas = _Index([self.lemma(each[-1])] for each in self._spellings)
+        self._lemmas = _Index(list(map(self.lemma, each)) for each in self._spellings)
         self._classes = _Index(classes_of_piece(piece, self._is_english) for piece in pieces)
 
     def offered(self) -> list[Item]:
@@ -79,8 +78,7 @@ class Meanings:
     def matrix(self, items: Sequence[Item], is_loose: bool) -> Sparse:
         """Items × pieces, from 0 to 1."""
         words = [item.text if item.kind == "word" and not self._pattern(item) else "" for item in items]
-        found = self.literal(items).maximum(OTHER_CASE * self._lowered[map(str.lower, words)])
-        found = found.maximum(OTHER_FORM * self._lemmas[map(self.lemma, words)])
+        found = self.literal(items).maximum(OTHER_FORM * self._lemmas[map(self.lemma, words)])
         if is_loose and self._sources.space and (places := np.flatnonzero(list(map(bool, words)))).size:
             index, directions, rarities = self._embedded
             near = self._sources.space.nearness([words[place] for place in places], directions, rarities)

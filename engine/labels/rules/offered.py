@@ -6,11 +6,9 @@ import numpy as np
 
 from engine.core.errors import InputError
 from engine.knowledge.word_classes import classes_of
-from engine.labels.rules.matcher import Sites
 from engine.labels.rules.meanings import Meanings
 from engine.labels.rules.parsing import named_item, parse_rule
 from engine.labels.rules.rule import Clause, Item, Rule
-from engine.labels.top_words import indicator
 from engine.labels.wording import plain_name
 
 LONGEST_WORD = 24
@@ -20,16 +18,11 @@ PATTERN_WORDS, CLASS_WORDS = 6, 3
 PATTERN_COST = 8
 
 
-def offered_items(meanings: Meanings, sites: Sites, least_texts: int, concepts: Iterable[str]) -> list[Item]:
-    """The words, patterns and classes of the sites' texts, and those of the concepts that make good names."""
-    places, items = sites.places, meanings.offered()
-    by_text = indicator(
-        places.texts[sites.rows], np.arange(len(sites.rows)), (len(places.text_starts), len(sites.rows))
-    )
-    texts = np.bincount((by_text @ (sites[""] + sites["soon after"])).indices, minlength=len(places.pieces))
-    literal = meanings.literal(items)
-    counts = zip(items, (literal @ texts).tolist(), (literal @ (texts > 0)).tolist(), strict=True)
-    items = [item for item, count, words in counts if count >= least_texts and words >= words_needed(item)]
+def offered_items(meanings: Meanings, concepts: Iterable[str]) -> list[Item]:
+    """The words, patterns and classes that some pieces have, and those of the concepts that make good names."""
+    items = meanings.offered()
+    sizes = np.diff(meanings.literal(items).indptr).tolist()
+    items = [item for item, size in zip(items, sizes, strict=True) if size >= words_needed(item)]
     # “Rodent words” is plain, but “merely words” is not.
     nouns = (each for each in dict.fromkeys(concepts) if "noun" in (classes_of(each) or ["noun"]))
     nouns = (each for each in nouns if named_item(plain_name(each)).kind == "concept")

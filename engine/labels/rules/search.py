@@ -4,7 +4,6 @@ import numpy as np
 
 from engine.core.arrays import Floats, Ints
 from engine.core.kernels import inner_kernel, kernel
-from engine.labels.rules.rule import FADING
 
 # A gain is weighed against its characters and so many more, or the shortest words would always come first.
 LEAST_STEP = 8
@@ -12,7 +11,7 @@ LEAST_STEP = 8
 _MOST_CHOSEN = 32
 
 # An option puts a column into a list. Each has its column, its list, that list's weight, its own characters, and
-# those that the list takes besides. They come list by list, in the order that they would be written in.
+# those that the list takes besides. They come list by list.
 Options = tuple[Ints, Ints, Floats, Floats, Floats]
 
 
@@ -23,13 +22,13 @@ def best_options(gram: Floats, products: Floats, options: Options, room: int, pr
     `gram` and `products` are those of the columns with each other and with a target of length 1.
     """
     chosen, trial, best = np.zeros((3, _MOST_CHOSEN + 1), np.int64)
-    weights, count, worth, length, is_swapping = np.zeros(_MOST_CHOSEN + 1), 0, 0.0, 0.0, False
+    count, worth, length, is_swapping = 0, 0.0, 0.0, False
     while True:
         best_rate, best_count, best_worth, best_length = 0.0, 0, 0.0, 0.0
         for dropped in range(-1, count if is_swapping else 0):
             for added in range(-1, len(options[0]) if count < _MOST_CHOSEN else 0):
                 size = _changed(chosen[:count], dropped, added, options[0], trial)
-                fit, characters = _measure(trial[:size], gram, products, options, weights)
+                fit, characters = _measure(trial[:size], gram, products, options)
                 gain = fit - price * characters - worth
                 rate = gain / (max(characters - length, 0) + LEAST_STEP)
                 if characters <= room and gain > 1e-6 and rate > best_rate:
@@ -57,18 +56,18 @@ def _changed(chosen: Ints, dropped: int, added: int, columns: Ints, changed: Int
 
 
 @inner_kernel(fastmath=True)
-def _measure(chosen: Ints, gram: Floats, products: Floats, options: Options, weights: Floats) -> tuple[float, float]:
+def _measure(chosen: Ints, gram: Floats, products: Floats, options: Options) -> tuple[float, float]:
     """The correlation that these options give, and their characters."""
-    columns, lists, list_weights, lengths, overheads = options
+    columns, lists, weights, lengths, overheads = options
     product = square = characters = 0.0
-    rank = 0
     for place in range(len(chosen)):
         option = chosen[place]
-        rank = rank + 1 if place and lists[option] == lists[chosen[place - 1]] else 0
-        characters += lengths[option] + (0 if rank else overheads[option])
-        weights[place] = weight = list_weights[option] / (1 + FADING * rank)
-        product += weight * products[columns[option]]
-        square += weight * weight * gram[columns[option], columns[option]]
+        column, weight = columns[option], weights[option]
+        characters += lengths[option] + (
+            0 if place and lists[option] == lists[chosen[place - 1]] else overheads[option]
+        )
+        product += weight * products[column]
+        square += weight * weight * gram[column, column]
         for other in range(place):
-            square += 2 * weight * weights[other] * gram[columns[option], columns[chosen[other]]]
+            square += 2 * weight * weights[chosen[other]] * gram[column, columns[chosen[other]]]
     return product / np.sqrt(square) if square > 0 else 0.0, characters

@@ -23,7 +23,7 @@ USUAL_RANK, RARITY_POWER, RARITIES = 15_000, 0.4, (0.1, 1.5)
 # No other word counts as much as the word itself.
 MOST_NEARNESS = 0.9
 # A memory bound.
-LEAST_NEARNESS = 0.03
+LEAST_NEARNESS = 0.05
 
 
 class TokenSpace:

@@ -12,14 +12,14 @@ from engine.labels.rules.fitting import PRICE, Fitter
 from engine.labels.rules.matcher import Sites, strengths
 from engine.labels.rules.rule import Rule, Slot
 from engine.labels.rules.scores import correlation
-from engine.operations.rules.run_texts import RunTexts, column
+from engine.operations.rules.run_texts import RunTexts, column, firings
 
-# A word must stand in so many texts, unless there are only a few examples to go by.
-LEAST_TEXTS = 2
 # Beside a base's examples, those of other bases count for so many times as much in all. It is taken to be silent there.
 BACKGROUND = 5.0
 # A few examples say more about where a base fires than about how strongly. This buys 0.01 of detection and fuzzing.
 EXAMPLE_POWER = 0.2
+# A bound on time: so many random firings show from where a rule holds.
+MOST_FIRINGS = 2_000
 
 
 @dataclass(frozen=True)
@@ -35,25 +35,25 @@ class Ruler:
         fitted = np.random.default_rng(0).permutation(usable if is_examples else usable[~texts.is_held_out[usable]])
         self.training, self.training_codes = texts.sites(fitted)
         self.test, self.test_codes = texts.sites(usable[texts.is_held_out[usable]])
-        least_texts = 1 if is_examples else LEAST_TEXTS
-        self._candidates = Candidates(self.training, texts.meanings, _slots(texts), concepts, least_texts)
+        self._candidates = Candidates(self.training, texts.meanings, _slots(texts), concepts)
         self._owners = None if texts.owners is None else texts.owners[fitted]
 
     def ruling(self, base: int, concepts: Sequence[str], price: float = PRICE) -> Ruling:
-        rule, sites = self.fit(self.training_codes, base, concepts, price), self.test
-        activations = column(self.test_codes, base)
-        if self.texts.owners is not None:
-            is_own = self.texts.owners[sites.rows] == base
+        texts, rule = self.texts, self.fit(self.training_codes, base, concepts, price)
+        sites, activations = self.test, column(self.test_codes, base)
+        if texts.owners is not None:
+            is_own = texts.owners[sites.rows] == base
             sites, activations = Sites(sites.places, sites.rows[is_own]), activations[is_own]
-        said, fired = self.strengths(rule, sites), activations > 0
-        if self._owners is not None:  # Examples are too few to spare, so once it is scored the rule gets them all.
+        score = correlation(self.strengths(rule, sites), activations)
+        if texts.owners is not None:  # Examples are too few to spare, so once it is scored the rule gets them all.
             rule = self.fit(self.training_codes, base, concepts, price, spares=False)
-        return Ruling(rule, correlation(said, activations), holds_from(activations[fired], said[fired] > 0))
+        rows, activations = firings(self.training_codes, base)
+        is_true = self.strengths(rule, Sites(sites.places, self.training.rows[rows[:MOST_FIRINGS]])) > 0
+        return Ruling(rule, score, holds_from(activations[:MOST_FIRINGS], is_true))
 
     def fit(self, codes: Sparse, base: int, concepts: Sequence[str], price: float = PRICE, spares: bool = True) -> Rule:
         """From bases × the places of `training`, with no help from the held-out texts if it `spares` them."""
-        entries, others = slice(*codes.indptr[base : base + 2]), 1.0
-        rows, activations = codes.indices[entries], codes.data[entries]
+        (rows, activations), others = firings(codes, base), 1.0
         if self._owners is not None:
             rows = self.examples_of(base, spares)
             activations = column(codes, base)[rows] ** EXAMPLE_POWER

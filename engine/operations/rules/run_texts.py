@@ -16,8 +16,8 @@ from engine.store.run import Run
 
 # Bounds on time and memory: a larger run gives a sample of its texts, and examples are taken so many rows at a time.
 MOST_ROWS, EXAMPLE_ROWS = 2_000_000, 500_000
-# One text in so many is held out.
-FOLDS = 5
+# One text in so many is held out, and one of so many examples.
+FOLDS, EXAMPLE_FOLDS = 10, 5
 
 
 def rows_with_sentences(run: Run) -> OccurrenceRows:
@@ -57,7 +57,7 @@ def held_out(run: Run) -> Bools:
     if (bases := run.example_bases) is None:
         return np.asarray(rows.folds(FOLDS) == 0)
     ranks = np.arange(len(bases)) - bases.searchsorted(bases)
-    return np.asarray(ranks[rows.contexts.places[0]] % FOLDS == 1)
+    return np.asarray(ranks[rows.contexts.places[0]] % EXAMPLE_FOLDS == 1)
 
 
 def sampled_texts(run: Run) -> Ints:
@@ -77,8 +77,14 @@ def groups(run: Run) -> Iterator[tuple[Ints, Ints]]:
         yield np.unique(bases[start:end]), np.arange(start, end)
 
 
+def firings(codes: Sparse, base: int) -> tuple[Ints, Floats]:
+    """Where a base fires and how strongly, from bases × places."""
+    entries = slice(*codes.indptr[base : base + 2])
+    return codes.indices[entries], codes.data[entries]
+
+
 def column(codes: Sparse, base: int) -> Floats:
-    """A base's activations, from bases × places."""
-    values, entries = np.zeros(codes.shape[1], np.float32), slice(*codes.indptr[base : base + 2])
-    values[codes.indices[entries]] = codes.data[entries]
+    """The same for every place."""
+    values, (places, activations) = np.zeros(codes.shape[1], np.float32), firings(codes, base)
+    values[places] = activations
     return values
