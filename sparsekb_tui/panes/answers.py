@@ -36,10 +36,11 @@ class DiffPage(Page):
 
 class MatchPage(Page):
     def show(self, tables: list[Table]) -> None:
-        """Scripts do without each match's rule, which would fill their files."""
-        first, *others = tables
-        rule = [Column("rule", "Rule", wraps=True)] * (first.key == "matches")
-        super().show([replace(first, columns=[*first.columns, *rule]), *others])
+        """A reader wants each match's rule, where a script wants its characters."""
+        if (first := tables[0]).key == "matches":
+            columns = [replace(each, hidden=each.key in ("start", "end")) for each in first.columns]
+            tables = [replace(first, columns=[*columns, Column("rule", "Rule", wraps=True)])]
+        super().show(tables)
 
 
 class StudyPage(Page):
