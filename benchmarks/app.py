@@ -94,7 +94,7 @@ def main() -> None:
 
     started, screen = time.perf_counter(), b""
     terminal = Terminal(arguments.workspace, *map(int, arguments.size.split("x")))
-    while b"Top words" not in screen:
+    while b"Label" not in screen:
         screen += terminal.read(10)
     print(f"First screen with bases: {time.perf_counter() - started:.2f} s ({terminal.cpu_seconds():.2f} of CPU)")
     if arguments.busy:
