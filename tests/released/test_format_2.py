@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from engine.core.errors import InputError
 from engine.operations.runs import unseen
 from engine.operations.runs.provenance import commands_for
 from engine.store.items import RunItem
@@ -77,6 +78,16 @@ def test_a_label_has_one_p_and_doubtful_grades_say_so_until_relabelled(folder):
         assert "too easy" in " ".join(perform(workspace, "evaluate", runs="imported", table=table)[0].notes)
     perform(workspace, "relabel", run="imported")
     assert "too easy" not in " ".join(perform(workspace, "bases", run="imported")[0].notes)
+
+
+def test_relabelling_gives_an_older_run_its_rules(folder):
+    with pytest.raises(InputError, match="“relabel” adds them"):
+        perform(Workspace(folder), "match", run="uses", text="text.txt")
+    command("relabel uses")
+    rules = {row["base"]: row["rule"] for row in json.loads(command("bases uses --json"))}
+    rows = json.loads(command("match uses --text text.txt --json"))
+    animals = {row["word"] for row in rows if rules[row["base"]] == "animal words"}
+    assert all(rules.values()) and animals and all(word.startswith("animal") for word in animals)
 
 
 def test_every_kind_of_run_can_be_relabelled_and_exported_with_its_marks(folder):

@@ -37,6 +37,8 @@ class Offer(NamedTuple):
     columns: Columns
     weight: float
     overhead: int
+    # Characters that it shares with other lists, and that are paid once if any of them is used.
+    shared: int = 0
 
 
 class Chosen(NamedTuple):
@@ -55,21 +57,25 @@ def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> 
     starts = dict(zip(distinct, np.cumsum([0, *sizes]).tolist(), strict=False))
     values = np.hstack([each.values for each in distinct])
     scaled = values * np.sqrt(sample.weights)[:, None]
-    gram = scaled.T @ scaled + PRIOR * np.eye(values.shape[1])
-    explained = values[: len(sample.activations)] * sample.activations[:, None]
+    gram = (scaled.T @ scaled).astype(float)
+    known = values[: len(sample.activations)]
+    # Like columns share their silent places, or saying a thing twice would seem safer than saying it once.
+    norms, heights = np.sqrt(gram.diagonal().clip(min=1e-9)), known.max(axis=0).clip(min=1)
+    gram += PRIOR * np.outer(heights, heights) * (gram / np.outer(norms, norms)) ** 2
+    explained = known * sample.activations[:, None]
     doubts = DOUBT * np.repeat([each.is_conditional for each in distinct], sizes)
     products = (explained.sum(axis=0) - doubts * explained.max(axis=0)) / np.linalg.norm(sample.activations)
 
     # In a list, those that explain most come first.
-    gains = np.split(products / np.sqrt(gram.diagonal()), np.cumsum(sizes))
+    gains = np.split(products / norms, np.cumsum(sizes))
     orders = {
         each: starts[each] + np.argsort(-gain, kind="stable") for each, gain in zip(distinct, gains, strict=False)
     }
     columns = np.concatenate([orders[offer.columns] for offer in offers])
     lists = np.repeat(np.arange(len(offers)), [len(offer.columns.items) for offer in offers])
-    weights, overheads = np.array([offer[1:] for offer in offers], float)[lists].T.copy()
+    weights, overheads, shared = np.array([offer[1:] for offer in offers], float)[lists].T.copy()
     lengths = np.concatenate([each.lengths for each in distinct])[columns].astype(float)
-    options = best_options(gram, products, (columns, lists, weights, lengths, overheads), room, float(price))
+    options = best_options(gram, products, (columns, lists, weights, lengths, overheads, shared), room, float(price))
     places = (columns[options[lists[options] == number]] - starts[each.columns] for number, each in enumerate(offers))
     return [
         Chosen(tuple(map(each.columns.items.__getitem__, own)), own) for each, own in zip(offers, places, strict=True)

@@ -12,7 +12,7 @@ from engine.labels.rules.rule import ANYTHING, EMPHASES, LOOSELY, TIERS, Clause,
 
 LONGEST = 100
 # What a character must add to the correlation. A condition comes before the whole is known, and must add twice that.
-PRICE = 0.00025
+PRICE = 0.0003
 # How many items are tried as targets, and in each slot of a condition. Twice as many buy 0.001 of correlation.
 TARGETS, CONDITIONS = 30, 6
 
@@ -53,7 +53,7 @@ class Fitter:
         stressed, offers, shapes = self._targets.times(stress), [], []
         for opening, weight in TIERS.items():
             overhead = len(f"; {opening} " if opening else "")
-            offers += [Offer(stressed, weight, overhead)]
+            offers += [Offer(stressed, weight, overhead, _length(emphasis) if emphasis else 0)]
             offers += [Offer(surrounded, weight, overhead + _length(Clause("", (), surroundings)) - len(ANYTHING))]
             offers += [Offer(each, weight, overhead + len(ANYTHING) + _keyword(each.slot)) for each in self._conditions]
             shapes += [
@@ -61,7 +61,7 @@ class Fitter:
                 Clause(opening, (), surroundings),
                 *[Clause(opening, ())] * len(self._conditions),
             ]
-        room = LONGEST - len(f" {LOOSELY}") * is_loose - (_length(emphasis) if emphasis else 0)
+        room = LONGEST - len(f" {LOOSELY}") * is_loose
         while True:
             clauses = [
                 shape._replace(condition=((slot, items),))

@@ -10,9 +10,9 @@ LEAST_STEP = 8
 # A bound for the arrays. No readable rule comes near it.
 _MOST_CHOSEN = 32
 
-# An option puts a column into a list. Each has its column, its list, that list's weight, its own characters, and
-# those that the list takes besides. They come list by list.
-Options = tuple[Ints, Ints, Floats, Floats, Floats]
+# An option puts a column into a list. Each has its column, its list, that list's weight, its own characters, those
+# that its list takes besides, and those that several lists share. They come list by list.
+Options = tuple[Ints, Ints, Floats, Floats, Floats, Floats]
 
 
 @kernel()
@@ -58,16 +58,16 @@ def _changed(chosen: Ints, dropped: int, added: int, columns: Ints, changed: Int
 @inner_kernel(fastmath=True)
 def _measure(chosen: Ints, gram: Floats, products: Floats, options: Options) -> tuple[float, float]:
     """The correlation that these options give, and their characters."""
-    columns, lists, weights, lengths, overheads = options
-    product = square = characters = 0.0
+    columns, lists, weights, lengths, overheads, shared = options
+    product = square = characters = paid_once = 0.0
     for place in range(len(chosen)):
         option = chosen[place]
         column, weight = columns[option], weights[option]
-        characters += lengths[option] + (
-            0 if place and lists[option] == lists[chosen[place - 1]] else overheads[option]
-        )
+        opens_list = place == 0 or lists[option] != lists[chosen[place - 1]]
+        characters += lengths[option] + opens_list * overheads[option]
+        paid_once = max(paid_once, shared[option])
         product += weight * products[column]
         square += weight * weight * gram[column, column]
         for other in range(place):
             square += 2 * weight * weights[chosen[other]] * gram[column, columns[chosen[other]]]
-    return product / np.sqrt(square) if square > 0 else 0.0, characters
+    return product / np.sqrt(square) if square > 0 else 0.0, characters + paid_once

@@ -1,6 +1,7 @@
 """What a run's rules may know besides their own text: the graph, and the model's token table."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
@@ -14,8 +15,8 @@ from engine.models.tap import HUB_PREFIX
 from engine.store.run import Run
 from engine.vectors.token_table import TokenTable
 
-# At most one, by its model's name and checksum.
-_kept: dict[tuple[str, str | None], TokenSpace] = {}
+# At most one, by its model's name and the times at which a folder's files were written.
+_kept: dict[tuple[object, ...], TokenSpace] = {}
 
 
 def sources_of(run: Run, space: TokenSpace | None) -> Sources:
@@ -32,7 +33,8 @@ def token_space(run: Run, progress: Progress) -> TokenSpace | None:
     if files and origin and origin.sha256 not in (None, files.sha256):
         message = f"{model} no longer holds the model that “{run.rows.name}” was extracted with. Put that back."
         raise InputError("The model changed", message)
-    if not (space := _kept.get(key := (model, files.sha256 if files else None))):
+    changes = [] if model.startswith(HUB_PREFIX) else [each.stat().st_mtime_ns for each in Path(model).glob("*.*")]
+    if not (space := _kept.get(key := (model, *sorted(changes)))):
         space = TokenSpace(TokenTable(model_finder(model, progress)))
         _kept.clear()
         _kept[key] = space
