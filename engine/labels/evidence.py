@@ -38,6 +38,7 @@ class Evidence:
 
     - `linked` is 1 where the word or its lemma has an edge to the concept, or is the concept.
     - `classified` is 1 where that edge makes the word a kind or a part of the concept.
+    - `within` is 1 where the word is a part of one of the concept's parts.
     - `credit` is how far, from 0 to 1, a word counts for a concept. Besides the links it holds the share of the
       word's synonyms that link to the concept, and a little if the word inherits a link from its kind.
 
@@ -62,6 +63,9 @@ class Evidence:
         self.credit: Sparse = capped(forms @ (certain + lexicon.widened(_inferred(seen))) + beside)
         is_kind = visible & links.graph.has_relation(links.pair_relations, KINDS | {"PartOf"})
         self.classified: Sparse = capped(forms @ lexicon.widened(links.matrix(is_kind)))
+        inheriting = links.pair_concepts[visible & links.graph.has_relation(links.pair_relations, INHERITED)]
+        # Whether a concept is a kind, a whole or a field of several words.
+        self.is_category: Bools = np.bincount(inheriting, minlength=len(lexicon.concept_names)) > 1
         self.linked_sizes: Ints = np.bincount(self.linked.indices, minlength=len(lexicon.concept_names))
         wholes, parts = forms @ seen.from_words(*seen.having({"PartOf"})), seen.to_concepts(*seen.having({"PartOf"}))
         self.is_part: Bools = wholes.sum(axis=1) > 0

@@ -16,7 +16,7 @@ from engine.labels.top_words import BLOCK_BASES, TopWords, entries, weighted_row
 
 # A concept gets credit from so many top words. Half as many lose 0.001 of held-out MAP.
 DEPTH = 100
-# So many give the base's direction and its broad classes. All 100 lose 26 strong labels and 0.005 of identification.
+# So many give the base's direction and its candidates. All 100 lose 26 strong labels and 0.005 of identification.
 LEADING_WORDS = 30
 # The word of this rank counts half as much as the first. That buys 35 strong labels.
 HALF_WEIGHT_RANK = 15
@@ -48,8 +48,7 @@ class Fits:
     # The cosine of the concept's direction with the top words' mean.
     nearness: Floats
     strength: Floats
-    # Whether more listed words are linked than could be by accident, and whether it is enough for a strong label.
-    has_links: Bools
+    # Whether the graph's links are enough for a strong label.
     is_borne_out: Bools
 
 
@@ -102,7 +101,7 @@ class BaseBlock:
         # Nearness says less of a name that is no embedded word.
         has_links = linked > np.where(evidence.lexicon.is_word[concepts], 1, BY_ACCIDENT)
         is_near = (nearness >= LEAST_NEARNESS) | (linked >= NEARLY_ALL) & (concepts < evidence.lexicon.first_class)
-        return Fits(links, by_rank, nearness, strength, has_links, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
+        return Fits(links, by_rank, nearness, strength, has_links & is_near & (by_chance <= MOST_BY_CHANCE))
 
     def links_to(self, labels: Sequence[Sequence[int]], words: Ints) -> Ints:
         """For some of each base's words, the first concept of its label that the word is linked to, or -1."""

@@ -55,8 +55,6 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     # Any base of verbs is true to “verb”. It is a name only for those that gather verbs as such.
     is_near = fits.nearness[table] >= LEAST_NEARNESS
     is_open &= ~is_class | is_near
-    # A name that is no word takes its nearness from its parts, which flatters oddities such as “bottle wine”.
-    is_open &= lexicon.is_word[candidates] | fits.has_links[table]
     is_borne_out = is_open & fits.is_borne_out[table]
     # Whether the graph links it to leading words other than its own name.
     predicts = ((draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other).sum(axis=2) >= BY_ACCIDENT
@@ -65,6 +63,8 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     picks = [np.where(is_borne_out.any(axis=1), is_borne_out.argmax(axis=1), nearest)]
     # Words of a class lie near each other for that reason alone, which would give “first name · lose”.
     is_open &= ~is_class & (is_borne_out | ~is_class[bases, picks[0], None])
+    # A name that is no word takes its nearness from its parts, which flatters oddities such as “sit furniture”.
+    is_open &= lexicon.is_word[candidates] | evidence.is_category[candidates]
     stems = lexicon.concept_stems[candidates]
     for _ in range(MOST_PARTS - 1):
         last = picks[-1]
