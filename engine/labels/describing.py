@@ -77,7 +77,8 @@ class _Describer:
         self._relations = scorer.lexicon.widened(self._links.matrix(is_telling, self._links.pair_relations + 1))
         self._class_members = list(map(np.flatnonzero, scorer.lexicon.classes[self._words.vocabulary].T.toarray()))
         is_wide = assessment.top.base_count > MOST_BASES_IN_FULL
-        self._kept_words, self._kept_runners_up = (LISTED_WORDS, FEW_RUNNERS_UP) if is_wide else (None, None)
+        self._kept_words = LISTED_WORDS if is_wide else None
+        self._kept_runners_up = FEW_RUNNERS_UP if is_wide else None
         # Of the base at hand. Inactive words rank last of all.
         self._ranks = np.full(self._known.word_count, self._known.word_count, np.int32)
 

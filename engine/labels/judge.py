@@ -56,7 +56,7 @@ class Judge:
             totals = queries[block] @ sums.T - (echoed @ members.T).toarray()
             means = totals / (sizes - (echoes @ members.T).toarray()).clip(min=1)
             found.append(means.argmax(axis=1) == np.arange(block.start, block.stop))
-        return np.concatenate(found) & np.array(list(map(bool, names)))
+        return np.asarray(np.concatenate(found) & np.array(list(map(bool, names))))
 
     def finds_intruders(self, is_active: Callable[[Ints, Ints], Bools], seed: int) -> float | None:
         """How often the word least like the others is the intruder, among a base's top five and one from elsewhere.

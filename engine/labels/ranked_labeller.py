@@ -52,8 +52,8 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     evidence, lexicon, bases = block.evidence, block.evidence.lexicon, np.arange(len(table))
     draft, is_class = _Draft(block, candidates, fits.credit[table]), candidates >= lexicon.first_class
     is_open: Bools = (table >= 0) & is_true_of_most(block, candidates, fits.links[table], draft.cosines)
-    # Any base of verbs is true to “verb”. It is a name only for those that gather verbs as such.
     is_near = fits.nearness[table] >= LEAST_NEARNESS
+    # “Verb” is true of any base of verbs, but names only those that gather verbs as such.
     is_open &= ~is_class | is_near
     is_borne_out = is_open & fits.is_borne_out[table]
     # Whether the graph links it to leading words other than its own name.

@@ -85,7 +85,9 @@ class SpellingPatterns:
     def nearness(self, top: TopWords, patterns: Sequence[str], directions: Floats) -> Floats:
         """For each base, the cosine of its leading words' mean with that of all the words that have its pattern."""
         found, bases = np.zeros(top.base_count), np.flatnonzero(list(map(bool, patterns)))
-        columns, places = np.unique([self._numbers[patterns[base]] for base in bases], return_inverse=True)
+        columns, places = np.unique(
+            np.array([self._numbers[each] for each in patterns if each], int), return_inverse=True
+        )
         means, words = unit_rows(self._matrix[:, columns].T @ directions), top.leading(LEADING_WORDS)[bases]
         for block in blocks(len(bases), BLOCK_ROWS):
             leading = unit_rows(weighted_rows(words[block], rank_weights(LEADING_WORDS), top.word_count) @ directions)
