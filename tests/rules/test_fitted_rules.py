@@ -181,3 +181,12 @@ def test_rules_need_the_token_table_only_where_they_use_it(filled, tmp_path):
     assert [row["word"] for row in table.rows] == ["cat"] and "cut into words" in table.notes[0]
     with pytest.raises(NotFoundError, match="no folder"):
         perform(filled, "match", run="sae", text=text, rule='"cat" etc.')
+
+
+def test_a_feature_of_line_breaks_gets_a_rule(filled, tmp_path):
+    breaks = [{"feature": 1, "tokens": [" the", "\n", " cat", str(n)], "values": [0, 2, 0, 0]} for n in range(10)]
+    feature_examples.import_examples(
+        filled, feature_examples.write_lines(tmp_path / "e.jsonl", [*breaks, *feature_examples.examples()])
+    )
+    base = perform(filled, "bases", run="sae")[0].rows[0]
+    assert (base["base"], base["label"], base["rule_score"]) == (1, "a line break", pytest.approx(1))

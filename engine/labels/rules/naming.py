@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from engine.labels.rules.meanings import Meanings, Sources
+from engine.labels.rules.offered import can_name
 from engine.labels.rules.parsing import named_item
 from engine.labels.rules.places import Piece
 from engine.labels.rules.rule import Item, Rule
@@ -23,7 +24,7 @@ def fair_names(rules: Sequence[Rule], concepts: Sequence[Sequence[str]], sources
 
     def name(rule: Rule, items: list[Item], own: Sequence[str]) -> str:
         said = {meanings.lemma(item.text) for item in rule.items}
-        for concept in own:
+        for concept in filter(can_name, own):
             if meanings.lemma(concept) in said or meant[concept] in rule.items:
                 break
             named = [meanings.lemma(item.text) for item in items if words[item.text] in members[rows[concept]]]

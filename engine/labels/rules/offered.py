@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.core.errors import InputError
 from engine.knowledge.word_classes import classes_of
+from engine.labels.rules.classes import LINE_BREAK_CLASS
 from engine.labels.rules.meanings import Meanings
 from engine.labels.rules.parsing import named_item, parse_rule
 from engine.labels.rules.rule import Clause, Item, Rule
@@ -23,14 +24,24 @@ def offered_items(meanings: Meanings, concepts: Iterable[str]) -> list[Item]:
     items = meanings.offered()
     sizes = np.diff(meanings.literal(items).indptr).tolist()
     items = [item for item, size in zip(items, sizes, strict=True) if size >= words_needed(item)]
-    # “Rodent words” is plain, but “merely words” is not.
-    nouns = (each for each in dict.fromkeys(concepts) if "noun" in (classes_of(each) or ["noun"]))
-    nouns = (each for each in nouns if named_item(plain_name(each)).kind == "concept")
-    return list(filter(_reads_back, [*items, *(Item("concept", each) for each in nouns)]))
+    named = (named_item(plain_name(each)) for each in dict.fromkeys(concepts) if can_name(each))
+    return list(filter(_reads_back, [*items, *(item for item in named if item.kind == "concept")]))
+
+
+def can_name(concept: str) -> bool:
+    """“Rodent words” is plain, but “merely words” and “that words” are not."""
+    classes = classes_of(concept)
+    return not classes or "noun" in classes or "proper noun" in classes
 
 
 def words_needed(item: Item) -> int:
-    return PATTERN_WORDS if item.is_pattern else CLASS_WORDS if item.kind == "class" else 1
+    return (
+        PATTERN_WORDS
+        if item.is_pattern
+        else CLASS_WORDS
+        if item.kind == "class" and item.text != LINE_BREAK_CLASS
+        else 1
+    )
 
 
 def item_length(item: Item) -> int:
@@ -40,7 +51,7 @@ def item_length(item: Item) -> int:
 
 def _reads_back(item: Item) -> bool:
     """Whether it can be shown, and means the same once it is written into a rule."""
-    if len(item.text) > LONGEST_WORD or not item.text.isprintable() or "\ufffd" in item.text:
+    if len(item.text) > LONGEST_WORD or not item.text.isprintable():
         return False
     if item.kind == "word" and item.text.strip("-*").isalnum():
         return True

@@ -54,6 +54,9 @@ class Piece(NamedTuple):
         return f"-{self.text}" if self.stem else self.text
 
 
+LINE_BREAK = Piece("\n")
+
+
 @dataclass(frozen=True)
 class Places:
     # Whether each place is a whole text, in which all its words stand.
@@ -87,6 +90,7 @@ class Places:
             text_starts.append(len(words))
             positions = [*_positions(text, found), 0]
             for start, end in context.spans:
+                start -= start == end and text[end - 1 : end] == LINE_BREAK.text  # Its span is empty, like any blank's.
                 first, last = bisect_right(ends, start), bisect_left(starts, end)
                 stem = text[starts[first] : start] if first < last else ""
                 own = numbers["" if are_texts else text[start:end], stem, first >= last or ends[last - 1] <= end]

@@ -9,7 +9,7 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.core.errors import InputError
 from engine.labels.rules.matcher import Sites
 from engine.labels.rules.meanings import Meanings, Sources
-from engine.labels.rules.places import Places
+from engine.labels.rules.places import LINE_BREAK, Places
 from engine.models.context import Context
 from engine.rows.occurrences import OccurrenceRows
 from engine.store.run import Run
@@ -43,7 +43,9 @@ class RunTexts:
         # For each place: the run's row, and the base that it is an example of.
         self.rows: Ints = np.concatenate([np.arange(0), *(np.arange(*each) for each in bounds)])
         self.owners = None if run.example_bases is None else run.example_bases[numbers[self.rows]]
-        self.usable: Ints = np.flatnonzero(np.isin(self.rows, rows.usable, kind="table"))
+        # A line break belongs to no word, but some bases fire on nothing else.
+        breaks = np.array([piece == LINE_BREAK for piece in self.places.pieces], bool)[self.places.own]
+        self.usable: Ints = np.flatnonzero(np.isin(self.rows, rows.usable, kind="table") | breaks)
         self.is_held_out = held_out(run)[self.rows]
 
     def sites(self, places: Ints) -> tuple[Sites, Sparse]:
