@@ -80,7 +80,7 @@ class RuleForm(Form):
         self.sheet.show([score, *cut], score.title)
 
     def on_resize(self) -> None:
-        self.call_after_refresh(lambda: self._answer and self._show(self._answer))
+        self.call_after_refresh(lambda: self._show(self._answer) if self._answer else None)
 
 
 def _typable(rule: str) -> str:

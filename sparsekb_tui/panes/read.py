@@ -104,7 +104,7 @@ class Read(BasePane):
         # A grade is of concepts, and says little of a rule.
         hidden = {"position", "word", *["grade"] * any(row["rule"] for row in own), *["fits"] * (not self._is_unfolded)}
         columns = [replace(each, hidden=True) if each.key in hidden else each for each in bases.columns]
-        notes = [*_summary(word, self._is_unfolded), *self._notes]
+        notes = [*_summary(word, own, self._is_unfolded), *self._notes]
         self.bases.show([Table("bases", f"Bases of “{word['word']}”", columns, rows, notes)], keep_place=keep_place)
         self.glance.view.go_to("position", self.position)
         self._mark()
@@ -168,12 +168,14 @@ class Read(BasePane):
         self.reload()
 
 
-def _summary(word: Row, is_unfolded: bool) -> list[str]:
+def _summary(word: Row, own: list[Row], is_unfolded: bool) -> list[str]:
     """What a row of the table of words says of the bases that fit, and of the rest."""
     fitting, rest = word["fitting"], word["active"] - word["fitting"]
-    if not word["active"]:
+    if not own:
         return ["No base is active on it."]
     said = f"{counted(fitting, 'label')} fit{'s' * (fitting == 1)} here" if fitting else "No label fits here"
+    if own[0]["fits"] and own[0]["holds_from"] is None:  # Labels of an earlier release, which were not tested.
+        said = counted(fitting, "active base")
     if fitting and word["share"] is not None:
         said += f", carrying {word['share']:.0%} of its vector"
     return [f"{said}." + f" Space {'hides' if is_unfolded else 'shows'} {counted(rest, 'other base')}." * bool(rest)]

@@ -9,7 +9,6 @@ from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Row
 from engine.evaluation.decomposition import Decomposed
-from engine.labels.settings import LabelSettings
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
 
@@ -19,9 +18,8 @@ def fitting(
 ) -> tuple[Bools, list[str]]:
     """For each entry of spans × bases, whether the label fits; and any caveats. Rules are run if there is a context."""
     if not run.bases().has_any("holds_from"):
-        note = "These labels do not say from which strength they hold, so every active base counts as fitting."
-        is_mendable = not LabelSettings.from_values(run.item.settings).is_papers
-        return np.ones(codes.nnz, bool), [note + " “relabel” adds that." * is_mendable]
+        note = "These labels do not say from which strength they hold, so none is hidden. “relabel” adds that."
+        return np.ones(codes.nnz, bool), [note]
     # No activation reaches the NaN that None becomes.
     fits = codes.data >= np.array([bases[base]["holds_from"] for base in codes.indices.tolist()], np.float32)
     rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist()}
