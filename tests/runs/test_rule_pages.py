@@ -31,7 +31,7 @@ def fruit(in_context):
 
 @pytest.mark.parametrize("run", ["senses", "clusters"])
 def test_a_word_with_one_code_fits_by_its_strength_alone(in_context, run):
-    overwrite(in_context, holds_from=0.3, rule="“never”", label="“never”")
+    overwrite(in_context, holds_from=0.3, rule_score=1, rule="“never”", label="“never”")
     bases, words = perform(in_context, "read", run=run, sentence=SENTENCE)
     assert any(row["fits"] for row in bases.rows)
     assert all(row["fits"] == (row["activation"] >= 0.3) for row in bases.rows)
@@ -52,14 +52,15 @@ def test_the_share_is_how_far_the_bases_go_along_the_row(in_context):
     assert words.rows[0]["share"] == pytest.approx(expected, abs=1e-4)
 
 
-def test_in_context_a_rule_that_is_the_label_must_match_too(in_context):
+def test_in_context_a_rule_that_is_the_label_must_match_and_be_telling(in_context):
     run, rule = open_run(in_context, in_context.item(RunItem, "senses")), "“bank” after “boat1”"
     context = Context.of_tokens(["boat1", "bank", "bank"])
-    codes = type(run.codes)(np.array([[1, 1, 1, 1], [1, 1, 0.1, 1], [1, 1, 1, 1]], np.float32))
-    labels = [(f"boat: {rule}", 0.5), ("boat", 0.5), (rule, 0.5), (rule, None)]
-    bases = {base: {"rule": rule, "label": label, "holds_from": least} for base, (label, least) in enumerate(labels)}
+    codes = type(run.codes)(np.array([[1, 1, 1, 1, 1], [1, 1, 0.1, 1, 1], [1, 1, 1, 1, 1]], np.float32))
+    labels = [(f"boat: {rule}", 0.5, 0.9), ("boat", 0.5, 0), (rule, 0.5, 0.9), (rule, None, 0.9), (rule, 0.5, 0.2)]
+    keys = "rule", "label", "holds_from", "rule_score"
+    bases = {base: dict(zip(keys, (rule, *cells), strict=True)) for base, cells in enumerate(labels)}
     fits, notes = fitting(run, codes, bases, context, Progress())
-    assert (fits.reshape(3, 4).tolist(), notes) == ([[0, 1, 0, 0], [1, 1, 0, 0], [0, 1, 0, 0]], [])
+    assert (fits.reshape(3, 5).tolist(), notes) == ([[0, 1, 0, 0, 0], [1, 1, 0, 0, 0], [0, 1, 0, 0, 0]], [])
 
 
 def test_labels_of_an_earlier_release_hide_nothing(in_context):

@@ -12,6 +12,9 @@ from engine.evaluation.decomposition import Decomposed
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
 
+# A rule that scores less is mostly one that is true of almost any word, such as “a lower-case word”.
+TELLING_SCORE = 0.3
+
 
 def fitting(
     run: CachedRun, codes: Sparse, bases: Mapping[int, Row], context: Context | None, progress: Progress
@@ -20,16 +23,23 @@ def fitting(
     if not run.bases().has_any("holds_from"):
         note = "These labels do not say from which strength they hold, so none is hidden. “relabel” adds that."
         return np.ones(codes.nnz, bool), [note]
-    # No activation reaches the NaN that None becomes.
-    fits = codes.data >= np.array([bases[base]["holds_from"] for base in codes.indices.tolist()], np.float32)
-    rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist()}
-    rules = {base: rule for base, rule in rules.items() if rule and bases[base]["label"].endswith(rule)}
+    fits = codes.data >= np.array([_least_activation(bases[base]) for base in codes.indices.tolist()], np.float32)
+    rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist() if _is_rule(bases[base])}
     if not (context and rules):
         return fits, []
     try:
         return fits & _matching(run, codes, rules, context, progress), []
     except UserError as error:
         return fits, [f"The rules could not be run, so a label fits by its strength alone. {error.message}"]
+
+
+def _is_rule(row: Row) -> bool:
+    return bool(row["rule"]) and row["label"].endswith(row["rule"])
+
+
+def _least_activation(row: Row) -> float:
+    is_vague = _is_rule(row) and row["rule_score"] is not None and row["rule_score"] < TELLING_SCORE
+    return np.inf if is_vague or row["holds_from"] is None else float(row["holds_from"])
 
 
 def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Context, progress: Progress) -> Bools:

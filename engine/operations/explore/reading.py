@@ -22,7 +22,7 @@ _POSITION = Column("position", "At", "int", "The word's place in the sentence, f
 _WORD = Column("word", "Word")
 _SPAN = [Column(key, key, "int", hidden=True) for key in ("start", "end")]
 _ACTIVATION = Column("activation", "Strength", "bar", "The base's activation on the word.", ".2f")
-_FITS = Column("fits", "Fits", "bool", "The label holds at this strength, and any rule matches here.")
+_FITS = Column("fits", "Fits", "bool", "The label holds at this strength, and any rule is telling and matches here.")
 _GLANCE = [
     _POSITION,
     replace(_WORD, link="word"),
