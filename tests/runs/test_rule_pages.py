@@ -59,8 +59,16 @@ def test_in_context_a_rule_that_is_the_label_must_match_and_be_telling(in_contex
     labels = [(f"boat: {rule}", 0.5, 0.9), ("boat", 0.5, 0), (rule, 0.5, 0.9), (rule, None, 0.9), (rule, 0.5, 0.2)]
     keys = "rule", "label", "holds_from", "rule_score"
     bases = {base: dict(zip(keys, (rule, *cells), strict=True)) for base, cells in enumerate(labels)}
-    fits, notes = fitting(run, codes, bases, context, Progress())
+    fits, notes = fitting(run, codes, bases, context, False, Progress())
     assert (fits.reshape(3, 5).tolist(), notes) == ([[0, 1, 0, 0, 0], [1, 1, 0, 0, 0], [0, 1, 0, 0, 0]], [])
+
+
+def test_a_concept_fits_a_function_word_only_by_naming_it_or_its_class(in_context):
+    run = open_run(in_context, in_context.item(RunItem, "senses"))
+    row = {"rule": "", "label": "", "holds_from": 0.5}
+    bases = {base: {**row, "concepts": [concept]} for base, concept in enumerate(["place", "preposition", "to"])}
+    codes, context = type(run.codes)(np.ones((2, 3), np.float32)), Context.of_tokens(["to", "town"])
+    assert fitting(run, codes, bases, context, True, Progress())[0].tolist() == [0, 1, 1, 1, 1, 1]
 
 
 def test_labels_of_an_earlier_release_hide_nothing(in_context):

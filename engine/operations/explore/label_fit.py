@@ -1,6 +1,6 @@
 """Which of a text's firings a label is true of, and how much of its row each firing carries."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -9,28 +9,48 @@ from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Row
 from engine.evaluation.decomposition import Decomposed
+from engine.knowledge.word_classes import classes_of, lemma_of
+from engine.labels.wording import plain_name
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
 
 # A rule that scores less is mostly one that is true of almost any word, such as “a lower-case word”.
 TELLING_SCORE = 0.3
+_FUNCTION_CLASSES = frozenset(("preposition", "pronoun", "determiner", "modal", "conjunction"))
+_AUXILIARIES = ("be", "have", "do", "not")
 
 
 def fitting(
-    run: CachedRun, codes: Sparse, bases: Mapping[int, Row], context: Context | None, progress: Progress
+    run: CachedRun, codes: Sparse, bases: Mapping[int, Row], context: Context, is_mean: bool, progress: Progress
 ) -> tuple[Bools, list[str]]:
-    """For each entry of spans × bases, whether the label fits; and any caveats. Rules are run if there is a context."""
+    """For each entry of spans × bases, whether the label fits; and any caveats.
+
+    A code that is the mean over a word's uses tells what the word usually fires, so no rule is run on its context.
+    """
     if not run.bases().has_any("holds_from"):
         note = "These labels do not say from which strength they hold, so none is hidden. “relabel” adds that."
         return np.ones(codes.nnz, bool), [note]
     fits = codes.data >= np.array([_least_activation(bases[base]) for base in codes.indices.tolist()], np.float32)
+    if run.language.lower() == "en":
+        fits = _sparing_function_words(fits, codes, bases, context.spellings)
     rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist() if _is_rule(bases[base])}
-    if not (context and rules):
+    if is_mean or not rules:
         return fits, []
     try:
         return fits & _matching(run, codes, rules, context, progress), []
     except UserError as error:
         return fits, [f"The rules could not be run, so a label fits by its strength alone. {error.message}"]
+
+
+def _sparing_function_words(fits: Bools, codes: Sparse, bases: Mapping[int, Row], words: Sequence[str]) -> Bools:
+    """An English word such as “to” lies far along many bases. A concept fits it only by naming it or its class."""
+    fits, spans = fits.copy(), codes.tocoo().row
+    for at in np.flatnonzero(fits).tolist():
+        word, row = words[spans[at]].lower(), bases[codes.indices[at]]
+        classes = set(classes_of(word))
+        if not _is_rule(row) and (classes & _FUNCTION_CLASSES or lemma_of(word) in _AUXILIARIES):
+            fits[at] = not {word, *classes}.isdisjoint(map(plain_name, row["concepts"]))
+    return fits
 
 
 def _is_rule(row: Row) -> bool:

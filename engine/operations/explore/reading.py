@@ -54,11 +54,8 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
         shares = row_shares(run, replace(parts, codes=codes))
     stored = run.bases()
     bases = {base: stored[base] for base in np.unique(codes.indices).tolist()}
-    # A mean over a word's uses tells that it usually fires a base, whatever stands round it here.
     is_mean = found.entries.stored is not None and shares is not None
-    fits, caveats = fitting(
-        run, codes, bases, None if is_mean else context.only(is_known.nonzero()[0].tolist()), progress
-    )
+    fits, caveats = fitting(run, codes, bases, context.only(is_known.nonzero()[0].tolist()), is_mean, progress)
     bounds, rows, words = codes.indptr[np.r_[0, is_known.cumsum()]], list[Row](), list[Row]()
     for position, (start, end) in enumerate(context.spans):
         word = {"position": position, "word": sentence[start:end], "start": start, "end": end}
