@@ -30,15 +30,18 @@ async def test_a_rule_is_edited_tried_and_saved(opened, in_context):
 
 
 async def test_read_folds_away_the_labels_that_do_not_fit(opened, in_context):
-    in_context.connection.execute("UPDATE bases SET holds_from = 99 WHERE concepts LIKE '%fruit%'")
+    in_context.connection.execute(
+        "UPDATE bases SET label = 'its ' || json_extract(concepts, '$[0]') WHERE concepts != '[]'"
+    )
+    in_context.connection.execute("UPDATE bases SET holds_from = iif(label = 'its fruit', 99, 0)")
     async with opened(in_context, (160, 30)) as user:
         await user.burst("8", "enter", *"boat1 fruit2", "enter")
-        await user.sees("1 label fits here, carrying", "boat words")
+        await user.sees("1 label fits here, carrying", "its boat")
         await user.burst("right")
         await user.sees("No label fits here. Space shows 1 other base.")
-        assert "fruit words" not in user.screen
+        assert "its fruit" not in user.screen
         await user.burst("space")
-        await user.sees("Space hides", "fruit words", "Fits")
+        await user.sees("Space hides", "its fruit", "Fits")
 
 
 async def test_matches_stand_beside_their_rules(opened, in_context, tmp_path):
@@ -46,4 +49,4 @@ async def test_matches_stand_beside_their_rules(opened, in_context, tmp_path):
     async with opened(in_context) as user:
         await user.burst("colon", *"match", "enter")
         await user.burst("down", *"a.txt", "enter")
-        await user.sees("Where the rules match", "fruit2", "fruit words")
+        await user.sees("Where the rules match", "fruit2", fruit_base(in_context)["rule"])
