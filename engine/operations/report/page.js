@@ -214,8 +214,11 @@ function aboutBase(base) {
   ]);
   const explanation = run.columns.find((column) => column.key === "explanation")?.cells[base];
   const sentences = run.sentences?.[base] ?? [];
+  // The rule has a line of its own.
+  const [label, rule] = [labelOf(base), run.rules[base]];
+  const name = rule && label.endsWith(rule) ? label.slice(0, -rule.length).replace(/(: | · )$/, "") : label;
   return [
-    element("h2", {}, baseLink(base, `Base ${base}`), ": ", labelOf(base)),
+    element("h2", {}, baseLink(base, `Base ${base}`), name && ": ", name),
     ...aboutRule(base),
     element("p", { className: "faint" }, facts.map((column) => `${column.title} ${column.cells[base]}`).join(" · ")),
     ...(run.notes[base] ? [element("p", { className: "note" }, run.notes[base])] : []),
