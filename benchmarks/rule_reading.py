@@ -80,8 +80,8 @@ def bases(folder, run):
     """Random bases, each with its label, six of its strongest examples and six from its upper bands."""
     workspace = Workspace(folder, progress=False)
     for row in random.Random(0).sample([each for each in workspace.bases(run) if each["words"]], BASES):
-        page = workspace.base(run, row["base"], misses=False).tables
-        top, peak = list(page["sentences"]), page["sentences"][0]["activation"]
+        page = workspace.base(run, row["base"], misses=False)
+        top, peak = page["sentences"].rows, page["sentences"].rows[0]["activation"]
         print(f"\n{row['base']}: {row['label']}")
         for each in [*top[:18:3], *[each for each in page["bands"] if each["activation"] > peak / 4][::2][:6]]:
             (start, end), text = map(int, each["marks"][0].split(":")[:2]), each["sentence"]

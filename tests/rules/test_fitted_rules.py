@@ -59,10 +59,10 @@ def test_planted_rules_are_found_word_for_word(planted):
     assert [base["holds_from"] for base in bases[:3]] == pytest.approx([0.45, 1, 0.23])
 
 
-def test_noise_scores_nothing_and_its_rule_is_not_its_label(planted):
+def test_noise_scores_nothing_and_its_label_says_so(planted):
     noise, dead = planted[1][NOISE:]
     assert abs(noise["rule_score"]) < 0.1
-    assert noise["rule"] not in noise["label"] and noise["holds_from"] is None
+    assert noise["label"] == f"unclear: {noise['rule']}" and noise["holds_from"] is None
     assert (dead["rule"], dead["rule_score"]) == ("", None)
 
 

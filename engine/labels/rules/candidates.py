@@ -71,8 +71,10 @@ class Candidates:
 
     def concepts_beside(self, concepts: Sequence[str], targets: Ints) -> Ints:
         """Those that say more than one of these targets does. “Ship” needs no “ship words” after it."""
-        said = {self._lemma(self.shelves[""].items[target].text) for target in targets}
-        return np.array([self._concepts[each] for each in concepts if each in self._concepts and each not in said], int)
+        said = {self._lemma(self.shelves[""].items[target].text.lower()) for target in targets}
+        return np.array(
+            [self._concepts[each] for each in concepts if each in self._concepts and self._lemma(each) not in said], int
+        )
 
     def shortlist(
         self, slot: Slot, count: int, rows: Ints, products: Floats, squares: Floats, prior: float, others: float = 0

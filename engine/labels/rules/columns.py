@@ -23,12 +23,12 @@ class Columns:
     items: list[Item]
     # In characters.
     lengths: Ints
-    # Rows × items.
+    # Items × rows.
     values: Floats
     is_conditional: bool
 
     def times(self, factors: Floats) -> "Columns":
-        return replace(self, values=self.values * factors[:, None])
+        return replace(self, values=self.values * factors)
 
 
 class Offer(NamedTuple):
@@ -47,7 +47,7 @@ class Chosen(NamedTuple):
     places: Ints
 
     def summed(self, columns: Columns) -> Floats:
-        return np.asarray(columns.values[:, self.places].sum(axis=1))
+        return np.asarray(columns.values[self.places].sum(axis=0))
 
 
 def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> list[Chosen]:
@@ -55,16 +55,16 @@ def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> 
     distinct = list(dict.fromkeys(offer.columns for offer in offers))
     sizes = [len(each.items) for each in distinct]
     starts = dict(zip(distinct, np.cumsum([0, *sizes]).tolist(), strict=False))
-    values = np.hstack([each.values for each in distinct])
-    scaled = values * np.sqrt(sample.weights)[:, None]
-    gram = (scaled.T @ scaled).astype(float)
-    known = values[: len(sample.activations)]
+    values = np.concatenate([each.values for each in distinct])
+    values *= np.sqrt(sample.weights)
+    # The rows that have activations each stand for themselves alone, so they are as they were.
+    gram, known = (values @ values.T).astype(float), values[:, : len(sample.activations)]
     # Like columns share their silent places, or saying a thing twice would seem safer than saying it once.
-    norms, heights = np.sqrt(gram.diagonal().clip(min=1e-9)), known.max(axis=0).clip(min=1)
+    norms, heights = np.sqrt(gram.diagonal().clip(min=1e-9)), known.max(axis=1).clip(min=1)
     gram += PRIOR * np.outer(heights, heights) * (gram / np.outer(norms, norms)) ** 2
-    explained = known * sample.activations[:, None]
+    explained = known * sample.activations
     doubts = DOUBT * np.repeat([each.is_conditional for each in distinct], sizes)
-    products = (explained.sum(axis=0) - doubts * explained.max(axis=0)) / np.linalg.norm(sample.activations)
+    products = (explained.sum(axis=1) - doubts * explained.max(axis=1)) / np.linalg.norm(sample.activations)
 
     # In a list, those that explain most come first.
     gains = np.split(products / norms, np.cumsum(sizes))

@@ -87,7 +87,7 @@ class Fitter:
             return None, np.ones_like(plain)
         left = self._activations - plain * (plain @ self._activations / (sample.weights @ plain**2))
         conditions = [self._given(each.slot, CONDITIONS, plain, left) for each in self._conditions]
-        floor = Columns("", [Item("word", "")], np.zeros(1, int), plain[:, None], is_conditional=False)
+        floor = Columns("", [Item("word", "")], np.zeros(1, int), plain[None], is_conditional=False)
         offers = [Offer(each.times(plain), 1, len("; mostly") + _keyword(each.slot)) for each in conditions]
         floors = {opening: Offer(floor, weight, 0) for opening, weight in EMPHASES.items() if weight}
         chosen = choose(sample, [*offers, *floors.values()], LONGEST // 2, 2 * price)

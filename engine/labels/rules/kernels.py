@@ -6,7 +6,7 @@ A matrix is the three arrays of a CSR one. Indices are made unsigned where that 
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, Sparse
-from engine.core.kernels import kernel, prefetch
+from engine.core.kernels import kernel
 
 Matrix = tuple[Ints, Ints, Floats]
 
@@ -90,25 +90,24 @@ def raise_chances(rows_of: Matrix, chances: Floats, highest: Floats) -> None:
 
 @kernel(fastmath=True)
 def item_values(sites: Matrix, rows: Ints, items: Matrix, chosen: Ints, piece_count: int) -> Floats:
-    """Rows × chosen items: how far each item is found at each row."""
-    places, used = np.zeros(piece_count, np.uint32), 1
-    for item in chosen:
-        for entry in range(np.uint32(items[0][item]), np.uint32(items[0][item + 1])):
-            if places[np.uint32(items[1][entry])] == 0:
-                places[np.uint32(items[1][entry])] = used
-                used += 1
-    table = np.zeros((used, len(chosen)), np.float32)
-    found = np.zeros((len(rows), len(chosen)), np.float32)
-    for column, item in enumerate(chosen):
-        for entry in range(np.uint32(items[0][item]), np.uint32(items[0][item + 1])):
-            table[places[np.uint32(items[1][entry])], column] = items[2][entry]
+    """Chosen items × rows: how far each item is found at each row."""
+    size = 0
+    for row in rows:
+        size += sites[0][row + 1] - sites[0][row]
+    # The rows' entries are gathered once, since they lie all over memory.
+    pieces, places, shares = np.empty(size, np.uint32), np.empty(size, np.uint32), np.empty(size, np.float32)
+    size = 0
     for place, row in enumerate(rows):
-        if place + 8 < len(rows):
-            prefetch(sites[1], sites[0][rows[place + 8]])
-            prefetch(sites[2], sites[0][rows[place + 8]])
         for entry in range(np.uint32(sites[0][row]), np.uint32(sites[0][row + 1])):
-            known = places[np.uint32(sites[1][entry])]
-            if known > 0:
-                for column in range(len(chosen)):
-                    found[place, column] += sites[2][entry] * table[known, column]
+            pieces[size], places[size], shares[size] = sites[1][entry], place, sites[2][entry]
+            size += 1
+    meaning, found = np.zeros(piece_count, np.float32), np.zeros((len(chosen), len(rows)), np.float32)
+    for number, item in enumerate(chosen):
+        entries, values = range(np.uint32(items[0][item]), np.uint32(items[0][item + 1])), found[number]
+        for entry in entries:
+            meaning[np.uint32(items[1][entry])] = items[2][entry]
+        for place in range(size):
+            values[places[place]] += shares[place] * meaning[pieces[place]]
+        for entry in entries:
+            meaning[np.uint32(items[1][entry])] = 0
     return found

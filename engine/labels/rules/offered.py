@@ -31,7 +31,7 @@ def offered_items(meanings: Meanings, concepts: Iterable[str]) -> list[Item]:
 def can_name(concept: str) -> bool:
     """“Rodent words” is plain, but “merely words” and “that words” are not."""
     classes = classes_of(concept)
-    return not classes or "noun" in classes or "proper noun" in classes
+    return "noun" in classes or "proper noun" in classes or (not classes and len(concept) > 3)
 
 
 def words_needed(item: Item) -> int:

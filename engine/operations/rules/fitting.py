@@ -13,8 +13,8 @@ from engine.operations.rules.run_texts import RunTexts, groups
 from engine.operations.rules.sources import sources_of, token_space
 from engine.store.run import Run
 
-# A rule that scores less says too little to be the label.
-LEAST_SCORE = 0.1
+# A rule that scores less gives way to a strong concept, or else is marked.
+LEAST_SCORE, UNCLEAR = 0.1, "unclear"
 
 
 def add_rules(run: Run, labelling: Labelling, sets_labels: bool, progress: Progress) -> None:
@@ -35,10 +35,14 @@ def add_rules(run: Run, labelling: Labelling, sets_labels: bool, progress: Progr
         for record, ruling, name in zip(records, rulings, names, strict=True):
             record["rule"], record["rule_score"] = str(ruling.rule), ruling.score
             if sets_labels:
-                record["holds_from"] = None
-            if sets_labels and record["rule"] and (ruling.score is None or ruling.score >= LEAST_SCORE):
-                record["label"] = f"{name}: {ruling.rule}" if name else record["rule"]
-                record["holds_from"] = ruling.holds_from
+                _set_label(record, ruling, name)
+
+
+def _set_label(record: BaseRecord, ruling: Ruling, name: str) -> None:
+    is_clear = ruling.score is None or ruling.score >= LEAST_SCORE
+    record["holds_from"] = ruling.holds_from if is_clear else None
+    if record["rule"] and (is_clear or not record["confident"]):
+        record["label"] = ": ".join(filter(None, (name if is_clear else UNCLEAR, record["rule"])))
 
 
 def _rulings(ruler: Ruler, records: Sequence[BaseRecord], progress: Progress) -> list[Ruling]:
