@@ -39,7 +39,7 @@ word senses bank
 read greedy boat1
 concept greedy boat
 search greedy boat
-note greedy 1
+note senses 1 --label '"bank"'
 path boat1 game1 --kb graph
 group boat1 boat2 --kb graph
 coherence greedy

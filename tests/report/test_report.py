@@ -126,7 +126,7 @@ def test_a_word_shows_its_bases_and_every_view_has_an_address(page, reported):
 
 def test_sentences_are_highlighted_as_in_the_app(page, reported):
     page.browser.get(f"{reported[1].as_uri()}#base/senses/2")
-    page.shows("Base 2:")
+    page.shows("Base 2")
     table = next(table for table in perform(reported[0], "base", run="senses", base=2) if table.key == "sentences")
     column = next(column for column in table.columns if column.marks)
     stretches = [column.stretches(row) for row in table.rows[:8]]
@@ -196,7 +196,7 @@ def test_the_address_keeps_the_sort_of_a_table_of_scores(page, reported):
 
 def test_an_address_shows_what_it_names_or_says_that_there_is_none(page, reported):
     headings = {
-        "base/senses/8": "Base 8:",
+        "base/senses/8": "Base 8",
         "base/nope/2": "No run “nope”",
         "word/greedy/boat1": "Bases of “boat1”",
         "word/nope/boat1": "No run “nope”",
@@ -225,7 +225,7 @@ def test_imported_explanations_are_listed_searched_and_shown(browser, filled, tm
     assert (page.texts("#count"), page.texts("#list td.explanation")) == (["1 of 3 bases"], [feature_examples.SAID])
     assert page.texts("#detail .note") == [f"Imported explanation: {feature_examples.SAID}"]
     page.go(f"{address}#base/sae/40")
-    page.shows("Base 40: ")
+    page.shows("Base 40")
 
 
 def test_a_base_shows_its_rule_as_text(browser, in_context, tmp_path):
