@@ -85,8 +85,8 @@ def test_operations_give_the_tables_and_plots_that_they_declare(
         assert result.exit_code == 0, (line, result.stderr)
         last, given = outcomes[-1].last, {table.key: bool(chart_of(table)) for table in outcomes[-1].tables}
         declared = OPERATIONS[last.command].declared_tables(last.settings)
-        # These two need a model.
-        unseen = {key: declared[key] for key in ("layers", "identification") if key in declared}
+        # These need a model, or a run with rules.
+        unseen = {key: declared[key] for key in ("layers", "identification", "rules") if key in declared}
         assert given | unseen == declared, line
         assert next(iter(given)) == next(iter(declared)), line
     assert list(OPERATIONS["evaluate"].declared_tables(None)) == list(TABLES)
