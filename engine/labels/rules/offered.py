@@ -14,7 +14,7 @@ from engine.labels.wording import plain_name
 
 LONGEST_WORD = 24
 # A base must fire on so many different words of a pattern or class. Else “*dy” would be short for “everybody”.
-PATTERN_WORDS, CLASS_WORDS = 6, 3
+PATTERN_WORDS, CLASS_WORDS = 10, 3
 # A pattern counts as so many characters longer, for the same reason.
 PATTERN_COST = 8
 
