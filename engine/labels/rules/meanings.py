@@ -24,8 +24,8 @@ from engine.labels.top_words import indicator
 
 # How far a quoted word stands for its other forms and capitals.
 OTHER_FORM = 0.4
-# Of the patterns that are offered to a fit.
-LONGEST_AFFIX = 4
+# The letters of the patterns that are offered to a fit.
+AFFIX_LENGTHS = (2, 3, 4)
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Meanings:
 
     def offered(self) -> list[Item]:
         """Every word, pattern and class that some piece has."""
-        words = [*self._exact.keys, *self._affixes(range(1, LONGEST_AFFIX + 1)).keys]
+        words = [*self._exact.keys, *self._affixes(AFFIX_LENGTHS).keys]
         return [
             *(Item("word", text) for text in dict.fromkeys(words)),
             *(Item("class", name) for name in self._classes.keys),

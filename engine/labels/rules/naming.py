@@ -27,7 +27,9 @@ def fair_names(rules: Sequence[Rule], concepts: Sequence[Sequence[str]], sources
         for concept in filter(can_name, own):
             if meanings.lemma(concept) in said or meant[concept] in rule.items:
                 break
-            named = [meanings.lemma(item.text) for item in items if words[item.text] in members[rows[concept]]]
+            # Graphs know numbers by obscure names, such as cardinal.
+            spelled = (item.text for item in items if not item.text.isdecimal())
+            named = [meanings.lemma(word) for word in spelled if words[word] in members[rows[concept]]]
             if len(set(named)) >= FEWEST and 2 * len(named) >= len(items):
                 return plain_name(concept)
         return ""
