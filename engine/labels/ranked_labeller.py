@@ -16,8 +16,9 @@ from engine.labels.fit import (
     rank_weights,
 )
 from engine.labels.label import MOST_PARTS, RUNNERS_UP, Label
+from engine.labels.records import LISTED_WORDS
 from engine.labels.top_words import TopWords, entries
-from engine.labels.truth import is_true_of_most
+from engine.labels.truth import is_one_of_them, is_true_of_most
 
 # Concepts whose directions have a higher cosine say the same thing, as in “colour · color”.
 SAME_MEANING = 0.75
@@ -57,7 +58,8 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     is_open &= ~is_class | is_near
     is_borne_out = is_open & fits.is_borne_out[table]
     # Whether the graph links it to leading words other than its own name.
-    predicts = ((draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other).sum(axis=2) >= BY_ACCIDENT
+    is_linked = (draft.credit[..., :LEADING_WORDS] >= 1) & draft.is_other
+    predicts = is_linked.sum(axis=2) >= BY_ACCIDENT
     # The strongest that the graph bears out comes first. Failing that, the label can only be weak.
     nearest = _best(draft.scores(), is_open & is_near & predicts)
     picks = [np.where(is_borne_out.any(axis=1), is_borne_out.argmax(axis=1), nearest)]
@@ -65,6 +67,7 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
     is_open &= ~is_class & (is_borne_out | ~is_class[bases, picks[0], None])
     # A name that is no word takes its nearness from its parts, which flatters oddities such as “sit furniture”.
     is_open &= lexicon.is_word[candidates] | evidence.is_category[candidates]
+    is_open &= ~(is_one_of_them(block, candidates, is_linked) & is_borne_out.any(axis=1, keepdims=True))
     stems = lexicon.concept_stems[candidates]
     for _ in range(MOST_PARTS - 1):
         last = picks[-1]
@@ -78,7 +81,14 @@ def _compose(block: BaseBlock, candidates: Ints, fits: Fits, table: Ints) -> Int
         picks.append(_best(scores, is_open & (scores > reached[:, None])))
     linked = sum((fits.links[table[bases, each]] > 0) & (each >= 0)[:, None] for each in picks)
     is_kept = predicts[bases, picks[0]] | (np.count_nonzero(linked, axis=1) > BY_ACCIDENT)
-    return np.where(is_kept[:, None], np.stack(picks, axis=1), -1)
+    return np.where(is_kept[:, None], _truest_first(np.stack(picks, axis=1), is_linked), -1)
+
+
+def _truest_first(picks: Ints, is_linked: Bools) -> Ints:
+    """“Bone · femur”: a concept that is linked to half of the listed words goes before one that is linked to few."""
+    counts = np.take_along_axis(is_linked[..., :LISTED_WORDS].sum(axis=2), picks, axis=1) * (picks >= 0)
+    goes_first = (2 * counts >= LISTED_WORDS) & (counts[:, :1] <= BY_ACCIDENT + 1)
+    return np.take_along_axis(picks, np.argsort(~goes_first, axis=1, kind="stable"), axis=1)
 
 
 def _best(scores: Floats, is_open: Bools) -> Ints:

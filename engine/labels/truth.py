@@ -4,8 +4,8 @@ import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
 from engine.labels.evidence import Evidence
-from engine.labels.fit import BaseBlock
-from engine.labels.top_words import entries
+from engine.labels.fit import BY_ACCIDENT, LEADING_WORDS, BaseBlock
+from engine.labels.top_words import entries, weighted_rows
 
 # A word needs no link to a concept that is this near, as a share of the usual cosine between neighbours.
 NEAR_ENOUGH = 0.65
@@ -19,6 +19,19 @@ def is_true_of_most(block: BaseBlock, concepts: Ints, links: Floats, cosines: Fl
     # Where links are hidden, each one that is seen stands for more.
     truths = np.where(is_near, 1, (links > 0) / evidence.seen_share).sum(axis=2)
     return np.asarray(2 * truths > (words >= 0).sum(axis=2))
+
+
+def is_one_of_them(block: BaseBlock, concepts: Ints, is_linked: Bools) -> Bools:
+    """Whether a concept is only another thing of the leading words' kind, as possum is beside raccoon, skunk, badger.
+
+    `is_linked` has, for each concept of each base, which of those words are linked to it, its own aside.
+    """
+    kinds, own = block.evidence.classified, block.evidence.lexicon.own_words[concepts]
+    shared = weighted_rows(block.words[:, :LEADING_WORDS], 1, kinds.shape[0]) @ kinds
+    bases, columns = np.nonzero((own >= 0) & (is_linked.sum(axis=2) <= BY_ACCIDENT + 1))
+    found = np.zeros(concepts.shape, bool)
+    found[bases, columns] = (kinds[own[bases, columns]].multiply(shared[bases]) > BY_ACCIDENT).sum(axis=1) > 0
+    return found
 
 
 def _needs_link(evidence: Evidence, words: Ints, concepts: Ints) -> Bools:
