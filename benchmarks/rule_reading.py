@@ -2,7 +2,7 @@
 
 python -m benchmarks.rule_reading windows WORKSPACE gpt2-features.jsonl.gz FOLDER   # after benchmarks.rule_examples
 python -m benchmarks.rule_reading score gpt2-features.jsonl.gz FOLDER
-python -m benchmarks.rule_reading bases WORKSPACE RUN
+python -m benchmarks.rule_reading bases WORKSPACE RUN [SEED]
 
 `windows` writes four sheets. Each feature stands on two, once under each label, and no sheet has a feature twice.
 A reader answers sheet-N.txt in answers-N.txt, with lines such as “17: a c d”.
@@ -76,10 +76,10 @@ def score(features, folder):
         )
 
 
-def bases(folder, run):
+def bases(folder, run, seed=0):
     """Random bases, each with its label, six of its strongest examples and six from its upper bands."""
     workspace = Workspace(folder, progress=False)
-    for row in random.Random(0).sample([each for each in workspace.bases(run) if each["words"]], BASES):
+    for row in random.Random(int(seed)).sample([each for each in workspace.bases(run) if each["words"]], BASES):
         page = workspace.base(run, row["base"], misses=False)
         top, peak = page["sentences"].rows, page["sentences"].rows[0]["activation"]
         print(f"\n{row['base']}: {row['label']}")

@@ -13,8 +13,6 @@ from engine.labels.rules.search import best_options
 
 # Each item counts as if it stood in so many more places, where the base is silent. Rare ones would win by luck.
 PRIOR = 2.0
-# A condition loses this share of its best row, so that it takes more than one firing to earn its place.
-DOUBT = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,8 +61,9 @@ def choose(sample: Sample, offers: Sequence[Offer], room: int, price: float) -> 
     norms, heights = np.sqrt(gram.diagonal().clip(min=1e-9)), known.max(axis=1).clip(min=1)
     gram += PRIOR * np.outer(heights, heights) * (gram / np.outer(norms, norms)) ** 2
     explained = known * sample.activations
-    doubts = DOUBT * np.repeat([each.is_conditional for each in distinct], sizes)
-    products = (explained.sum(axis=1) - doubts * explained.max(axis=1)) / np.linalg.norm(sample.activations)
+    # A condition loses its best row, so that it takes more than one firing to earn its place.
+    luck = explained.max(axis=1) * np.repeat([each.is_conditional for each in distinct], sizes)
+    products = (explained.sum(axis=1) - luck) / np.linalg.norm(sample.activations)
 
     # In a list, those that explain most come first.
     gains = np.split(products / norms, np.cumsum(sizes))

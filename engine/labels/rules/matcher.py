@@ -65,7 +65,7 @@ def lookup_in(items: Iterable[Item], matrix: Sparse) -> Lookup:
 
 
 def strengths(rule: Rule, sites: Sites, look_up: Lookup) -> Floats:
-    """At each of the sites' places: 0 where the rule says that the base does not fire, and about 1 at its strongest."""
+    """At each of the sites' places: 0 where the rule says that the base does not fire, and 1 for one full match."""
 
     def found(lists: Iterable[tuple[Slot, Items]]) -> Floats:
         total = np.zeros(len(sites.rows), np.float32)

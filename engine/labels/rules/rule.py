@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 TIERS = {"": 1.0, "also": 0.45, "weakly": 0.2}
 # A clause that opens so scales the clauses with no condition: by this much, plus 1 where its own condition holds.
 EMPHASES = {"more": 1.0, "mostly": 0.3, "only": 0.0}
-# A rule says that a base fires where it gives at least this. Less buys 0.002 of correlation for 0.01 of detection.
-LEAST_STRENGTH = 0.15
+# A rule says that a base fires where it gives at least this. Less buys little correlation, and costs detection.
+LEAST_STRENGTH = 0.1
 
 # Where an item is looked for: in the place itself, round it, or among the facts about its position.
 Slot = Literal["", "after", "soon after", "before", "near", "position"]

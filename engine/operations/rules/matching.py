@@ -42,7 +42,7 @@ _COLUMNS = [
     Column("word", "Word"),
     BASE,
     Column(
-        "strength", "Strength", "bar", "How strongly the rule says that the base fires. Its best is about 1.", ".2f"
+        "strength", "Strength", "bar", "How strongly the rule says that the base fires. One full match is 1.", ".2f"
     ),
 ]
 
