@@ -90,6 +90,14 @@ def test_etc_takes_in_the_tokens_that_lie_near(run, tmp_path):
     assert run('"boat" etc.', "boat game fruit", space=TokenSpace(table)) == [("boat", 1), ("game", 0.2)]
 
 
+def test_nearness_among_all_spellings_is_that_of_each_to_the_others(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.labels.rules.token_space.BLOCK_BASES", 50)
+    space = TokenSpace(TokenTable(files_in(feature_examples.save_model(tmp_path))))
+    spellings = [f"{first}{second}" for first in "abcdefghijkl" for second in "mnopqrstuvwx"]
+    together, apart = (space.nearness(each, *space.embed(spellings)).toarray() for each in (None, spellings))
+    assert np.count_nonzero(apart) > len(spellings) and together == pytest.approx(apart, abs=1e-5)
+
+
 def test_scores_are_those_of_scipy_and_scikit_learn():
     random = np.random.default_rng(0)
     activations = (random.random(40_000) < 0.02) * random.uniform(1, 2, 40_000)

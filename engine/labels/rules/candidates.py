@@ -15,8 +15,8 @@ from engine.labels.rules.places import POSITIONS
 from engine.labels.rules.rule import Item, Slot
 from engine.labels.rules.search import LEAST_STEP
 
-# About so many of an item's silent rows are drawn. Four times as many buy 0.002 of correlation.
-DRAWN = 128
+# About so many of an item's silent rows are drawn. More buy no correlation.
+DRAWN = 64
 # What stands round more of the rows than this is no condition, but a way to add a constant.
 MOST_AROUND = 0.25
 

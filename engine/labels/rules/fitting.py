@@ -14,7 +14,7 @@ LONGEST = 100
 # What a character must add to the correlation. A condition comes before the whole is known, and must add twice that.
 PRICE = 0.00025
 # How many items are tried as targets, and in each slot of a condition. Twice as many buy 0.001 of correlation.
-TARGETS, CONDITIONS = 30, 6
+TARGETS, CONDITIONS = 24, 5
 
 
 class Fitter:

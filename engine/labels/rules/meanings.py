@@ -79,11 +79,16 @@ class Meanings:
         """Items × pieces, from 0 to 1."""
         words = [item.text if item.kind == "word" and not self._pattern(item) else "" for item in items]
         found = self.literal(items).maximum(OTHER_FORM * self._lemmas[map(self.lemma, words)])
-        if is_loose and self._sources.space and (places := np.flatnonzero(list(map(bool, words)))).size:
-            index, directions, rarities = self._embedded
-            near = self._sources.space.nearness([words[place] for place in places], directions, rarities)
-            found = found.maximum(indicator(places, np.arange(len(places)), (len(items), len(places))) @ near @ index)
+        if is_loose and self._sources.space and any(words) and self._pieces:
+            found = found.maximum(self._near(words, self._sources.space))
         return sparse.csr_array(found, dtype=np.float32)
+
+    def _near(self, words: list[str], space: TokenSpace) -> Sparse:
+        index, directions, rarities = self._embedded
+        wanted = _Index([word] for word in words)
+        if len(wanted.keys) > len(index.keys) / 2 and set(wanted.keys) <= set(index.keys):  # As when rules are fitted.
+            return index.chosen(words) @ space.nearness(None, directions, rarities) @ index.matrix
+        return wanted.chosen(words) @ space.nearness(wanted.keys, directions, rarities) @ index.matrix
 
     def _pattern(self, item: Item) -> str:
         if item.shares_quotes and item.text[0] == "-" and not self._sources.has_pieces:
@@ -99,10 +104,10 @@ class Meanings:
         return _Index(map(of, self._pieces) if lengths else [[]] * len(self._pieces))
 
     @cached_property
-    def _embedded(self) -> tuple[Sparse, Floats, Floats]:
+    def _embedded(self) -> tuple["_Index", Floats, Floats]:
         assert self._sources.space
         index = _Index(each[:1] for each in self._spellings)
-        return index.matrix, *self._sources.space.embed(index.keys)
+        return index, *self._sources.space.embed(index.keys)
 
     @cached_property
     def _terms(self) -> tuple[Vocabulary, Sparse]:
@@ -137,5 +142,9 @@ class _Index:
         )
 
     def __getitem__(self, keys: Iterable[str]) -> Sparse:
+        return self.chosen(keys) @ self.matrix
+
+    def chosen(self, keys: Iterable[str]) -> Sparse:
+        """These keys × all keys, 1 where they are the same."""
         numbers = np.array([self._numbers.get(key, -1) for key in keys], int)
-        return indicator(np.arange(len(numbers)), numbers, (len(numbers), len(self.keys))) @ self.matrix
+        return indicator(np.arange(len(numbers)), numbers, (len(numbers), len(self.keys)))

@@ -18,7 +18,7 @@ SHRINKAGE = 1.0
 # Nearness rises from 0 at so many times the scatter of unrelated tokens' cosines, with this power.
 UNRELATED, STEEPNESS = 2.6, 1.2
 # A common token has bases of its own, and a rare one borrows from its neighbours. So nearness to a token is scaled by
-# its number over this one, to this power, within these limits. That buys 0.02 of correlation.
+# its number over this one, to this power, within these limits. That buys about 0.02 of correlation.
 USUAL_RANK, RARITY_POWER, RARITIES = 15_000, 0.4, (0.1, 1.5)
 # No other word counts as much as the word itself.
 MOST_NEARNESS = 0.9
@@ -54,20 +54,32 @@ class TokenSpace:
         rarities = ((ranks / USUAL_RANK) ** RARITY_POWER).clip(*RARITIES)
         return unit_rows(members @ self._directions(ids)), rarities.astype(np.float32)
 
-    def nearness(self, spellings: Sequence[str], directions: Floats, rarities: Floats) -> Sparse:
-        """Spellings × others that were embedded, from 0 to 1."""
-        own, _ = self.embed(spellings)
+    def nearness(self, spellings: Sequence[str] | None, directions: Floats, rarities: Floats) -> Sparse:
+        """Spellings × others that were embedded, from 0 to 1. None stands for those same others, at half the cost."""
+        own = directions if spellings is None else self.embed(spellings)[0]
         least = self._unrelated + (1 - self._unrelated) * (LEAST_NEARNESS / rarities) ** (1 / STEEPNESS)
 
-        def compare(block: slice) -> Sparse:
-            cosines = own[block] @ directions.T
-            rows, others = np.divmod(np.flatnonzero(cosines >= least), len(least))
-            rise = (cosines[rows, others] - self._unrelated) / (1 - self._unrelated)
-            values = np.minimum(rise**STEEPNESS * rarities[others], MOST_NEARNESS)
-            return sparse.csr_array((values, (rows, others)), cosines.shape)
+        def compare(block: slice) -> tuple[Ints, Ints, Floats]:
+            first = block.start if spellings is None else 0
+            cosines = own[block] @ directions[first:].T
+            rows, others = np.divmod(np.flatnonzero(cosines >= least.min()), cosines.shape[1])
+            rows, others, cosines = rows + block.start, others + first, cosines[rows, others]
+            if spellings is None:  # The pairs beyond this block serve both ways.
+                back = others >= block.stop
+                rows, others, cosines = (
+                    np.r_[rows, others[back]],
+                    np.r_[others, rows[back]],
+                    np.r_[cosines, cosines[back]],
+                )
+            kept = cosines >= least[others]
+            return rows[kept].astype(np.int32), others[kept].astype(np.int32), cosines[kept]
 
-        parts = list(parallel_map(compare, blocks(len(own), BLOCK_BASES)))
-        return sparse.vstack(parts, "csr") if parts else sparse.csr_array((0, len(least)), dtype=np.float32)
+        rows, others, cosines = map(
+            np.concatenate, zip(*parallel_map(compare, blocks(len(own), BLOCK_BASES)), strict=True)
+        )
+        rise = (cosines - self._unrelated) / (1 - self._unrelated)
+        values = np.minimum(rise**STEEPNESS * rarities[others], MOST_NEARNESS)
+        return sparse.csr_array((values, (rows, others)), (len(own), len(directions)))
 
     def _directions(self, ids: Ints) -> Floats:
         with one_blas_thread():

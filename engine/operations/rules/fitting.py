@@ -52,9 +52,8 @@ def _rulings(ruler: Ruler, records: Sequence[BaseRecord], progress: Progress) ->
         progress.advance()
     counts = Counter(each.rule for each in rulings)
     # What tells two bases apart is worth saying, however little it adds. So is anything at all of a base with no rule.
-    return [
-        ruler.ruling(record["base"], record["concepts"], price=0)
-        if counts[each.rule] > bool(each.rule.clauses)
-        else each
-        for record, each in zip(records, rulings, strict=True)
-    ]
+    again = [place for place, each in enumerate(rulings) if counts[each.rule] > bool(each.rule.clauses)]
+    longer = parallel_map(lambda place: ruler.ruling(records[place]["base"], records[place]["concepts"], 0), again)
+    for place, ruling in zip(again, longer, strict=True):
+        rulings[place] = ruling
+    return rulings

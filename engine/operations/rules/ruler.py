@@ -19,7 +19,7 @@ BACKGROUND = 5.0
 # A few examples say more about where a base fires than about how strongly. This buys 0.01 of detection and fuzzing.
 EXAMPLE_POWER = 0.2
 # A bound on time: so many random firings show from where a rule holds.
-MOST_FIRINGS = 2_000
+MOST_FIRINGS = 1_500
 
 
 @dataclass(frozen=True)
