@@ -138,8 +138,10 @@ class _Describer:
         if self._scorer.settings.is_papers:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         # Graphs know numbers by obscure names, such as cardinal.
-        parts = [verdict.pattern] * (verdict.is_spelling or verdict.pattern == NUMBERS) + names
-        needs_examples = len(parts) < MOST_PARTS and (verdict.grade != "strong" or verdict.measured.is_loose)
+        is_numbers = verdict.pattern == NUMBERS
+        parts = [verdict.pattern, *names[:1]] if verdict.is_spelling or is_numbers else names
+        is_loose = verdict.grade != "strong" or verdict.measured.is_loose or is_numbers
+        needs_examples = len(parts) < MOST_PARTS and is_loose
         words = examples((word["word"] for word in listed), " ".join(names)) if needs_examples else []
         return with_examples(parts, words) or NO_WORDS
 

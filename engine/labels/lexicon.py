@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Floats, Ints, Sparse, unit_rows
+from engine.core.arrays import Bools, Floats, Ints, Sparse, unit_rows
 from engine.core.threads import blocks, one_blas_thread, parallel_map
 from engine.knowledge.word_classes import NAME_CLASSES
 from engine.labels.class_links import CLASS_TERMS, class_links
@@ -26,6 +26,8 @@ MAIN_TRANSLATION = 0.4
 NEIGHBOUR, SAMPLE_WORDS = 10, 100
 # In a vocabulary of a few hundred, that neighbour has nothing to do with the word.
 LEAST_NEIGHBOUR_COSINE = 0.2
+# Words come commonest first.
+COMMON_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -125,6 +127,10 @@ class Lexicon:
         self.vocabulary_directions = words.directions if is_whole else words.directions[words.vocabulary]
         self.name_directions = self._name_directions()
         self.has_name_direction = np.asarray(self.name_directions.any(axis=1))
+
+    def is_common(self, words: Ints) -> Bools:
+        """Whether they are among the first words, which lie near each other whatever they mean: take, us, will."""
+        return words < COMMON_SHARE * len(self.words.spellings)
 
     def widened(self, matrix: Sparse) -> Sparse:
         """A CSR matrix with the columns of C, given empty ones for the classes."""

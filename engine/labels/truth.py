@@ -43,4 +43,4 @@ def _needs_link(evidence: Evidence, words: Ints, concepts: Ints) -> Bools:
     is_elsewhere &= entries(evidence.within, np.where(is_elsewhere, words, -1), concepts) == 0
     # Ghana lies near “nigeria”, but one name does not stand for another of its class.
     is_sibling = (lexicon.name_classes[words] & named) > 0
-    return np.asarray(is_elsewhere | is_sibling | (concepts >= lexicon.first_class))
+    return np.asarray(is_elsewhere | is_sibling | lexicon.is_common(words) | (concepts >= lexicon.first_class))

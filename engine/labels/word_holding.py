@@ -53,6 +53,7 @@ class WordHolding:
         deciding = [label[:1] if only_first else label for label, only_first in zip(labels, is_class, strict=True)]
         cosines = np.einsum("bwd,bd->bw", self._words[words], self._directions(block, labels))
         is_near = (cosines >= self._least_cosine) & ~(is_class | list(map(bool, spellings)))[:, None]
+        is_near &= ~self._lexicon.is_common(words)
         return np.asarray(is_near | (block.links_to(deciding, words) >= 0) | self._patterns.have(words, spellings))
 
     def _directions(self, block: BaseBlock, labels: list[list[int]]) -> Floats:
