@@ -9,7 +9,7 @@ from engine.core.arrays import Bools, Ints
 from engine.core.progress import Progress
 from engine.core.threads import blocks
 from engine.labels.class_links import CLASS_RELATION
-from engine.labels.fit import BaseBlock
+from engine.labels.fit import LEADING_WORDS, BaseBlock
 from engine.labels.grading import Verdict
 from engine.labels.label import MOST_PARTS
 from engine.labels.nppmi_labeller import nppmi
@@ -37,6 +37,7 @@ from engine.labels.wording import (
     papers_name,
     plain_name,
     with_examples,
+    with_narrower,
 )
 
 # A display size.
@@ -139,9 +140,10 @@ class _Describer:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         # Graphs know numbers by obscure names, such as cardinal.
         is_numbers = verdict.pattern == NUMBERS
-        parts = [verdict.pattern, *names[:1]] if verdict.is_spelling or is_numbers else names
+        links = [np.count_nonzero(self._ranks[self._members(each)] < LEADING_WORDS) for each in verdict.concepts]
+        parts = [verdict.pattern, *names[:1]] if verdict.is_spelling or is_numbers else with_narrower(names, links)
         is_loose = verdict.grade != "strong" or verdict.measured.is_loose or is_numbers
-        needs_examples = len(parts) < MOST_PARTS and is_loose
+        needs_examples = (len(names) < MOST_PARTS or is_numbers) and is_loose
         words = examples((word["word"] for word in listed), " ".join(names)) if needs_examples else []
         return with_examples(parts, words) or NO_WORDS
 

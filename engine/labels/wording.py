@@ -13,6 +13,7 @@ EXAMPLES = 2
 PHRASES = {"AtLocation": "things found in {}", "PartOf": "parts of {}", "MadeOf": "things made of {}"}
 # For display: a relation is named when this share of a concept's leading words have it, and at least so many.
 CLEAR_SHARE, CLEAR_COUNT = 0.7, 3
+NAMING_LINKS = 4
 _UNSPOKEN = frozenset({"RelatedTo", "Synonym", "SimilarTo"})
 
 
@@ -40,6 +41,12 @@ def examples(words: Iterable[str], said: str, count: int = EXAMPLES) -> list[str
         if len(chosen) < count and not any(each[:4].lower() == word[:4].lower() for each in taken):
             chosen.append(word)
     return chosen
+
+
+def with_narrower(names: Sequence[str], links: Sequence[int]) -> list[str]:
+    """“casino · incl. keno”: a later concept that few leading words are linked to is true of only part of the base."""
+    narrow = [name for name, count in zip(names[1:], links[1:], strict=True) if count < NAMING_LINKS]
+    return [*(name for name in names if name not in narrow), *[f"incl. {', '.join(narrow)}"] * bool(narrow)]
 
 
 def with_examples(parts: Sequence[str], words: Sequence[str]) -> str:

@@ -6,10 +6,15 @@ import numpy as np
 import pytest
 
 from engine.core.threads import THREADS_VARIABLE
+from engine.labels.fit import LEADING_WORDS, BaseBlock
 from engine.labels.grading import Measured, Verdict
 from engine.labels.label import Label
+from engine.labels.ranked_labeller import _truest_first
 from engine.labels.records import NO_WORDS
 from engine.labels.settings import LABELLERS, PAPER
+from engine.labels.top_words import TopWords
+from engine.labels.truth import is_one_of_them
+from engine.labels.wording import with_narrower
 from tests.labels import plain
 from tests.labels.worlds import codes_ranking, label, make_scorer, topics
 
@@ -283,3 +288,30 @@ def test_a_very_wide_run_keeps_the_same_labels_with_less_detail(monkeypatch):
     wide = label(*topics(0))
     assert wide.bases == full.bases
     assert wide.details[0]["words"] == full.details[0]["words"][:10] != full.details[0]["words"]
+
+
+def test_the_commonest_words_are_not_named_by_nearness(monkeypatch):
+    near, ranking = dict.fromkeys(["boat", *OTHERS[:6]], "yacht"), BOATS[:4] + OTHERS[:6]
+    assert padded(EDGES, ranking, near)["concepts"] == ["boat"]
+    monkeypatch.setattr("engine.labels.lexicon.COMMON_SHARE", 0.2)
+    assert padded(EDGES, ranking, near)["concepts"] == []
+
+
+def test_another_thing_of_the_words_kind_is_no_name_for_them():
+    words = [*WORDS, *OTHERS]
+    edges = EDGES + [("RelatedTo", word, other) for word in BOATS[2:4] for other in ("canoe", "sea")]
+    scorer = make_scorer(edges, words, np.random.default_rng(0).normal(size=(len(words), 8)))
+    block = BaseBlock(TopWords(codes_ranking(words, BOATS)), slice(0, 1), scorer.evidence)
+    concepts = np.array([[scorer.lexicon.concept_names.index(name) for name in ("canoe", "sea", "canoe")]])
+    is_linked = np.arange(LEADING_WORDS) < np.array([[[2], [2], [5]]])
+    assert is_one_of_them(block, concepts, is_linked).tolist() == [[True, False, False]]
+
+
+def test_a_later_concept_of_few_words_is_not_said_as_a_name():
+    assert with_narrower(["casino", "keno", "card game"], [1, 2, 5]) == ["casino", "card game", "incl. keno"]
+    assert with_narrower(["casino", "keno", "craps"], [9, 0, 3]) == ["casino", "incl. keno, craps"]
+
+
+def test_a_concept_of_half_the_words_goes_before_one_of_few():
+    is_linked = np.arange(LEADING_WORDS) < np.array([[[2], [4], [7]], [[4], [7], [0]]])
+    assert _truest_first(np.array([[0, 1, 2], [0, 1, -1]]), is_linked).tolist() == [[2, 0, 1], [0, 1, -1]]

@@ -33,7 +33,7 @@ from engine.store.workspace import Workspace
 from engine.vectors.passages import spans_of
 from engine.vectors.texts import Texts
 
-MOST_CHARACTERS, MOST_MATCHES = 10_000_000, 5_000_000
+MOST_CHARACTERS, MOST_MATCHES = 10_000_000, 20_000_000
 _TABLES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow")
 _COLUMNS = [
     Column("line", "Line", "int", "The text's line, or its row in a table, from 0."),
