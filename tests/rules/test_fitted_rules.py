@@ -145,6 +145,15 @@ def test_random_directions_stand_beside_a_run_that_has_vectors(in_context):
     assert rows[0]["correlation"] > rows[2]["correlation"] > 0.2
 
 
+def test_a_rare_spelling_does_not_stand_for_the_common_one(planted):
+    texts, codes = invent(800, 0)
+    for text in texts[:6]:
+        text[5] = "THE"
+    words = np.ravel(texts)
+    codes[:, 0] = (words == "the") + 3 * (words == "THE")
+    assert import_codes(planted[0], "capitals", texts, codes)[0]["rule"] == "“the”"
+
+
 def test_the_papers_labels_stay_as_they_are(planted):
     bases = import_codes(planted[0], "paper", *invent(200, 0), labeller="nppmi")
     assert (bases[4]["label"], bases[0]["rule"]) == ("IsA boat", "“cat”; also “dog”")

@@ -12,7 +12,7 @@ from engine.labels.rules.rule import ANYTHING, EMPHASES, LOOSELY, TIERS, Clause,
 
 LONGEST = 100
 # What a character must add to the correlation. A condition comes before the whole is known, and must add twice that.
-PRICE = 0.00025
+PRICE = 0.0002
 # How many items are tried as targets, and in each slot of a condition. Twice as many buy 0.001 of correlation.
 TARGETS, CONDITIONS = 24, 5
 

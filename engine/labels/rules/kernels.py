@@ -12,6 +12,8 @@ Matrix = tuple[Ints, Ints, Floats]
 
 # Of a base's highest activation. Most pieces have less to explain, and passing over them saves most of the time.
 NEGLIGIBLE = 0.15
+# A word may explain only so many times more through any one other word than by itself, or “THE” would mean “the”.
+MOST_BORROWED = 8
 
 
 def parts_of(matrix: Sparse) -> Matrix:
@@ -47,6 +49,7 @@ def pursue(
     """
     (starts, members, shares), (products, piece_norms) = by_piece, pieces
     sums, support = np.zeros(len(costs), np.float32), np.zeros(len(costs), np.int32)
+    own, borrowed = np.zeros(len(costs), np.float32), np.zeros(len(costs), np.float32)
     for piece in range(len(products)):
         product = products[piece]
         if abs(product) > NEGLIGIBLE:
@@ -55,7 +58,11 @@ def pursue(
                 sums[item] += product * shares[entry]
                 if shares[entry] == 1 and product > 0:
                     support[item] += 1
-    open_items, found = np.flatnonzero(support >= needs).astype(np.uint32), np.empty(count, np.int64)
+                    own[item] += product
+                else:
+                    borrowed[item] = max(borrowed[item], product * shares[entry])
+    open_items = np.flatnonzero((support >= needs) & (borrowed <= MOST_BORROWED * own)).astype(np.uint32)
+    found = np.empty(count, np.int64)
     worths = 1 / (norms[open_items] * costs[open_items])
     for pick in range(count):
         best, best_gain = np.int64(0), np.float32(0)
@@ -66,9 +73,9 @@ def pursue(
         if best_gain == 0:
             return found[:pick]
         found[pick], entries = best, slice(items[0][best], items[0][best + 1])
-        own = items[1][entries].astype(np.int64)
-        taken = sums[best] / norms[best] * items[2][entries] * piece_norms[own]
-        add_rows(by_piece, own, np.where(taken > NEGLIGIBLE, -taken, np.float32(0)), False, sums)
+        meant = items[1][entries].astype(np.int64)
+        taken = sums[best] / norms[best] * items[2][entries] * piece_norms[meant]
+        add_rows(by_piece, meant, np.where(taken > NEGLIGIBLE, -taken, np.float32(0)), False, sums)
         sums[best] = 0
     return found
 
