@@ -86,6 +86,7 @@ def test_etc_takes_in_the_tokens_that_lie_near(run, tmp_path):
     rows[game] = rows[boat] + 0.05 * rows[game]
     table.rows = rows.__getitem__
     assert run('"boat"', "boat game fruit", space=TokenSpace(table)) == [("boat", 1)]
+    assert run('"boat" etc.', "[SEP]", "", space=TokenSpace(table)) == []
     # Both are among a table's first tokens, which count as common and so are near by less.
     assert run('"boat" etc.', "boat game fruit", space=TokenSpace(table)) == [("boat", 1), ("game", 0.2)]
 

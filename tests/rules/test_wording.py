@@ -54,6 +54,7 @@ def test_a_rule_reads_back_from_its_text(first, others, is_loose):
     "typed",
     [
         "“cat, dog” etc.; weakly a first name, boat words; mostly after “the” or in quotes",
+        "pet: “cat, dog” etc.; weakly a first name, boat words; mostly after “the” or in quotes",
         '"cat", "dog" etc; weakly first name, boat; mostly after "the" or in quotes',
         "  'cat' or 'dog' and the like;Weakly any First Name and a boat ;\nMOSTLY AFTER ‘the’ OR IN QUOTES.",
         '"cat,dog", etc.; weakly a first name, any boat; mostly after "the" or in quotes;',

@@ -9,6 +9,7 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.labels.rules.meanings import Meanings
 from engine.labels.rules.places import POSITIONS, Places
 from engine.labels.rules.rule import EMPHASES, LEAST_STRENGTH, TIERS, Item, Items, Rule, Slot
+from engine.labels.top_words import capped
 
 # What the words before a place count for under “soon after”, the nearest first.
 SOON = 0.75 ** np.arange(8)
@@ -26,12 +27,13 @@ class Sites(dict[Slot, Sparse]):
         self.places, self.rows = places, rows
 
     def __missing__(self, slot: Slot) -> Sparse:
+        # Stored only when it is whole, since threads share the sites.
+        return self.setdefault(slot, self._made(slot))
+
+    def _made(self, slot: Slot) -> Sparse:
         places, rows = self.places, self.rows
         if slot == "position":
-            self[slot] = sparse.csr_array(
-                places.positions[rows, None] >> np.arange(len(POSITIONS)) & 1, dtype=np.float32
-            )
-            return self[slot]
+            return sparse.csr_array(places.positions[rows, None] >> np.arange(len(POSITIONS)) & 1, dtype=np.float32)
         if slot == "after" or (not slot and not places.are_texts):
             pieces = (places.previous if slot else places.own)[rows]
             counts, pieces, weights = pieces >= 0, pieces[pieces >= 0], np.ones(1)
@@ -45,10 +47,7 @@ class Sites(dict[Slot, Sparse]):
             pieces = places.words[words]
             weights = SOON[np.repeat(first - 1, counts) - words] if slot == "soon after" else np.ones(1)
         parts = np.broadcast_to(weights, pieces.shape).astype(np.float32), pieces, np.r_[0, counts.cumsum()]
-        self[slot] = sparse.csr_array(parts, shape=(len(rows), len(places.pieces)))
-        self[slot].sum_duplicates()
-        np.minimum(self[slot].data, 1, out=self[slot].data)
-        return self[slot]
+        return capped(sparse.csr_array(parts, shape=(len(rows), len(places.pieces))))
 
 
 def lookup_in(items: Iterable[Item], matrix: Sparse) -> Lookup:

@@ -13,6 +13,8 @@ _HELP = "A rule reads like: “cat, dog” etc.; weakly animal words; mostly aft
 
 _QUOTED = re.compile(r"""(?<![^\s,;])(?:“(.+?)”|"(.+?)"|‘(.+?)’|'(.+?)')(?![^\s,;.])""")
 _HELD = re.compile(r"\0(\d+)\0")
+# What a label puts in front of its rule.
+_NAME = re.compile(r"^[^\0:;]+: ")
 _LOOSELY = re.compile(r",? ?\b(?:etc\b\.?|and the like\b)")
 _SLOTS: dict[str, Slot] = {"soon after": "soon after", "after": "after", "before": "before", "near": "near"}
 _CONDITION = re.compile(rf"(?<![\w-])({'|'.join([*POSITIONS, *_SLOTS])})(?![\w-])")
@@ -33,7 +35,7 @@ def parse_rule(text: str) -> Rule:
     plain = _QUOTED.sub(hold, " ".join(unicodedata.normalize("NFC", text).replace("\0", " ").split())).lower()
     if stray := re.search(r'[“”"]', plain):
         raise _refusal(f"A {stray[0]} has no partner, or a quoted word touches the next one")
-    plain, marks = _LOOSELY.subn("", plain)
+    plain, marks = _LOOSELY.subn("", _NAME.sub("", plain))
     clauses = tuple(_clause(part, quoted) for part in plain.rstrip(". ").split(";") if part.strip())
     if not any(clause.opening in TIERS for clause in clauses):
         raise _refusal("It names nothing to fire on")

@@ -62,7 +62,7 @@ class TokenSpace:
         def compare(block: slice) -> tuple[Ints, Ints, Floats]:
             first = block.start if spellings is None else 0
             cosines = own[block] @ directions[first:].T
-            rows, others = np.divmod(np.flatnonzero(cosines >= least.min()), cosines.shape[1])
+            rows, others = np.divmod(np.flatnonzero(cosines >= least.min(initial=1)), cosines.shape[1])
             rows, others, cosines = rows + block.start, others + first, cosines[rows, others]
             if spellings is None:  # The pairs beyond this block serve both ways.
                 back = others >= block.stop

@@ -67,7 +67,8 @@ def match(workspace: Workspace, settings: MatchSettings, progress: Progress) -> 
     if run.rows.unit == "piece" and not space:
         notes.append("The model's tokenizer is not at hand, so the text was cut into words, not into pieces.")
     cut = partial(spans_of, run.rows.unit, PieceCutter(space.table.tokenizer) if space else None)
-    contexts = list(map(cut, _texts(Path(settings.text), settings.column, progress)))
+    texts = _texts(Path(settings.text), settings.column, progress)
+    contexts = [cut(text) if text.strip() else Context(text, []) for text in texts]
     found, total = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0, np.float32))], 0
     progress.stage("Running rules", len(rules))
     for number, said in enumerate(strengths_in(run, space, rules, contexts)):
