@@ -140,7 +140,7 @@ class _Describer:
             return ", ".join(names) or NO_CLEAR_CONCEPT
         # Graphs know numbers by obscure names, such as cardinal.
         is_numbers = verdict.pattern == NUMBERS
-        links = [np.count_nonzero(self._ranks[self._members(each)] < LEADING_WORDS) for each in verdict.concepts]
+        links = [int((self._ranks[self._members(each)] < LEADING_WORDS).sum()) for each in verdict.concepts]
         parts = [verdict.pattern, *names[:1]] if verdict.is_spelling or is_numbers else with_narrower(names, links)
         is_loose = verdict.grade != "strong" or verdict.measured.is_loose or is_numbers
         needs_examples = (len(names) < MOST_PARTS or is_numbers) and is_loose
