@@ -11,9 +11,7 @@ from engine.operations.runs.settings import RunSettings
 class MatchSettings(RunSettings):
     text: str | None = setting("A file with a text on each line, or a table of texts.", None, is_path=True)
     bases: tuple[int, ...] = setting("The bases whose rules to run. Automatic is all.", (), low=0, automatic=True)
-    rule: str | None = setting(
-        "A rule to run instead. With one base and no text, it is scored against that base.", None
-    )
+    rule: str | None = setting("A rule to run instead. With one base and no text, it is scored.", None)
     column: str | None = setting("Of a table: the heading of the texts, where it is not plain.", None, advanced=True)
 
     def check(self) -> None:

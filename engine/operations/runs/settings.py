@@ -157,7 +157,7 @@ class _ExampleFiles(Settings):
     name: str = setting("What to call the run.")
     layer: str | None = setting("Where the files hold several layers or models: the one to read.", None, advanced=True)
     explanations: str | None = setting(
-        "A file or folder of explanations. Automatic finds those beside the examples.",
+        "A file or folder of them. Automatic finds those beside the examples.",
         None,
         is_path=True,
         advanced=True,
@@ -179,7 +179,7 @@ class NoteSettings(RunSettings):
         "Your own label, kept beside the computed one. Empty clears it.", None, may_be_empty=True
     )
     note: str | None = setting("Anything you want to remember. Empty clears it.", None, may_be_empty=True)
-    score: bool = setting("If the label is a rule, give its score, its misses and where it is wrong.", True)
+    score: bool = setting("If the label is a rule, give its score, misses and wrong places.", True)
 
 
 @dataclass(frozen=True, kw_only=True)
