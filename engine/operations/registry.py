@@ -139,7 +139,7 @@ _SECTIONS = {
         Operation("concept", "Show the bases that carry a concept, and what they miss.", "dlsc boat", "query",
                   "explore.concept:explore_concept", "ConceptSettings", "bases others missed found* edges"),
         Operation("search", "Find words, concepts and bases.", "dlsc cricket", "query",
-                  "explore.search:search", "SearchSettings", "matches"),
+                  "search.searching:search", "SearchSettings", "matches"),
         Operation("note", "Star a base, or give it a note or your own label.", "dlsc 12 --star --label wrestling",
                   "query", "runs.listing:annotate", "NoteSettings", "note score missed wrong"),
     ],

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from engine.core.tables import Row, Table
-from engine.operations.explore.settings import SearchSettings
+from engine.operations.search.settings import SearchSettings
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.session import Session

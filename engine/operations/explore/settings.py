@@ -33,8 +33,3 @@ class ReadSettings(RunSettings):
 @dataclass(frozen=True, kw_only=True)
 class ConceptSettings(RunSettings):
     concept: str = setting("A term of the run's knowledge base.", positional=True)
-
-
-@dataclass(frozen=True, kw_only=True)
-class SearchSettings(RunSettings):
-    text: str = setting("Part of a word, concept, label or note, or a base's number.", positional=True)

@@ -10,8 +10,8 @@ from engine.core.text import counted
 from engine.knowledge.terms import language_and_text, lowered, short_form
 from engine.operations.explore.cached_run import open_run
 from engine.operations.explore.concept import class_named
-from engine.operations.explore.settings import SearchSettings
 from engine.operations.runs.listing import BaseRows
+from engine.operations.search.settings import SearchSettings
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
