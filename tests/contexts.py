@@ -1,6 +1,7 @@
 """Invented activations: the sample words in sentences, where “bank” takes the meaning of its neighbours."""
 
 import json
+from itertools import cycle
 
 import numpy as np
 
@@ -27,7 +28,8 @@ def invent():
 def write_files(folder):
     sentences, rows, _ = invent()
     np.save(folder / "activations.npy", rows)
-    (folder / "contexts.jsonl").write_text("".join(json.dumps({"tokens": each}) + "\n" for each in sentences))
+    records = ({"tokens": each, "topic": topic} for each, topic in zip(sentences, cycle(TOPICS)))
+    (folder / "contexts.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
 
 
 def fill(workspace, folder):

@@ -22,7 +22,7 @@ class Column:
     # How floats and bars are shown; CSV and JSON keep every digit.
     format: str = ".3f"
     # What Enter opens. A base belongs to the row's `run` if it has one, else to the current run.
-    link: Literal["base", "word", "concept", "run"] | None = None
+    link: Literal["base", "word", "concept", "run", "value"] | None = None
     # Key of a list column that holds the members of this list to set in bold.
     bold: str = ""
     # Key of a list column that holds this text's highlights, as `mark` writes them. The first is kept in view.

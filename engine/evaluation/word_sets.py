@@ -55,7 +55,7 @@ def _lines(source: Source) -> list[str]:
 def _sentences(source: Source, path: str | Path) -> list[str]:
     if table := table_in(source):
         place = text_column(table, None, "Put the heading “sentence” above the one to read.")
-        return list(islice(texts_in(table, place), MAX_ENTRIES + 1))
+        return [text for text, _ in islice(texts_in(table, place), MAX_ENTRIES + 1)]
     with open_source(path, Progress()) as source:
         return python_list("\n".join(lines := _lines(source))) or lines
 

@@ -127,8 +127,8 @@ _SECTIONS = {
                   "runs.listing:list_bases", "RunSettings", "bases"),
         Operation("base", "Show everything about one base.", "dlsc 12", "query",
                   "explore.base:explore_base", "BaseSettings",
-                  "words* rule sentences bands missed wrong concepts histogram* weaker* nearest* opposite* similar "
-                  "matches"),
+                  "words* rule values* sentences bands missed wrong concepts histogram* weaker* nearest* opposite* "
+                  "similar matches"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
                   "explore.word:explore_word", "WordSettings", "bases* senses uses dense* sparse* edges"),
         Operation("read", "Show the bases that fire on each word of a sentence.", "dlsc 'The bank approved the loan'",
@@ -167,7 +167,7 @@ _SECTIONS = {
     "Ask": [
         Operation("diff", "Find the bases that one model has and another lacks.", "dlsc quickstart", "job",
                   "analyse.diff:diff", "DiffSettings", "diff summary"),
-        Operation("contrast", "Rank the bases that part two sets of words.",
+        Operation("contrast", "Rank the bases that mark out a column's classes, or part two sets.",
                   "dlsc --words she,her,woman,girl --against he,him,man,boy", "query",
                   "analyse.contrast:contrast", "ContrastSettings", "contrast* profile*"),
         Operation("profile", "Show a list of words across chosen bases.", "dlsc --words nurse,pilot --bases 12,40",

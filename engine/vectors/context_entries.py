@@ -13,13 +13,15 @@ from engine.files.json_values import is_json, json_values
 from engine.files.lines import read_lines
 from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, table_of_records
-from engine.vectors.text_tables import is_several_words, table_in, text_column
+from engine.vectors.text_tables import is_several_words, other_columns, table_in, text_column
 from engine.vectors.token_text import unmarked
 
 # Where in the file it is, and its fields. A `line` is a sentence that may stand for itself or for each of its words.
 Entry = tuple[str, dict[str, Any]]
 
 SAMPLE_ENTRIES = 1_000
+# The field that holds an entry's other cells, by heading.
+OTHERS = "others"
 FORMS = "Give a “sentence” with a “word”, a “position” or a “start” and “end”; or a list of “tokens”."
 
 # Each field's headings. Where a file has several of them, the first counts.
@@ -52,7 +54,10 @@ def read_entries(path: str, progress: Progress, columns: Sequence[str], header: 
             return
         if table := table_in(source, ("context", *columns), header, is_expected=bool(columns)):
             fields = _fields_of(table, columns)
-            yield from ((f"{table.unit} {n:,}", {field: row[at] for at, field in fields.items()}) for n, row in table)
+            others = other_columns(table, fields)
+            for number, row in table:
+                entry = {field: row[at] for at, field in fields.items()}
+                yield f"{table.unit} {number:,}", entry | {OTHERS: {name: row[at] for name, at in others.items()}}
             return
     with open_source(path, progress) as source:
         yield from ((f"Line {n:,}", {"line": line.strip()}) for n, line in read_lines(source.stream) if line.strip())
@@ -79,7 +84,8 @@ def _json_entries(source: Source, columns: Sequence[str]) -> Iterator[Entry]:
         if isinstance(value, dict):
             if not value.keys() <= fields.keys():
                 fields |= {key: _FIELDS.get(heading_key(key)) for key in value.keys() - fields.keys()}
-            yield place, {field: each for key, each in value.items() if (field := fields[key])}
+            others = {key: each for key, each in value.items() if not fields[key]}
+            yield place, {field: each for key, each in value.items() if (field := fields[key])} | {OTHERS: others}
         elif isinstance(value, list) and not are_sentences:
             yield place, {"tokens": value}
         else:

@@ -13,20 +13,21 @@ from engine.core.errors import InputError
 from engine.files.json_values import python_list
 from engine.models.context import Context, Span
 from engine.vectors.batches import excerpt
-from engine.vectors.context_entries import FORMS, PLACES, SAMPLE_ENTRIES, Entry
+from engine.vectors.context_entries import FORMS, OTHERS, PLACES, SAMPLE_ENTRIES, Entry
 from engine.vectors.occurrences import Occurrences
 from engine.vectors.offsets import BYTES_ADVICE, ByteEvidence, spans_at, whole_number
+from engine.vectors.text_columns import ColumnWriter
 from engine.vectors.token_text import Spelling, join_tokens, unmarked, usual_spelling
 
 _TOKEN = re.compile(r"\S+")
 
 
-def contexts_of(entries: Iterable[Entry], whole_lines: bool) -> Iterator[Context]:
+def contexts_of(entries: Iterable[Entry], whole_lines: bool, columns: ColumnWriter | None = None) -> Iterator[Context]:
     """A line has a row for each word, or one if `whole_lines`. Entries in a row share one copy of their sentence."""
     entries = iter(entries)
     sample = list(islice(entries, SAMPLE_ENTRIES))
     spelling = usual_spelling([list(map(str, tokens)) for _, fields in sample if (tokens := _tokens(fields))])
-    current, evidence = Context("", []), ByteEvidence()
+    current, evidence, last = Context("", []), ByteEvidence(), None
     for place, fields in chain(sample, entries):
         if "line" in fields:
             line = fields["line"]
@@ -37,6 +38,10 @@ def contexts_of(entries: Iterable[Entry], whole_lines: bool) -> Iterator[Context
             raise InputError("Bad contexts", f"{place} cannot be read. {FORMS}") from error
         except LookupError as error:
             raise InputError("Bad contexts", f"{place}: {error.args[0]}") from error
+        if columns and context.spans:
+            text = context.sentence, fields.get(OTHERS, {})
+            columns.add(text[1], len(context.spans), goes_on=text == last)
+            last = text
         if context.sentence == current.sentence:
             current.spans.extend(context.spans)
             continue

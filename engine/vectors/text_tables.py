@@ -9,9 +9,11 @@ from engine.core.errors import InputError
 from engine.core.text import listed
 from engine.files.cells import heading_key, is_number, is_numeric, share
 from engine.files.folders import ending
+from engine.files.headers import is_index
 from engine.files.source import Source
 from engine.files.table_reader import InputTable, first_lines, is_table, read_table
 from engine.vectors.batches import excerpt
+from engine.vectors.text_columns import Cells
 
 # Headings that name the texts, and others that show only that their row is a header.
 _TEXT = {"text", "texts", "sentence", "sentences"}
@@ -68,17 +70,28 @@ def text_column(table: InputTable, column: str | None, advice: str) -> int:
     return found[0]
 
 
-def texts_in(table: InputTable, place: int) -> Iterator[str]:
-    """Each cell on one line. A list holds one text's words, or several texts."""
+def other_columns(table: InputTable, used: Collection[int]) -> dict[str, int]:
+    """The places of the other columns by heading, less the numbers that pandas and R give their rows."""
+    others: dict[str, int] = {}
+    for place, heading in enumerate(table.headings or [""] * table.width):
+        if place not in used and not (table.headings and is_index(heading, table.cells(place))):
+            others[f"{heading} {place}" if heading in others else heading or str(place)] = place
+    return others
+
+
+def texts_in(table: InputTable, place: int) -> Iterator[tuple[str, Cells]]:
+    """Each cell on one line, with the rest of its row. A list holds one text's words, or several texts."""
+    others = other_columns(table, [place])
     for number, cells in table:
-        cell = cells[place]
+        cell, rest = cells[place], {heading: cells[at] for heading, at in others.items()}
         if isinstance(cell, list) and all(isinstance(each, str) for each in cell):
-            yield from map(_on_one_line, cell if share(is_several_words, cell) > 0.5 else [" ".join(cell)])
+            texts = cell if share(is_several_words, cell) > 0.5 else [" ".join(cell)]
+            yield from ((_on_one_line(text), rest) for text in texts)
         elif isinstance(cell, list | dict | bytes):
             message = f"{table.unit} {number:,} of {table.name} holds a {type(cell).__name__} where its text should be."
             raise InputError("Not text", f"{message} Save a record for each text, with the text as a plain string.")
         else:
-            yield _on_one_line(str(cell))
+            yield _on_one_line(str(cell)), rest
 
 
 def is_several_words(text: str) -> bool:

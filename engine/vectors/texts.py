@@ -17,6 +17,7 @@ from engine.files.source import Source, open_source
 from engine.files.table_reader import InputTable, first_lines
 from engine.vectors.conllu import conllu_sentences, is_conllu
 from engine.vectors.paragraphs import is_wrapped, paragraphs
+from engine.vectors.text_columns import Cells
 from engine.vectors.text_tables import table_in, text_column, texts_in
 
 _ENDINGS = ("", ".txt", ".text", ".md", ".conllu", ".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".arrow")
@@ -66,6 +67,10 @@ class Texts:
 
     def read(self, progress: Progress) -> Iterator[str]:
         """Some may be blank."""
+        return (text for text, _ in self.with_cells(progress))
+
+    def with_cells(self, progress: Progress) -> Iterator[tuple[str, Cells]]:
+        """Each text with the other cells of its row. The texts of one row have the very same `Cells`."""
         if is_folder := self._path.is_dir():
             progress.stage(f"Reading {self._path.name}", len(self._layouts))
         for file, layout in self._layouts.items():
@@ -75,7 +80,8 @@ class Texts:
                     yield from texts_in(table, layout.column)
                 else:
                     lines = text_lines(source.stream)
-                    yield from {_PARAGRAPHS: paragraphs, _CONLLU: conllu_sentences}.get(layout, iter)(lines)
+                    texts = {_PARAGRAPHS: paragraphs, _CONLLU: conllu_sentences}.get(layout, iter)(lines)
+                    yield from ((text, {}) for text in texts)
             progress.advance(is_folder)
 
     def check_unchanged(self) -> None:

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import ClassVar
 
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -22,7 +23,7 @@ TRAIL_LENGTH = 100
 # On a wide screen, these tables go in a second column.
 _ASIDE = {"histogram", "weaker", "nearest", "opposite", "dense", "sparse", "edges", "found"}
 # A run on occurrences leads with its sentences.
-_LEADING = {"sentences", "senses", "uses"}
+_LEADING = {"values", "sentences", "senses", "uses"}
 
 
 class Explore(BasePane):
@@ -42,6 +43,8 @@ class Explore(BasePane):
         # What the workspace was like when the page on show was finished.
         self._state: object = None
         self._page: tuple[Place, list[Table]] | None = None
+        # The page whose sentences are narrowed to a value of a column, and that value.
+        self._only: dict[Place, str] = {}
 
     def compose(self) -> ComposeResult:
         yield from (self.main, self.aside)
@@ -104,6 +107,7 @@ class Explore(BasePane):
             if place.kind == "base":
                 values["against"] = ",".join(other.name for other in self._matched_in(run))
                 values["misses"] = "no"
+                values |= {"only": self._only[place]} if place in self._only else {}
             settings = OPERATIONS[place.kind].settings.from_values(values)
             work = partial(session.answer, place.kind, settings)
             session.fetch(self, work, finished, failed, group="page", is_heavy=True)
@@ -157,6 +161,14 @@ class Explore(BasePane):
                 self.reload()
 
         self.app.push_screen(RunPicker(self.session, self._matched_in(run)), picked)
+
+    @on(Sheet.Opened)
+    def _narrow(self, event: Sheet.Opened) -> None:
+        if event.link and event.link.link == "value":
+            event.stop()
+            only = {self.trail[-1]: f"{event.row['column']}={event.row['value']}"}
+            self._only, self._state = {} if only == self._only else only, None
+            self.reload()
 
     def action_back(self) -> None:
         if len(self.trail) > 1:

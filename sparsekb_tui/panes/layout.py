@@ -42,7 +42,7 @@ class Question(NamedTuple):
 QUESTIONS = {
     "diff": Question("What does one run have that another lacks?", "answers:DiffPage"),
     "study": Question("Which dictionary is best, and is that significant?", "answers:StudyPage"),
-    "contrast": Question("Which bases tell two sets of words apart?", "answers:ContrastPage"),
+    "contrast": Question("Which bases tell my classes, or two sets of words, apart?", "answers:ContrastPage"),
     "profile": Question("How do these words use these bases?"),
     "edit": Question("What happens if I remove some bases?"),
     "why": Question("Why are two words or sentences close?"),

@@ -20,6 +20,7 @@ from engine.store.items import RunItem, VectorFacts, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.batches import Batch, rows_per_batch
 from engine.vectors.occurrences import CONTEXT_FILES, ROWS_FILE
+from engine.vectors.text_columns import COLUMN_FILES
 
 
 def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> list[Table]:
@@ -66,7 +67,7 @@ def _edited_words(run: CachedRun, bases: Ints, factors: Floats, progress: Progre
 
 def _save_occurrences(draft: VectorItem, run: CachedRun, bases: Ints, factors: Floats, progress: Progress) -> None:
     check_room(draft.folder, 4 * run.rows.matrix.size, "Free some.")
-    for name in CONTEXT_FILES:
+    for name in (*CONTEXT_FILES, *COLUMN_FILES * bool(run.columns.all)):
         shutil.copyfile(run.rows.folder / name, draft.folder / name)
     (count, dimensions), directions = run.rows.matrix.shape, run.directions(bases)
     progress.stage("Editing the occurrences", count)

@@ -10,6 +10,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Table
 from engine.evaluation.shared_words import rows_in
 from engine.operations.explore.cached_run import LISTED, CachedRun, base_columns, open_run, sparse_lengths
+from engine.operations.explore.column_values import value_tables
 from engine.operations.explore.sentences import base_sentences
 from engine.operations.explore.settings import BaseSettings
 from engine.operations.explore.stored_detail import COEFFICIENT, WORD, stored_tables
@@ -34,7 +35,8 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     words, concepts, *rule = stored_tables(workspace, run.item, bases[settings.base])
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
-    tables = [words, *rule, *base_sentences(workspace, run.item, settings.base), concepts]
+    sentences = base_sentences(workspace, run.item, settings.base, settings.only)
+    tables = [words, *rule, *value_tables(run, settings.base, settings.by), *sentences, concepts]
     if rule and settings.misses:
         from engine.operations.explore.rule_trial import tried_page  # Slow to load, and word vectors have no rules.
 

@@ -19,6 +19,7 @@ from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
+from engine.vectors.text_columns import TextColumns
 
 LISTED = 10
 _KEPT_BYTES = 200e6
@@ -30,6 +31,10 @@ class CachedRun(Run):
     @property
     def language(self) -> str:
         return self.rows.language
+
+    @cached_property
+    def columns(self) -> TextColumns:
+        return TextColumns(self.rows.folder)
 
     def row(self, word: str) -> int:
         """The row of a word that the user typed, or else an error that suggests others."""

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.coding.examples import BANDS, Examples
+from engine.coding.examples import BANDS, ROWS_PER_BAND, TOP_ROWS, Examples
 from engine.coding.sense_groups import group_by_sense
-from engine.core.arrays import Ints
+from engine.core.arrays import Floats, Ints, drawn
 from engine.core.tables import Column, Row, Table, mark
 from engine.core.text import counted
 from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
+from engine.operations.explore.column_values import firings_with
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
+from engine.vectors.neighbours import highest
 from engine.vectors.occurrences import Occurrences
 
 # How much of a long sentence is shown on each side of its word.
@@ -47,15 +49,22 @@ def excerpt(occurrences: Occurrences, row: int, strengths: dict[int, float]) -> 
     return {"sentence": shown, "marks": marks, "word": own.spelling, "row": row}
 
 
-def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table]:
-    """A base's strongest sentences, and a few from each lower band, if its rows have sentences."""
+def base_sentences(workspace: Workspace, item: RunItem, base: int, only: str | None = None) -> list[Table]:
+    """A base's strongest sentences, and a few from each lower band, if its rows have sentences.
+
+    `only` is a value of a column that was kept with the texts.
+    """
     run = open_run(workspace, item)
+    narrowed = firings_with(run, base, only) if only else None
     if not (occurrences := run.rows.contexts):
         return []
     examples = Examples.load(item.folder)
-    peak, counts = float(examples.top_values[base, 0]), examples.band_counts[base].tolist()
-    top = [row for row in examples.top_rows[base].tolist() if row >= 0]
-    bands = {row: band for band, rows in enumerate(examples.band_rows[base].tolist()) for row in rows if row >= 0}
+    peak, stored = float(examples.top_values[base, 0]), (examples.top_rows, examples.band_rows, examples.band_counts)
+    top, by_band, counts = (
+        _examples_among(*narrowed[:2], peak) if narrowed else (each[base].tolist() for each in stored)
+    )
+    top = [row for row in top if row >= 0]
+    bands = {row: band for band, rows in enumerate(by_band) for row in rows if row >= 0}
     rows = _marked(run, occurrences, base, peak, [*top, *(row for row in bands if row not in top)])
     holds_from = run.bases().base(base)["holds_from"]
     for row in rows:
@@ -68,6 +77,9 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
     if run.example_bases is not None:
         count = counted(int(np.count_nonzero(run.example_bases == base)), "example")
         share = f"Active on {counted(sum(counts), 'piece')} of its {count}. How often it fires elsewhere is unknown."
+    if narrowed:
+        share = f"{sum(counts):,} of its {counted(int(examples.band_counts[base].sum()), 'firing')} have this value."
+    where = f" with {narrowed[2]}" if narrowed else ""
     band_columns = [
         Column("band", "Band", help="Shares of the base's highest activation."),
         SENTENCE,
@@ -75,10 +87,18 @@ def base_sentences(workspace: Workspace, item: RunItem, base: int) -> list[Table
         replace(_ACTIVATION, hidden=True),
     ]
     tables = [
-        Table("sentences", "Top sentences", [_ACTIVATION, SENTENCE, *DETAILS], rows[: len(top)], [share]),
-        Table("bands", "Weaker sentences", [*band_columns, *DETAILS], weaker),
+        Table("sentences", f"Top sentences{where}", [_ACTIVATION, SENTENCE, *DETAILS], rows[: len(top)], [share]),
+        Table("bands", f"Weaker sentences{where}", [*band_columns, *DETAILS], weaker),
     ]
     return [_with_under(table, holds_from) for table in tables]
+
+
+def _examples_among(rows: Ints, strengths: Floats, peak: float) -> tuple[list[int], list[list[int]], list[int]]:
+    """What a run stores of all a base's firings: the strongest, a few of each band, and the size of each band."""
+    bands = (BANDS * (1 - strengths / peak)).astype(int).clip(max=BANDS - 1)
+    members = [rows[bands == band] for band in range(BANDS)]
+    few = [drawn(each, ROWS_PER_BAND, 0).tolist() for each in members]
+    return rows[highest(strengths, TOP_ROWS)].tolist(), few, list(map(len, members))
 
 
 def _with_under(table: Table, holds_from: float | None) -> Table:

@@ -16,6 +16,8 @@ class BaseSettings(RunSettings):
         item="run",
         automatic=True,
     )
+    only: str | None = setting("Show sentences with this value of a column: VALUE or COLUMN=VALUE.", None)
+    by: str | None = setting("Divide its firings among every value of this column.", None)
     misses: bool = setting("Run its rule, to list what that misses and where it is wrong.", True, advanced=True)
 
 

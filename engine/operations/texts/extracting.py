@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import islice, tee
 from typing import TYPE_CHECKING
 
 from engine.core.errors import InputError
@@ -23,6 +23,7 @@ from engine.store.workspace import Workspace
 from engine.vectors.occurrence_index import save_contexts
 from engine.vectors.occurrences import ROWS_FILE
 from engine.vectors.passages import MAX_PASSAGE, Thinning, passages, spans_of, whole_words
+from engine.vectors.text_columns import Cells, ColumnWriter
 from engine.vectors.texts import Texts
 
 if TYPE_CHECKING:
@@ -46,7 +47,9 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
         trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
         model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence")
         notes = [*texts.notes, *text.prepare(model, progress)]
-        index = save_contexts(drafts[0].folder, text.contexts(progress), fold, settings.unit)
+        columns = ColumnWriter()
+        index = save_contexts(drafts[0].folder, text.contexts(progress, columns), fold, settings.unit)
+        notes += columns.save(drafts[0].folder)
         for draft in drafts[1:]:
             shutil.copytree(drafts[0].folder, draft.folder, dirs_exist_ok=True)
         if not settings.exact and model.allow_half_precision(trial):
@@ -87,12 +90,15 @@ class _Text:
         self._has_split_lines = False
 
     def sentences(self, progress: Progress) -> Iterator[str]:
-        yield from islice(passages(self._lines(progress)), self._settings.limit)
+        return (sentence for sentence, _ in self._with_cells(progress))
 
-    def _lines(self, progress: Progress) -> Iterator[str]:
-        for line in self._texts.read(progress):
-            self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
-            yield line
+    def _with_cells(self, progress: Progress) -> Iterator[tuple[str, Cells]]:
+        def parts() -> Iterator[tuple[str, Cells]]:
+            for line, cells in self._texts.with_cells(progress):
+                self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
+                yield from ((passage, cells) for passage in passages([line]))
+
+        yield from islice(parts(), self._settings.limit)
 
     def prepare(self, model: "Model", progress: Progress) -> list[str]:
         """Decide what is kept, and return notes that say so."""
@@ -112,9 +118,17 @@ class _Text:
             notes.append(f"A line of over {MAX_PASSAGE:,} characters was split, and has a row for each part.")
         return notes
 
-    def contexts(self, progress: Progress) -> Iterator[Context]:
-        contexts = map(self._split, self.sentences(progress))
-        return (each for each in (self._thinning.apply(contexts) if self._thinning else contexts) if each.spans)
+    def contexts(self, progress: Progress, columns: ColumnWriter | None = None) -> Iterator[Context]:
+        """Those that have rows. `columns` is told the cells of each."""
+        entries, again = tee(self._with_cells(progress))
+        contexts, last = (self._split(sentence) for sentence, _ in entries), None
+        kept = self._thinning.apply(contexts) if self._thinning else contexts
+        for context, (_, cells) in zip(kept, again, strict=True):
+            if context.spans:
+                if columns:
+                    columns.add(cells, len(context.spans), goes_on=cells is last)
+                last = cells
+                yield context
 
 
 def _check_unchanged(texts: Texts, model: "Model") -> None:

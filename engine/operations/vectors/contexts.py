@@ -12,6 +12,7 @@ from engine.operations.vectors.occurrence_writing import fold
 from engine.vectors.context_entries import read_entries
 from engine.vectors.contexts_file import contexts_of
 from engine.vectors.occurrence_index import WordIndex, save_contexts
+from engine.vectors.text_columns import ColumnWriter
 
 _UNIT_SAMPLE = 1_000
 
@@ -32,11 +33,13 @@ def store_contexts(
     """A bare line may stand for each of its words, or for itself. Only the number of `rows` can tell."""
     read = partial(read_entries, path, progress, columns, header)
     whole_lines = sum(1 for _ in takewhile(lambda entry: "line" in entry[1], read())) == rows
-    contexts = contexts_of(read(), whole_lines)
+    contexts = contexts_of(read(), whole_lines, kept := ColumnWriter())
     sample = list(islice(contexts, _UNIT_SAMPLE))
     is_whole = all(set(each.spans) == {(0, len(each.sentence))} for each in sample)
     unit = "sentence" if is_whole and any(" " in each.sentence for each in sample) else "word"
-    return save_contexts(folder, chain(sample, contexts), fold, unit)
+    index = save_contexts(folder, chain(sample, contexts), fold, unit)
+    kept.save(folder)
+    return index
 
 
 def rows_disagree(rows: int, index: WordIndex, advice: str = "") -> InputError:

@@ -1,0 +1,142 @@
+"""The other columns of a table of texts, which are kept beside the texts' rows."""
+
+import json
+import re
+from array import array
+from collections.abc import Mapping
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints, damaged, map_array
+from engine.core.errors import NotFoundError
+from engine.core.text import did_you_mean, listed
+from engine.files.cells import NO_NUMBER, heading_key, number_in
+
+COLUMNS_FILE = "columns.json"
+CELLS_FILE = "column-cells.npy"
+TEXT_ROWS_FILE = "text-rows.npy"
+COLUMN_FILES = (COLUMNS_FILE, CELLS_FILE, TEXT_ROWS_FILE)
+
+# A table may also hold each text's embedding, or a second long text. Neither sorts texts into classes.
+MAX_COLUMNS, MAX_CELL = 50, 100
+# Under these headings, numbers only name classes.
+_OF_CLASSES = re.compile(r".*(label|class|category|cluster|genre|group|intent|topic|type)(id|idx|index)?|id")
+
+# A row of a table, by heading.
+Cells = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class TextColumn:
+    name: str
+    values: list[str]
+    # For each text, the place of its cell in `values`, or -1 if that is blank.
+    cells: Ints
+
+    @cached_property
+    def numbers(self) -> Floats | None:
+        """Each text's number, or NaN where that is missing. None if some cell holds anything else."""
+        numbers = []
+        for value in self.values:
+            if (number := number_in(value)) is None and not NO_NUMBER.fullmatch(value):
+                return None
+            numbers.append(np.nan if number is None or abs(number) == np.inf else number)
+        return np.array([*numbers, np.nan])[self.cells]
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        """Whether it seems to measure something, as stars do. Two numbers are two classes."""
+        if self.numbers is None or _OF_CLASSES.fullmatch(heading_key(self.name)):
+            return False
+        return len(np.unique(self.numbers[~np.isnan(self.numbers)])) > 2
+
+
+class TextColumns:
+    """A text is a row of the user's table. It has one or more rows of the matrix, which follow each other."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    @cached_property
+    def all(self) -> list[TextColumn]:
+        """Empty where the texts came from no table, or it had no other column."""
+        if not (path := self._folder / COLUMNS_FILE).exists():
+            return []
+        try:
+            values = json.loads(path.read_text("utf-8"))
+        except ValueError as error:
+            raise damaged(path) from error
+        return list(map(TextColumn, values, values.values(), map_array(self._folder / CELLS_FILE)))
+
+    @cached_property
+    def bounds(self) -> Ints:
+        """The first row of each text, and then the number of rows."""
+        return map_array(self._folder / TEXT_ROWS_FILE)
+
+    def texts_of(self, rows: Ints) -> Ints:
+        return self.bounds.searchsorted(rows, "right") - 1
+
+    def require(self) -> None:
+        if not self.all:
+            advice = "Run “vectors extract” on a table with a column beside its texts, and build on those vectors."
+            raise NotFoundError("No columns", f"No columns were kept with the rows of this run. {advice}")
+
+    def named(self, name: str) -> TextColumn:
+        """By its heading, whatever the case and punctuation."""
+        self.require()
+        exact, names = [each for each in self.all if each.name == name], [each.name for each in self.all]
+        if found := exact or [each for each in self.all if heading_key(each.name) == (heading_key(name) or None)]:
+            return found[0]
+        guess = did_you_mean(get_close_matches(name, names, 1))
+        raise NotFoundError("No such column", f"The texts have no column “{name}”, only {listed(names)}.{guess}")
+
+
+class ColumnWriter:
+    def __init__(self) -> None:
+        self._bounds = array("q", [0])
+        self._values: dict[str, dict[str, int]] = {}
+        self._cells: dict[str, array[int]] = {}
+        self._has_left_out = False
+
+    def add(self, cells: Cells, rows: int, goes_on: bool = False) -> None:
+        """So many more rows: those of a new text, or more of the last."""
+        if goes_on:
+            self._bounds[-1] += rows
+            return
+        for name, cell in cells.items():
+            if len(self._cells) == MAX_COLUMNS and name not in self._cells:
+                self._has_left_out = True
+            elif value := _as_value(cell):
+                values = self._values.setdefault(name, {})
+                self._filled(name).append(values.setdefault(value, len(values)))
+        self._bounds.append(self._bounds[-1] + rows)
+
+    def _filled(self, name: str) -> "array[int]":
+        """A column's cells, with blanks for the texts that had none. Files of one folder may differ in columns."""
+        cells = self._cells.setdefault(name, array("i"))
+        cells.extend([-1] * (len(self._bounds) - 1 - len(cells)))
+        return cells
+
+    def save(self, folder: Path) -> list[str]:
+        """Write the columns that hold anything, and return notes that name them."""
+        if not self._values:
+            return []
+        values = {name: list(values) for name, values in self._values.items()}
+        (folder / COLUMNS_FILE).write_text(json.dumps(values), "utf-8")
+        np.save(folder / CELLS_FILE, np.array(list(map(self._filled, values)), np.int32))
+        np.save(folder / TEXT_ROWS_FILE, np.asarray(self._bounds))
+        names = listed([f"“{name}”" for name in values], 5)
+        limit = f" Only the first {MAX_COLUMNS} are kept." * self._has_left_out
+        return [f"Kept the column{'s' * (len(values) > 1)} {names} with the texts.{limit}"]
+
+
+def _as_value(cell: Any) -> str:
+    """The same text whichever format the table had. A data frame with a gap makes 5.0 of 5."""
+    text = ", ".join(map(str, cell[:MAX_CELL])) if isinstance(cell, list) else "" if cell is None else str(cell)
+    text = " ".join(text[: 2 * MAX_CELL].encode(errors="replace").decode().split())[:MAX_CELL]
+    return text[:-2] if text.endswith(".0") and text[:-2].lstrip("-").isdecimal() else text
