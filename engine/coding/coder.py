@@ -97,6 +97,8 @@ class Fitted:
     atom_rows: Ints | None = None
     # The rows that the atoms were learned from, unless they came from a file.
     learned_rows: Ints | None = None
+    # What the automatic settings came to, and why.
+    choices: str = ""
 
 
 def load_coder(kind: str, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Coder:

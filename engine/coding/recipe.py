@@ -40,6 +40,22 @@ class Recipe:
         unit_length = defaults.unit_length and not has_bias if settings.unit_length is None else settings.unit_length
         return cls(method, bases, sparsity, centre, settings.whiten, unit_length, settings.seed)
 
+    def explained(self, settings: CodingSettings, defaults: BuildDefaults, rows: int, unit: str) -> str:
+        """What was chosen of the settings that were left automatic, for so many training rows, and why."""
+        is_sparsity_given = settings.nonzeros or settings.penalty
+        chosen = {
+            "method": not settings.method and self.method,
+            "bases": not settings.bases and counted(self.bases, "base"),
+            "nonzeros": not is_sparsity_given and f"{self.sparsity.nonzeros:g} active a {unit}",
+        }
+        if not (chosen := {flag: value for flag, value in chosen.items() if value}):
+            return ""
+        why = defaults.basis and f" That many bases is {defaults.basis}."
+        if self.bases < defaults.bases:
+            why = f" A base needs {defaults.rows_per_base} {unit}s to learn from, and there are {rows:,}."
+        flags = ", ".join(f"“{flag}”" for flag in chosen)
+        return f"Chose {', '.join(map(str, chosen.values()))}.{why * ('bases' in chosen)} You can set {flags}."
+
 
 def _count_in_file(asked: int | None, loaded: Loaded) -> int:
     if asked not in (None, count := len(loaded.dictionary)):

@@ -23,7 +23,7 @@ MAX_LASSO_BASES = 25_000
 @dataclass(frozen=True, kw_only=True)
 class CodingSettings(Seeded):
     method: str | None = setting(
-        "Automatic is dlsc for word vectors, and pursuit for occurrences.", None, choices=METHODS
+        "Automatic: dlsc for words, pursuit in context, kmeans for many texts.", None, choices=METHODS
     )
     bases: int | None = setting(
         "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.",

@@ -127,7 +127,7 @@ _SECTIONS = {
                   "runs.listing:list_bases", "RunSettings", "bases"),
         Operation("base", "Show everything about one base.", "dlsc 12", "query",
                   "explore.base:explore_base", "BaseSettings",
-                  "words* rule values* sentences bands missed wrong concepts histogram* weaker* nearest* opposite* "
+                  "words* rule sentences bands missed wrong values* concepts histogram* weaker* nearest* opposite* "
                   "similar matches"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
                   "explore.word:explore_word", "WordSettings", "bases* senses uses dense* sparse* edges"),

@@ -9,6 +9,7 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.progress import Progress
 from engine.models.context import Context
 from engine.rows.base import POOLED_PER_WORD, CodesOf, Entries, Found, Repool
+from engine.rows.defaults import BuildDefaults, for_texts
 from engine.rows.occurrences import OccurrenceRows
 from engine.rows.pooling import mean_by_word
 from engine.rows.sentence_notes import length_notes
@@ -20,6 +21,10 @@ if TYPE_CHECKING:
 
 class SentenceRows(OccurrenceRows):
     unit, lists_whole_lines, word_notes = "sentence", True, ()
+
+    @property
+    def defaults(self) -> BuildDefaults:
+        return for_texts(len(self.usable))
 
     @property
     def word_model(self) -> None:

@@ -95,6 +95,8 @@ class VectorFacts(Facts):
 @dataclass(kw_only=True, slots=True)
 class RunFacts(Facts):
     method: str = ""
+    # What a build's automatic settings came to, and why.
+    choices: str | None = None
     words: int = 0
     bases: int = 0
     # Active bases a row, on average, if that is known.

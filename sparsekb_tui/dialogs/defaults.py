@@ -47,10 +47,9 @@ def suggest_name(session: Session, fields: Mapping[str, str]) -> str:
     source = next((fields[name] for name in _NAMESAKES if fields.get(name)), "")
     method = fields.get("method", "study" if "methods" in fields else "edited" if "remove" in fields else "")
     if fields.keys() & {"method", "autoencoder"} and not method and "methods" not in fields:
-        is_in_context = fields.get("text") or ((vectors := session.named(VectorItem, source)) and vectors.facts.rows)
-        method = (
-            "sae" if fields.get("autoencoder", "") or "method" not in fields else "pursuit" if is_in_context else "dlsc"
-        )
+        unit = "word" if fields.get("text") else (vectors := session.named(VectorItem, source)) and vectors.facts.unit
+        usual = "texts" if unit == "sentence" else "pursuit" if unit else "dlsc"
+        method = "sae" if fields.get("autoencoder", "") or "method" not in fields else usual
     stem = re.sub(r"[^\w.]+", "-", f"{_FILE_ENDINGS.sub('', Path(source).name)}-{method}").strip("-.")[:60]
     taken = {item.name for item in session.items} | {job.settings.get("name") for job in session.active_jobs}
     if "methods" in fields:  # A study's name starts those of its runs.

@@ -22,8 +22,8 @@ from sparsekb_tui.widgets.sheet import Sheet
 TRAIL_LENGTH = 100
 # On a wide screen, these tables go in a second column.
 _ASIDE = {"histogram", "weaker", "nearest", "opposite", "dense", "sparse", "edges", "found"}
-# A run on occurrences leads with its sentences.
-_LEADING = {"values", "sentences", "senses", "uses"}
+# A run on occurrences leads with its sentences, below the values that they can be narrowed to.
+_LEADING = {"sentences", "senses", "uses"}
 
 
 class Explore(BasePane):
@@ -132,7 +132,7 @@ class Explore(BasePane):
     def _show(self, place: Place, tables: list[Table]) -> None:
         is_same_page = self._page is not None and self._page[0] is place
         self._page = place, tables
-        tables = sorted(tables, key=lambda table: (not table.leads, table.key not in _LEADING))
+        tables = sorted(tables, key=lambda table: (not table.leads, table.key != "values", table.key not in _LEADING))
         aside = [table for table in tables if self.is_wide and table.key in _ASIDE]
         trail = " › ".join(f"base {each.key}" if each.kind == "base" else each.key for each in self.trail[-4:])
         self.main.show([table for table in tables if table not in aside], trail, keep_place=is_same_page)

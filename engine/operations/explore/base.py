@@ -36,7 +36,7 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
     sentences = base_sentences(workspace, run.item, settings.base, settings.only)
-    tables = [words, *rule, *value_tables(run, settings.base, settings.by), *sentences, concepts]
+    tables = [words, *rule, *sentences, *value_tables(run, settings.base, settings.by), concepts]
     if rule and settings.misses:
         from engine.operations.explore.rule_trial import tried_page  # Slow to load, and word vectors have no rules.
 

@@ -97,7 +97,7 @@ def value_tables(run: CachedRun, base: int, by: str | None) -> list[Table]:
             }
             for group in order
         ]
-    return [Table("values", "Firings by column", _COLUMNS, rows, notes)]
+    return [Table("values", "Firings by column", _COLUMNS, rows, notes if len(fired) else ["It is never active."])]
 
 
 def _is_telling(division: Division) -> bool:

@@ -1,7 +1,7 @@
 """Making a run: rows, a coder, codes, and then labels."""
 
 from collections.abc import Iterable
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 from engine.coding.autoencoders.checkpoint import load_checkpoint
@@ -56,7 +56,8 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         draft.facts.explained_variance = unseen.explained_variance() if unseen.is_soon_measured else None
         StoredLabels(workspace, draft).replace(label_run(run, settings, progress))
     add_loss(unseen, progress)
-    return [runs_table(workspace, [draft])]
+    table = runs_table(workspace, [draft])
+    return [replace(table, notes=[*filter(None, [draft.facts.choices]), *table.notes])]
 
 
 def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: Progress) -> list[Table]:
@@ -92,7 +93,7 @@ def _read_codes(draft: RunItem, settings: CodesImportSettings, progress: Progres
 
 def _store_coder(workspace: Workspace, draft: RunItem, rows: Rows, fitted: Fitted) -> None:
     save_coder(draft, fitted.coder)
-    draft.facts.method = fitted.method
+    draft.facts.method, draft.facts.choices = fitted.method, fitted.choices
     draft.facts.notes += fitted.notes
     if fitted.atom_rows is not None:
         workspace.save_results(draft, {"atom_words": list(map(rows.spelling, fitted.atom_rows.tolist()))}, version=1)

@@ -11,7 +11,7 @@ from engine.core.progress import Progress
 from engine.operations.labels.shown_words import is_narrowed
 from engine.operations.runs.settings import BuildSettings
 from engine.rows.base import Rows
-from engine.rows.defaults import NARROWED_ROWS_PER_BASE
+from engine.rows.defaults import IN_CONTEXT, NARROWED_ROWS_PER_BASE
 from engine.store.items import RunItem
 from engine.store.run import SHOWN_ROWS_FILE, Run
 
@@ -25,14 +25,18 @@ def fit_coder(
     from engine.coding.recipe import Recipe
 
     loaded = load_dictionary(settings.dictionary, rows.dimensions, progress) if settings.dictionary else None
-    defaults = rows.defaults
+    # A finished run on sentences that records no choices was made with the defaults of words in context.
+    is_older = rows.contexts and item.facts.method and item.facts.choices is None
+    defaults = IN_CONTEXT if is_older else rows.defaults
     if is_narrowed(item):
         defaults = replace(defaults, rows_per_base=max(defaults.rows_per_base, NARROWED_ROWS_PER_BASE))
     words = rows.usable_words if settings.learn_on == "all" else np.intersect1d(shown, rows.usable_words)
     training = np.unique(rows.of_words(words, settings.learned_per_word or defaults.learned_per_word)[0])
     holds_out = must_hold_out or (rows.has_rows_to_spare and settings.learn_on != "all")
     chosen = TrainingRows(rows.matrix, rows.usable, training, rows.held_out if holds_out else training[:0])
-    return make_coder(chosen, Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded), progress, loaded)
+    recipe = Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded)
+    choices = "" if loaded else recipe.explained(settings, defaults, len(training), rows.unit)
+    return replace(make_coder(chosen, recipe, progress, loaded), choices=choices)
 
 
 def learn_again(run: Run, progress: Progress, seeds_on: int = 0, must_hold_out: bool = False) -> Fitted:
