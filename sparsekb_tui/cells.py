@@ -16,6 +16,7 @@ BAR_WIDTH = 8
 _STRENGTHS = ("", "underline", "bold underline dark_orange", "bold reverse dark_orange")
 _BOLD = Style(bold=True)
 _SHADES = ("#000000 on #87ffd7", "#000000 on #5fd7af", "#ffffff on #00875f", "#ffffff on #005f5f")
+_SHADED_FROM = (0.05, 0.2, 0.45, 0.7)
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
@@ -51,6 +52,8 @@ def cell(column: Column, row: Row, scales: dict[str, float], bar_style: str | St
     if column.shades:
         shade = _SHADES[(value - 1) * len(_SHADES) // column.shades] if value and value <= column.shades else ""
         return plain(f" {column.show(value)} ", shade)
+    if column.is_shaded:
+        return plain(f" {column.show(value):>4} ", ("dim", *reversed(_SHADES))[bisect_right(_SHADED_FROM, value or 0)])
     if column.bold and value:
         return _with_bold(value, row[column.bold])
     return plain(column.show(value))

@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import MISSING, asdict, dataclass, field, fields, replace
@@ -60,6 +61,8 @@ class Hints:
     may_be_empty: bool = False
     # Whether a value is worked out when none is given, as against doing without.
     automatic: bool = False
+    # Of a list: that its entries may be sentences, which keep their own commas.
+    takes_sentences: bool = False
 
 
 def setting(help: str, default: Any = MISSING, **hints: Any) -> Any:
@@ -91,9 +94,15 @@ class Option:
             return None
         if not self.is_list:
             return self._convert_one(value)
-        parts = value.split(",") if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
+        parts = self._split(value) if isinstance(value, str) else value if isinstance(value, Iterable) else [value]
         trimmed = (part.strip() if isinstance(part, str) else part for part in parts)
         return tuple(self._convert_one(part) for part in trimmed if part != "")
+
+    def _split(self, text: str) -> list[str]:
+        """Among sentences, a comma with a space after it is a sentence's own, unless that has just ended."""
+        parts = text.split(",")
+        has_sentence = any(re.search(r"\w \S+ \S+[.?!]$|(\S+ ){4}\S", part.strip()) for part in parts)
+        return re.split(r"(?<=[.?!]),|,(?! |\d{3}\b)", text) if self.hints.takes_sentences and has_sentence else parts
 
     def text(self, value: Any) -> str:
         """A value as one would type it."""

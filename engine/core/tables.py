@@ -29,6 +29,8 @@ class Column:
     marks: str = ""
     # Whole numbers from 1 up to this are shaded on screen, the lowest most.
     shades: int = 0
+    # Shares from 0 to 1 are shaded on screen, the highest most.
+    is_shaded: bool = False
     # In a short table on screen, a text that is too long goes on in further lines.
     wraps: bool = False
     # Left out of screens, Markdown and LaTeX; kept in CSV and JSON.

@@ -1,5 +1,6 @@
 """Vectors as sums of atoms and a residual, in the space that the vectors came in."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -28,6 +29,11 @@ class Decomposed:
             return sparse.csr_array((weights, np.arange(len(shares)), bounds), (len(vectors), len(shares))) @ codes
 
         return cls(averaged(shares), averaged(shares * scales), vectors)
+
+    @classmethod
+    def stacked(cls, parts: Sequence[Self]) -> Self:
+        codes, weights = sparse.vstack([each.codes for each in parts]), sparse.vstack([each.weights for each in parts])
+        return cls(codes.tocsr(), weights.tocsr(), np.vstack([each.vectors for each in parts]))
 
     def __getitem__(self, rows: Ints) -> Self:
         return type(self)(self.codes[rows], self.weights[rows], self.vectors[rows])

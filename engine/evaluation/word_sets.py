@@ -9,11 +9,11 @@ from engine.core.errors import InputError
 from engine.core.progress import Progress
 from engine.core.settings import user_path
 from engine.core.text import counted, listed
-from engine.files.cells import heading_key, is_number
+from engine.files.cells import heading_key, is_number, share
 from engine.files.json_values import python_list
 from engine.files.lines import read_lines
 from engine.files.source import Source, open_source
-from engine.files.table_reader import InputTable, is_table, read_table
+from engine.files.table_reader import InputTable, first_lines, is_table, read_table
 from engine.vectors.text_tables import table_in, text_column, texts_in
 
 MAX_ENTRIES = 20_000
@@ -23,6 +23,7 @@ _FILE_NAME = re.compile(r"\.(txt|csv|tsv|json|gz)$|^(~|\.{0,2})/", re.IGNORECASE
 _NOT_DATA = re.compile(r"[\s,;|:-]*$|\s*(#+|;+|//|%+) |sep=.$|```")
 # The name of a set before its words, as in “Female: she, her”, or with its role in an association test.
 _SET_NAME = re.compile(r"(targ|attr)\w*\d\t[^\t]*\t|[^\t,;:]+:\s+(?=.*[\t,;])")
+_RUNNING_TEXT = re.compile(r"(?:[^\s,;:|]+ ){3}\w|\w \w+[.?!]")
 _HEADINGS = ("word", "words", "term", "terms", "token")
 _SHOWN = 20
 
@@ -32,6 +33,7 @@ def read_word_set(typed: Sequence[str], whole_lines: bool) -> tuple[list[str], l
     entries, notes = list(dict.fromkeys(typed)), list[str]()
     if len(typed) == 1 and (_FILE_NAME.search(typed[0]) or _is_file(typed[0])):
         with open_source(path := user_path(typed[0]), Progress()) as source:
+            whole_lines = whole_lines or _holds_sentences(source)
             found = _sentences(source, path) if whole_lines else _words(source)
         entries = list(dict.fromkeys(filter(None, map(str.strip, found))))
         shown = listed([f"“{entry[:40]}”" for entry in entries], 3 if whole_lines else _SHOWN)
@@ -46,6 +48,13 @@ def _is_file(name: str) -> bool:
         return Path(name).is_file()
     except (OSError, ValueError):  # A sentence may be too long for a name.
         return False
+
+
+def _holds_sentences(source: Source) -> bool:
+    lines = [line for _, line in first_lines(source.stream.peek()) if not _NOT_DATA.match(line)]
+    # One line of words with spaces between is a list, unless it ends as a sentence does.
+    is_list = len(lines) == 1 and not re.search(r"[.?!]", lines[0])
+    return not is_list and share(_RUNNING_TEXT.search, lines) >= 0.5
 
 
 def _lines(source: Source) -> list[str]:

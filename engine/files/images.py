@@ -16,7 +16,7 @@ from engine.core.plots import Plot, chart_of, plots, row_names
 from engine.core.tables import Chart, Table
 from engine.core.text import printable
 
-MAX_NAMES = 60
+MAX_NAMES, MAX_GRID_NAMES = 60, 100
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart. Dashes and markers differ too, for grey print.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
@@ -150,8 +150,8 @@ def _bars(figure: Figure, table: Table, chart: Chart) -> None:
 
 
 def _grid(figure: Figure, table: Table, chart: Chart) -> None:
-    names, values, titles = _named_values(table, chart, MAX_NAMES)
-    values, titles = values[:, :MAX_NAMES], titles[:MAX_NAMES]
+    names, values, titles = _named_values(table, chart, MAX_GRID_NAMES)
+    values, titles = values[:, :MAX_GRID_NAMES], titles[:MAX_GRID_NAMES]
     width = 1.2 + 0.07 * max(map(len, names)) + 0.3 * len(titles)
     figure.set_size_inches(max(width, 3), 0.8 + 0.05 * max(map(len, titles)) + 0.24 * len(names))
     axes, top = figure.add_subplot(), np.nan_to_num(np.abs(values)).max() or 1

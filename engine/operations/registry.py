@@ -169,7 +169,7 @@ _SECTIONS = {
                   "analyse.diff:diff", "DiffSettings", "diff summary"),
         Operation("contrast", "Rank the bases that mark out a column's classes, or part two sets.",
                   "dlsc --words she,her,woman,girl --against he,him,man,boy", "query",
-                  "analyse.contrast:contrast", "ContrastSettings", "contrast* profile*"),
+                  "analyse.contrast:contrast", "ContrastSettings", "contrast* explained* scores* classes* profile*"),
         Operation("profile", "Show a list of words across chosen bases.", "dlsc --words nurse,pilot --bases 12,40",
                   "query", "analyse.contrast:profile", "ProfileSettings", "profile*"),
         Operation("edit", "Save vectors with some bases removed or scaled.", "dlsc --remove 12,40 --name edited",

@@ -24,6 +24,11 @@ def mean_by_word(occurrences: Occurrences, words: Ints, codes_of: Callable[[Ints
     return _by_word(occurrences, words, codes_of, most, _mean)
 
 
+def highest_between(codes: Sparse, bounds: Ints) -> Sparse:
+    """Each base's highest activation in the rows from each bound to the next. It reorders the entries of `codes`."""
+    return _highest(_joined(codes, bounds), bounds)
+
+
 def one_word_bases(occurrences: Occurrences, codes: Sparse, most: int) -> Bools:
     """For each base, whether two words hold over half of its squared activation, on the rows that are pooled."""
     words = np.arange(len(occurrences.counts))
@@ -43,14 +48,16 @@ def _by_word(
 
     def pool(part: Ints) -> Sparse:
         rows, bounds = occurrences.rows_of(part, most)
-        codes = codes_of(rows)
-        repeated = sparse.csr_array((codes.data, codes.indices, codes.indptr[bounds]), (len(part), codes.shape[1]))
-        return combine(repeated, np.diff(bounds))
+        return combine(_joined(codes_of(rows), bounds), np.diff(bounds))
 
     totals = np.cumsum(np.minimum(occurrences.counts[words], most))
     parts = map(pool, np.split(words, np.flatnonzero(np.diff(totals // BLOCK_ROWS)) + 1))
     first = next(parts)
     return stack(chain([first], parts), first.shape[1])
+
+
+def _joined(codes: Sparse, bounds: Ints) -> Sparse:
+    return sparse.csr_array((codes.data, codes.indices, codes.indptr[bounds]), (len(bounds) - 1, codes.shape[1]))
 
 
 def _highest(repeated: Sparse, _: Ints) -> Sparse:

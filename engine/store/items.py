@@ -63,6 +63,8 @@ class VectorFacts(Facts):
 
     # Of a text that was not read by lines: what was, such as its paragraphs or a column.
     read_as: str | None = None
+    # The other columns of its table, which were kept.
+    columns: list[str] | None = None
 
     # Of a model.
     revision: str | None = None

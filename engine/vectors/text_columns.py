@@ -15,7 +15,7 @@ import numpy as np
 from engine.core.arrays import Floats, Ints, damaged, map_array
 from engine.core.errors import NotFoundError
 from engine.core.text import did_you_mean, listed
-from engine.files.cells import NO_NUMBER, heading_key, number_in
+from engine.files.cells import NO_NUMBER, heading_key, is_number, number_in
 
 COLUMNS_FILE = "columns.json"
 CELLS_FILE = "column-cells.npy"
@@ -24,6 +24,8 @@ COLUMN_FILES = (COLUMNS_FILE, CELLS_FILE, TEXT_ROWS_FILE)
 
 # A table may also hold each text's embedding, or a second long text. Neither sorts texts into classes.
 MAX_COLUMNS, MAX_CELL = 50, 100
+# A column with more numbers than this is shown in so many ranges.
+MOST_NUMBERS, RANGES = 12, 5
 # Under these headings, numbers only name classes.
 _OF_CLASSES = re.compile(r".*(label|class|category|cluster|genre|group|intent|topic|type)(id|idx|index)?|id")
 
@@ -38,15 +40,18 @@ class TextColumn:
     # For each text, the place of its cell in `values`, or -1 if that is blank.
     cells: Ints
 
+    @property
+    def first_text(self) -> str | None:
+        """The first value that is neither a number nor a sign of a missing one."""
+        return next((value for value in self.values if not (is_number(value) or NO_NUMBER.fullmatch(value))), None)
+
     @cached_property
     def numbers(self) -> Floats | None:
         """Each text's number, or NaN where that is missing. None if some cell holds anything else."""
-        numbers = []
-        for value in self.values:
-            if (number := number_in(value)) is None and not NO_NUMBER.fullmatch(value):
-                return None
-            numbers.append(np.nan if number is None or abs(number) == np.inf else number)
-        return np.array([*numbers, np.nan])[self.cells]
+        if self.first_text:
+            return None
+        numbers = np.array([*map(number_in, self.values), None], float)
+        return np.where(np.isfinite(numbers), numbers, np.nan)[self.cells]
 
     @cached_property
     def is_numeric(self) -> bool:
@@ -54,6 +59,17 @@ class TextColumn:
         if self.numbers is None or _OF_CLASSES.fullmatch(heading_key(self.name)):
             return False
         return len(np.unique(self.numbers[~np.isnan(self.numbers)])) > 2
+
+    def groups(self, as_amounts: bool) -> tuple[list[str], Ints]:
+        """Its values, or its numbers in order and perhaps in ranges; and each text's place among those, or -1."""
+        if not as_amounts or (numbers := self.numbers) is None:
+            return self.values, self.cells
+        known = np.sort(numbers[~np.isnan(numbers)])
+        if len(lows := np.unique(known)) > MOST_NUMBERS:
+            lows = np.unique(known[np.arange(RANGES) * len(known) // RANGES])
+        highs = known[np.r_[known.searchsorted(lows[1:]), 0] - 1]
+        names = [" to ".join(f"{end:.15g}" for end in sorted({*ends})) for ends in zip(lows, highs, strict=True)]
+        return names, np.where(np.isnan(numbers), -1, lows.searchsorted(numbers, "right") - 1)
 
 
 class TextColumns:
@@ -103,6 +119,10 @@ class ColumnWriter:
         self._cells: dict[str, array[int]] = {}
         self._has_left_out = False
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._values)
+
     def add(self, cells: Cells, rows: int, goes_on: bool = False) -> None:
         """So many more rows: those of a new text, or more of the last."""
         if goes_on:
@@ -130,7 +150,7 @@ class ColumnWriter:
         (folder / COLUMNS_FILE).write_text(json.dumps(values), "utf-8")
         np.save(folder / CELLS_FILE, np.array(list(map(self._filled, values)), np.int32))
         np.save(folder / TEXT_ROWS_FILE, np.asarray(self._bounds))
-        names = listed([f"“{name}”" for name in values], 5)
+        names = listed([f"“{name}”" for name in self.names], 5)
         limit = f" Only the first {MAX_COLUMNS} are kept." * self._has_left_out
         return [f"Kept the column{'s' * (len(values) > 1)} {names} with the texts.{limit}"]
 

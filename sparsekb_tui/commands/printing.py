@@ -1,10 +1,15 @@
 """Results laid out for people to read."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 from engine.core.tables import Table
 from engine.operations.performing import Outcome
+
+_NAME_WIDTH = 20
 
 
 def or_empty(tables: list[Table]) -> list[Table]:
@@ -19,6 +24,16 @@ def notes_apart_from(shown: Sequence[Table], outcome: Outcome) -> list[str]:
     return [f"{titles[note]}: {note}" if note in titles else note for note in outcome.notes if note not in seen]
 
 
+def _within(table: Table, width: int) -> Table:
+    """A shaded table keeps the columns that fit, since hundreds would be squeezed to nothing."""
+    widths = [max(len(each.title), 6) + 1 if each.is_shaded else _NAME_WIDTH for each in table.visible_columns]
+    kept = max(3, bisect_right(list(accumulate(widths)), width))
+    if not any(each.is_shaded for each in table.visible_columns[kept:]):
+        return table
+    note = f"{len(widths) - kept:,} more columns do not fit. “--table {table.key} --output FILE.png” draws them."
+    return replace(table, columns=table.visible_columns[:kept], notes=[*table.notes, note])
+
+
 def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None) -> None:
     from rich import box
     from rich.console import Console
@@ -27,6 +42,7 @@ def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None
     from sparsekb_tui.cells import bar_scales, cell, plain
 
     console, tables = console or Console(), sorted(tables, key=lambda table: not table.leads)
+    tables = [_within(table, console.width) for table in tables]
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for column in table.visible_columns:

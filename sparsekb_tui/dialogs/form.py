@@ -94,6 +94,11 @@ class Form(Dialog[None]):
     def on_mount(self) -> None:
         self._suggest_name()
         self.fields.go_to(next(iter(self._gaps()), self.fields.current))
+        if not self._gaps():  # Of several fields, one may still be needed.
+            try:
+                self._typed_settings()
+            except SettingError as error:
+                self._go_to_blamed(error)
 
     def _gaps(self) -> list[Entry]:
         """The fields that must be filled in, and are not."""
@@ -151,6 +156,10 @@ class Form(Dialog[None]):
             return option.default if text == self._first_texts[option.name] else text.strip()
         return text.strip() if text.strip() or option.is_list else None if option.is_required else option.default
 
+    def _typed_settings(self) -> Settings:
+        typed = {name: self._value(self.options[name], text) for name, text in self._texts().items()}
+        return self.settings.from_values({**self.values, **typed})
+
     def action_submit(self) -> None:
         if self.fields.current is self.fields.fold:
             self.fields.go_to(self.fields.fold)
@@ -160,8 +169,7 @@ class Form(Dialog[None]):
             try:
                 if gaps:
                     raise SettingError.about(self.fields.current.label, "needs a value.")
-                typed = {name: self._value(self.options[name], text) for name, text in self._texts().items()}
-                settings = self.settings.from_values({**self.values, **typed})
+                settings = self._typed_settings()
                 for option in self.options.values():
                     check_option(self.session, settings, option)
                 self._is_submitting = True
@@ -190,11 +198,13 @@ class Form(Dialog[None]):
             return self.session.complain(error)
         self._is_submitting = False
         self._say(f"✗ {error.title}. {error.message}", is_error=True)
+        return self._go_to_blamed(error)
+
+    def _go_to_blamed(self, error: UserError) -> None:
         for name, option in self.options.items():
             # Entering the current field again would lose the place of its cursor.
             if option.flag == error.blames and self.entries[name] is not self.fields.current:
                 self.fields.go_to(self.entries[name])
-        return None
 
     def _say(self, text: str, *, is_error: bool) -> None:
         self._error.update(plain(text))

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Table
-from engine.store.items import RunItem
+from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.page import Page
 from sparsekb_tui.panes.pane import Asking, Place, Visit
@@ -55,9 +55,17 @@ class ContrastPage(Page):
     ]
     _significant: tuple[int, ...] = ()
 
+    def action_ask(self, values: Mapping[str, Any] | None = None) -> None:
+        """Texts that came with one column are most likely to be compared by it."""
+        vectors = self.session.input_of(self.session.run, VectorItem)
+        columns = vectors.facts.columns if vectors and not (values or self.is_answered) else None
+        super().action_ask({"by": columns[0]} if columns and len(columns) == 1 else values)
+
     def show(self, tables: list[Table]) -> None:
-        self._significant = tuple(row["base"] for row in tables[0].rows if row["significant"])
-        super().show(tables)
+        # Removing the bases of every class would leave little, so only the one under the cursor is meant.
+        rows = [] if self.values.get("by") else tables[0].rows
+        self._significant = tuple(row["base"] for row in rows if row["significant"])
+        super().show(sorted(tables, key=lambda table: not table.leads))
 
     @property
     def _bases(self) -> list[int]:

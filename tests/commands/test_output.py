@@ -46,7 +46,7 @@ coherence greedy
 evaluate greedy clusters --table all --splits 2 --qvec oracle.txt --semcat categories
 similarity words pairs.txt
 diff greedy clusters
-contrast greedy --words boat1,boat2 --against game1,game2 --show boat3
+contrast senses --by topic --show boat3
 profile greedy --words boat1
 edit greedy --remove 1 --name edited --draws 2
 why greedy boat1 boat2

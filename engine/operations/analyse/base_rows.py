@@ -3,6 +3,8 @@
 from engine.core.tables import Row
 
 SHOWN_WORDS = 4
+# A base with a p up to this is significant.
+LEVEL = 0.05
 
 
 def briefly(base: Row) -> Row:

@@ -11,7 +11,8 @@ from engine.core.progress import Progress
 from engine.core.tables import Chart, Column, Table
 from engine.core.text import counted, listed
 from engine.evaluation import contrast as permutation_test
-from engine.operations.analyse.base_rows import briefly
+from engine.operations.analyse.base_rows import LEVEL, briefly
+from engine.operations.analyse.by_column import contrast_by_column
 from engine.operations.analyse.settings import ContrastSettings, ProfileSettings
 from engine.operations.analyse.texts import Listed, look_up
 from engine.operations.explore.cached_run import CachedRun, base_columns, open_run
@@ -20,7 +21,7 @@ from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
 
-LEVEL = 0.05
+LISTED_BASES = 12
 PROFILE_BASES = 6
 MAX_PROFILE_BASES = 200
 HEADING_LENGTH = 24
@@ -52,6 +53,15 @@ def two_sets(
 
 def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
+    table, *others = contrast_by_column(run, settings, progress) if settings.by else [_of_sets(run, settings, progress)]
+    if settings.show:
+        rows = [row for row in table.rows if row["significant"]] or table.rows
+        bases = list(dict.fromkeys(row["base"] for row in rows))[:PROFILE_BASES]
+        others.append(_profile(run, look_up(run, "show", settings.show, 1, progress), bases))
+    return [table, *others]
+
+
+def _of_sets(run: CachedRun, settings: ContrastSettings, progress: Progress) -> Table:
     first, second = two_sets(run, settings.words, settings.against, 1, progress)
     parts = first.parts.codes, second.parts.codes
     # An autoencoder's atoms may have any length, and those of imported codes have none.
@@ -72,23 +82,22 @@ def contrast(workspace: Workspace, settings: ContrastSettings, progress: Progres
             "words_mean": float(found.first_mean[place]),
             "against_mean": float(found.second_mean[place]),
         }
-        for place in order[: max(settings.top, significant.sum())]
+        for place in order[: max(settings.top or LISTED_BASES, significant.sum())]
     ]
     chosen = [row["base"] for row in rows if row["significant"]]
     if chosen:
         verdict = f"Significant at {LEVEL:.0%}: {'bases' if chosen[1:] else 'base'} {listed(list(map(str, chosen)))}."
     elif found.least_p > LEVEL:
-        verdict = f"With so few words no p can be under {found.least_p:.2g}. Give at least four in each set."
+        verdict = f"With so few {first.noun}s no p can be under {found.least_p:.2g}. Give at least four in each set."
     else:
         verdict = "No base parts the two sets better than chance."
     deals = f"all {found.deals:,}" if found.is_exact else f"{found.deals:,} random"
-    method = f"p comes from {deals} deals of the words, and allows for all {len(found.bases):,} bases that they use."
-    title = f"Bases of {run.item.name} that part {counted(len(first.names), 'word')} from {len(second.names):,}"
-    tables = [Table("contrast", title, _COLUMNS, rows, [verdict, method, *first.notes, *second.notes])]
-    if settings.show:
-        shown = look_up(run, "show", settings.show, 1, progress)
-        tables.append(_profile(run, shown, (chosen or [row["base"] for row in rows])[:PROFILE_BASES]))
-    return tables
+    method = (
+        f"p comes from {deals} deals of the {first.noun}s, and allows for all {len(found.bases):,} bases that they use."
+    )
+    title = f"Bases of {run.item.name} that part {counted(len(first.names), first.noun)} from {len(second.names):,}"
+    notes = dict.fromkeys([verdict, method, *first.notes, *second.notes])
+    return Table("contrast", title, _COLUMNS, rows, list(notes))
 
 
 def profile(workspace: Workspace, settings: ProfileSettings, progress: Progress) -> list[Table]:

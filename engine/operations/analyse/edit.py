@@ -52,7 +52,7 @@ def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> li
 
 def _inherit(facts: VectorFacts, source: VectorFacts) -> None:
     """The model is not among these, since it would give rows that are not edited."""
-    for name in ("token_table", "from_conceptnet", "rows", "sentences", "unit"):
+    for name in ("token_table", "from_conceptnet", "rows", "sentences", "unit", "columns"):
         setattr(facts, name, getattr(source, name))
     facts.notes += source.notes
 

@@ -7,6 +7,8 @@ from engine.core.errors import SettingError
 from engine.core.settings import Seeded, Settings, setting
 from engine.operations.runs.settings import RunSettings
 
+MAX_CLASS_BASES = 100
+
 
 @dataclass(frozen=True, kw_only=True)
 class DiffSettings(Settings):
@@ -21,18 +23,43 @@ class DiffSettings(Settings):
 
 @dataclass(frozen=True, kw_only=True)
 class ContrastSettings(Seeded, RunSettings):
-    words: tuple[str, ...] = setting("One set of words, such as she,her,woman, or a file of them.")
-    against: tuple[str, ...] = setting("The other set, or a file.")
-    show: tuple[str, ...] = setting("More words, or a file, to show across the bases that are found.", ())
-    top: int = setting("How many bases to list. All significant ones are.", 12, low=1, advanced=True)
+    by: str | None = setting("A column that was kept with the texts: their class, or a number.", None)
+    words: tuple[str, ...] = setting(
+        "Or else one set of words or sentences, as she,her,woman, or a file.", (), takes_sentences=True
+    )
+    against: tuple[str, ...] = setting("The other set, or a file.", (), takes_sentences=True)
+    show: tuple[str, ...] = setting(
+        "More words, or a file, to show across the bases that are found.", (), takes_sentences=True
+    )
+    top: int | None = setting(
+        "How many bases. Automatic is 3 a class, 10 for a number, 12 for sets.",
+        None,
+        low=1,
+        advanced=True,
+        automatic=True,
+    )
+    numeric: bool | None = setting("Whether the column's numbers are amounts, not classes.", None, advanced=True)
     permutations: int = setting(
         "How often the words are dealt into the two sets at random.", 20_000, low=100, high=1_000_000, advanced=True
     )
 
+    def check(self) -> None:
+        super().check()
+        if self.by and (self.words or self.against):
+            raise SettingError.about("by", "compares the run's own texts. Leave it out, or else “words” and “against”.")
+        if not (self.by or self.words):
+            raise SettingError.about("words", "needs a value, unless you give a column in “by”.")
+        if not (self.by or self.against):
+            raise SettingError.about("against", "needs a value.")
+        if self.by and (self.top or 0) > MAX_CLASS_BASES:
+            raise SettingError.about("top", f"must be at most {MAX_CLASS_BASES} with “by”, not {self.top:,}.")
+        if self.numeric is not None and not self.by:
+            raise SettingError.about("numeric", "is used only with “by”.")
+
 
 @dataclass(frozen=True, kw_only=True)
 class ProfileSettings(RunSettings):
-    words: tuple[str, ...] = setting("The words, such as nurse,pilot,judge, or a file of them.")
+    words: tuple[str, ...] = setting("The words, such as nurse,pilot,judge, or a file of them.", takes_sentences=True)
     bases: tuple[int, ...] = setting(
         "The bases' numbers. Automatic is those that the words use most.", (), low=0, automatic=True
     )

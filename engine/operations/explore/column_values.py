@@ -11,11 +11,9 @@ from engine.core.errors import NotFoundError
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted, did_you_mean, listed
 from engine.operations.explore.cached_run import CachedRun
-from engine.vectors.text_columns import TextColumn
+from engine.vectors.text_columns import MOST_NUMBERS, TextColumn
 
 LISTED_VALUES = 6
-# A column with more numbers than this is cut into so many ranges.
-MOST_NUMBERS, RANGES = 12, 5
 BLANK = "(blank)"
 
 _COLUMNS = [
@@ -44,20 +42,10 @@ def _divisions(run: CachedRun) -> list[Division]:
     divisions = []
     for column in run.columns.all:
         rows = np.diff(run.rows.usable.searchsorted(run.columns.bounds))
-        numbers = column.numbers if column.is_numeric else None
-        names, places = (column.values, column.cells) if numbers is None else _ranges(numbers)
+        names, places = column.groups(column.is_numeric)
         places = np.where(places < 0, len(names), places)
         divisions.append(Division(column, [*names, BLANK], places, np.bincount(places, rows, len(names) + 1)))
     return divisions
-
-
-def _ranges(numbers: Floats) -> tuple[list[str], Ints]:
-    known = np.sort(numbers[~np.isnan(numbers)])
-    if len(lows := np.unique(known)) > MOST_NUMBERS:
-        lows = np.unique(known[np.arange(RANGES) * len(known) // RANGES])
-    highs = known[np.r_[known.searchsorted(lows[1:]), 0] - 1]
-    names = [" to ".join(f"{end:.10g}" for end in sorted({*ends})) for ends in zip(lows, highs, strict=True)]
-    return names, np.where(np.isnan(numbers), -1, lows.searchsorted(numbers, "right") - 1)
 
 
 def firings(run: CachedRun, base: int) -> tuple[Ints, Floats]:

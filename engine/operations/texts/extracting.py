@@ -73,7 +73,7 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             facts = draft.facts
             facts.format, facts.source, facts.sha256 = "activations", settings.text, texts.sha256
             facts.tap, facts.language_model, facts.notes = tap.record(), model.is_language_model, list(notes)
-            facts.model_sha256, facts.read_as = model.files.sha256, texts.read_as
+            facts.model_sha256, facts.read_as, facts.columns = model.files.sha256, texts.read_as, columns.names or None
             rows.give(number, draft.folder / ROWS_FILE)
             finish_occurrences(draft, index, progress)
     rows.remove()

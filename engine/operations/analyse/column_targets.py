@@ -1,0 +1,118 @@
+"""What the bases are to predict of a column: each of its classes, or else its numbers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from typing import ClassVar
+
+import numpy as np
+
+from engine.core.arrays import Bools, Floats
+from engine.core.errors import InputError, SettingError
+from engine.core.text import counted, listed
+from engine.evaluation import column_bases
+from engine.operations.analyse.column_texts import ColumnTexts
+from engine.operations.explore.cached_run import CachedRun
+from engine.vectors.text_columns import TextColumn
+
+MAX_CLASSES = 1_000
+# The texts that a class needs in each part.
+FEWEST_TEXTS = 2
+
+
+class Targets(ABC):
+    # How many bases a target gets unless the user says, and whether they may fall as it rises.
+    usual_bases: ClassVar[int]
+    may_fall: ClassVar[bool]
+    score_name: ClassVar[str]
+
+    column: TextColumn
+    texts: ColumnTexts
+    names: list[str]
+    notes: list[str]
+
+    @abstractmethod
+    def __iter__(self) -> Iterator[Floats]:
+        """For each of `names`, a number for each text."""
+
+    @abstractmethod
+    def score(self, predicted: Floats, target: Floats) -> float: ...
+
+    @abstractmethod
+    def probe(self, dense: Floats) -> Iterator[Floats]:
+        """For each of `names`, what a linear model of every dimension predicts for the reported texts."""
+
+    @abstractmethod
+    def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
+        """A base's class and its difference, given the reported texts."""
+
+
+class Classes(Targets):
+    usual_bases, may_fall, score_name = 3, False, "Average precision"
+
+    def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
+        if len(column.values) > MAX_CLASSES:
+            limit = f"has {len(column.values):,} values, and at most {MAX_CLASSES:,} classes are compared."
+            raise InputError("Too many classes", f"“{column.name}” {limit} Choose a column whose values repeat.")
+        self.column = column
+        self.texts = texts = ColumnTexts.of(run, np.where(column.cells < 0, np.nan, column.cells), seed)
+        self._cells = column.cells[texts.numbers]
+        counts = np.array([np.bincount(self._cells[part], None, len(column.values)) for part in texts.parts])
+        # A class must have texts of others to stand out from.
+        is_large = (np.minimum(counts, counts.sum(axis=1, keepdims=True) - counts) >= FEWEST_TEXTS).all(axis=0)
+        self._classes = np.flatnonzero(is_large)
+        if not (names := [column.values[each] for each in self._classes]):
+            found = f"It has {counted(len(column.values), 'value')} in {counted(len(texts.numbers), 'distinct text')}."
+            raise InputError("Too few texts", f"“{column.name}” needs two classes of about ten texts or more. {found}")
+        small = [f"“{column.values[each]}”" for each in np.flatnonzero(~is_large & counts.any(axis=0))]
+        self.names, self.notes = names, [f"These classes have too few texts to test: {listed(small)}."] * bool(small)
+        if column.numbers is not None and len(column.values) > 2:
+            self.notes.append(f"Took the numbers of “{column.name}” for classes. Set “numeric” if they are amounts.")
+
+    def __iter__(self) -> Iterator[Floats]:
+        return ((self._cells == each).astype(float) for each in self._classes)
+
+    def score(self, predicted: Floats, target: Floats) -> float:
+        return column_bases.average_precision(predicted, target)
+
+    def probe(self, dense: Floats) -> Iterator[Floats]:
+        choosing, reported = self.texts.parts
+        present, classes = np.unique(self._cells[choosing], return_inverse=True)
+        odds = column_bases.class_probe(dense[choosing], classes, dense[reported])
+        return (each for is_tested, each in zip(np.isin(present, self._classes), odds, strict=True) if is_tested)
+
+    def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
+        return name, _difference(strengths, target > 0)
+
+
+class Numbers(Targets):
+    """Ranks stand in for the numbers, so that a few extreme ones do not decide."""
+
+    usual_bases, may_fall, score_name = 10, True, "Rank correlation"
+
+    def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
+        if column.numbers is None:
+            raise SettingError.about("numeric", f"needs numbers, but “{column.name}” holds “{column.first_text}”.")
+        self.column, self.names = column, [column.name]
+        self.texts = texts = ColumnTexts.of(run, column.numbers, seed)
+        self._numbers = column.numbers[texts.numbers]
+        if any(len(np.unique(self._numbers[part])) < 2 for part in texts.parts):
+            raise InputError("Too few texts", f"“{column.name}” needs more texts whose numbers differ.")
+        self.notes = [f"Took “{column.name}” for an amount. Turn “numeric” off if its numbers name classes."]
+
+    def __iter__(self) -> Iterator[Floats]:
+        # Among the choosing texts, so that nothing of the others reaches the choice.
+        yield column_bases.ranks_of(self._numbers, self._numbers[self.texts.parts[0]])
+
+    def score(self, predicted: Floats, target: Floats) -> float:
+        return column_bases.rank_correlation(predicted, self._numbers[self.texts.parts[1]])
+
+    def probe(self, dense: Floats) -> Iterator[Floats]:
+        choosing, reported = self.texts.parts
+        return (column_bases.number_probe(dense[choosing], ranks[choosing], dense[reported]) for ranks in self)
+
+    def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
+        return "higher" if sign > 0 else "lower", _difference(self._numbers[self.texts.parts[1]], marked)
+
+
+def _difference(values: Floats, is_inside: Bools) -> float:
+    return float(values[is_inside].mean() - values[~is_inside].mean()) if 0 < is_inside.sum() < len(values) else 0.0
