@@ -14,6 +14,9 @@ CLASSES = (
     *("preposition", "pronoun", "determiner", "modal", "conjunction"),
 )
 
+_FUNCTION_CLASSES = frozenset(("preposition", "pronoun", "determiner", "modal", "conjunction"))
+_AUXILIARIES = ("be", "have", "do", "not")
+
 # A word's classes, the letters to cut from its end, and the ending that then makes its lemma.
 Entry = tuple[tuple[str, ...], int, str]
 
@@ -28,6 +31,10 @@ def lemma_of(word: str) -> str:
     _, cut, ending = _entry(word)
     lowered = word.lower()
     return lowered[: len(lowered) - cut] + ending
+
+
+def is_function_word(word: str) -> bool:
+    return not _FUNCTION_CLASSES.isdisjoint(classes_of(word)) or lemma_of(word) in _AUXILIARIES
 
 
 def _entry(word: str) -> Entry:

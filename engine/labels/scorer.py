@@ -24,6 +24,7 @@ from engine.labels.records import Scores
 from engine.labels.retrieval import Retrieval, harmonic_mean, score_labels
 from engine.labels.settings import LABELLERS, LabelSettings
 from engine.labels.spelling_patterns import SpellingPatterns
+from engine.labels.text_truth import TextCodes, true_of_texts
 from engine.labels.top_words import TopWords
 
 # For nppmi: a fixed support would leave the bases of a small or very sparse run with no label.
@@ -87,8 +88,12 @@ class Scorer:
         other.settings = replace(self.settings, seed=seed)
         return other
 
-    def assess(self, top: TopWords, calibration: Calibration) -> Assessment:
-        measured, (patterns, surprises) = self._measure(top, self._support(top)), self.patterns.best(top)
+    def assess(self, top: TopWords, calibration: Calibration, texts: TextCodes | None = None) -> Assessment:
+        """Where rows are whole `texts`, a concept must be true of those too. Random bases are spared that test."""
+        labels = self._labeller(top, self.evidence, self._support(top))
+        if texts and not self.settings.is_papers:
+            labels = true_of_texts(labels, texts, self.evidence)
+        measured, (patterns, surprises) = measure(top, self.evidence, labels), self.patterns.best(top)
         # The paper's labels stand as its labeller gave them.
         is_shown = (calibration.p("spellings", surprises, top.counts) <= LEVEL) & (not self.settings.is_papers)
         shown = [pattern if passes else "" for pattern, passes in zip(patterns, is_shown, strict=True)]
@@ -97,7 +102,10 @@ class Scorer:
         p_values = calibration.p("strengths", [each.strength for each in measured], top.counts).tolist()
         verdicts = list(map(Verdict, measured, p_values, shown))
         refit = self.refit(top, [each.is_spelling for each in verdicts])
-        return Assessment(top, verdicts, refit, self._summarise(top, verdicts, refit, calibration))
+        scores = self._summarise(top, verdicts, refit, calibration)
+        if not scores["labelled"] and (self.settings.is_papers or not texts):  # Phrases name the bases of texts.
+            scores["notes"].insert(0, self._why_unlabelled(scores["support"]))
+        return Assessment(top, verdicts, refit, scores)
 
     def refit(self, top: TopWords, is_spelling: Sequence[bool] = (), seed: int | None = None) -> Refit:
         """`seed` picks another split than the run's. A base that is described by its spelling gets no concept."""
@@ -125,7 +133,6 @@ class Scorer:
         grades, support = Counter(each.grade for each in verdicts), self._support(top)
         labelled = grades["strong"] + grades["weak"]
         mean_map, mean_tab = float(retrieval.map.mean()), float(retrieval.tab.mean())
-        notes = [WEAKER_TEST] if calibration.is_weaker else []
         return Scores(
             bases=len(verdicts),
             labelled=labelled,
@@ -149,7 +156,7 @@ class Scorer:
             concept_size=self.links.concept_size,
             support=support,
             level=LEVEL,
-            notes=notes if labelled else [self._why_unlabelled(support), *notes],
+            notes=[WEAKER_TEST] if calibration.is_weaker else [],
         )
 
     def _why_unlabelled(self, support: int) -> str:

@@ -75,7 +75,6 @@ def test_a_rule_may_be_typed_in_many_ways(typed):
         ('"cat" in quotes "the"', "must have nothing"),
         ('"cat"; mostly "dog"', "followed by a condition"),
         ('"cat" after "the" before "sat"', "need “or”"),
-        ('"New York"', "Write “York” after “New”"),
         ('big "cat"', "no comma"),
         ('"cat", ' * 400, "longer than"),
     ],

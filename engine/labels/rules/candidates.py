@@ -51,7 +51,7 @@ class _Shelf:
         self.norms: Floats = (stock.squares @ self.piece_norms).astype(np.float32)
         # A concept is offered only to a base whose top words bear it out, and a pattern only as a target.
         is_closed = np.array([item.kind == "concept" or bool(slot and item.is_pattern) for item in stock.items], bool)
-        is_closed |= (self.norms > MOST_AROUND * sites.shape[0]) & (slot in ("soon after", "near"))
+        is_closed |= (self.norms > MOST_AROUND * sites.shape[0]) & (slot == "soon after")
         self.costs: Floats = np.where(is_closed, np.inf, stock.lengths + LEAST_STEP).astype(np.float32)
 
 
@@ -65,9 +65,8 @@ class Candidates:
         self._concepts = {item.text: number for number, item in enumerate(items) if item.kind == "concept"}
         stock = _Stock(items, matrix)
         self.shelves = {slot: _Shelf(stock, sites[slot], slot) for slot in slots}
-        if not sites.places.are_texts:
-            positions = _Stock([Item("position", each) for each in POSITIONS], sparse.eye_array(len(POSITIONS)).tocsr())
-            self.shelves["position"] = _Shelf(positions, sites["position"], "position")
+        positions = _Stock([Item("position", each) for each in POSITIONS], sparse.eye_array(len(POSITIONS)).tocsr())
+        self.shelves["position"] = _Shelf(positions, sites["position"], "position")
 
     def concepts_beside(self, concepts: Sequence[str], targets: Ints) -> Ints:
         """Those that say more than one of these targets does. “Ship” needs no “ship words” after it."""

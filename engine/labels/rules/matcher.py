@@ -1,12 +1,13 @@
 """Running rules on places."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
 from engine.labels.rules.meanings import Meanings
+from engine.labels.rules.phrases import phrase_strength
 from engine.labels.rules.places import POSITIONS, Places
 from engine.labels.rules.rule import EMPHASES, LEAST_STRENGTH, TIERS, Item, Items, Rule, Slot
 from engine.labels.top_words import capped
@@ -63,16 +64,24 @@ def lookup_in(items: Iterable[Item], matrix: Sparse) -> Lookup:
     return look_up
 
 
-def strengths(rule: Rule, sites: Sites, look_up: Lookup) -> Floats:
-    """At each of the sites' places: 0 where the rule says that the base does not fire, and 1 for one full match."""
+def strengths(rule: Rule, sites: Sites, look_up: Lookup, parts: Callable[[Item], list[Item]] = lambda _: []) -> Floats:
+    """At each of the sites' places: 0 where the rule says that the base does not fire, and 1 for one full match.
+
+    `parts` gives the words of an item that is a phrase.
+    """
+
+    def counts(slot: Slot, items: Iterable[Item]) -> Floats:
+        weights = np.zeros(sites[slot].shape[1], np.float32)
+        for pieces, values in map(look_up, items):
+            weights[pieces] += values
+        return np.asarray(sites[slot] @ weights)
 
     def found(lists: Iterable[tuple[Slot, Items]]) -> Floats:
         total = np.zeros(len(sites.rows), np.float32)
         for slot, items in lists:
-            weights = np.zeros(sites[slot].shape[1], np.float32)
-            for pieces, values in map(look_up, items):
-                weights[pieces] += values
-            total += sites[slot] @ weights
+            total += counts(slot, (item for item in items if not parts(item)))
+            for words in filter(None, map(parts, items)):
+                total += phrase_strength(np.mean([counts(slot, [word]).clip(max=1) for word in words], axis=0))
         return total
 
     plain, conditional = np.zeros((2, len(sites.rows)), np.float32)
@@ -90,9 +99,9 @@ def strengths(rule: Rule, sites: Sites, look_up: Lookup) -> Floats:
 
 def run_rules(rules: Sequence[Rule], sites: Sites, meanings: Meanings) -> Iterator[Floats]:
     """The strengths of each rule in turn."""
-    lookups: Mapping[bool, Lookup] = {
-        is_loose: lookup_in(items, meanings.matrix(items, is_loose))
-        for is_loose in {rule.is_loose for rule in rules}
-        for items in [list(dict.fromkeys(item for rule in rules if rule.is_loose == is_loose for item in rule.items))]
-    }
-    return (strengths(rule, sites, lookups[rule.is_loose]) for rule in rules)
+    lookups: dict[bool, Lookup] = {}
+    for is_loose in {rule.is_loose for rule in rules}:
+        named = (item for rule in rules if rule.is_loose == is_loose for item in rule.items)
+        items = list(dict.fromkeys(part for item in named for part in meanings.parts(item) or [item]))
+        lookups[is_loose] = lookup_in(items, meanings.matrix(items, is_loose))
+    return (strengths(rule, sites, lookups[rule.is_loose], meanings.parts) for rule in rules)

@@ -1,9 +1,9 @@
 """Which pieces each item of a rule stands for, and how far."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import count
 
 import numpy as np
@@ -17,8 +17,9 @@ from engine.knowledge.word_classes import lemma_of
 from engine.labels.concept_words import concept_words
 from engine.labels.graph import MISLEADING
 from engine.labels.rules.classes import classes_of_piece
+from engine.labels.rules.phrases import counted_words, form_of
 from engine.labels.rules.places import Piece
-from engine.labels.rules.rule import Item
+from engine.labels.rules.rule import Item, Rule
 from engine.labels.rules.token_space import TokenSpace
 from engine.labels.top_words import indicator
 
@@ -39,6 +40,8 @@ class Sources:
     space: TokenSpace | None
     # Whether words come in pieces. If not, “-ly” is any word that ends so.
     has_pieces: bool
+    # Whether places are whole texts. There a quoted word is a phrase, and its forms and capitals are all one.
+    are_texts: bool = False
 
     def term(self, concept: str) -> int:
         return int(self.knowledge.find_words([concept], self.label_language)[0])
@@ -46,13 +49,15 @@ class Sources:
 
 class Meanings:
     def __init__(self, pieces: Sequence[Piece], sources: Sources) -> None:
-        self._pieces, self._sources, self._is_english = pieces, sources, sources.language.lower() == "en"
-        self.lemma: Callable[[str], str] = lemma_of if self._is_english else str.lower
+        self._pieces, self._sources, self.is_english = pieces, sources, sources.language.lower() == "en"
+        self.lemma: Callable[[str], str] = lemma_of if self.is_english else str.lower
+        if sources.are_texts:
+            self.lemma = partial(form_of, is_english=self.is_english)
         # A word in pieces is known at its last.
         self._spellings = [[each.spelling, *[each.word] * bool(each.stem and each.ends_word)] for each in pieces]
         self._exact = _Index(self._spellings)
         self._lemmas = _Index(list(map(self.lemma, each)) for each in self._spellings)
-        self._classes = _Index(classes_of_piece(piece, self._is_english) for piece in pieces)
+        self._classes = _Index(classes_of_piece(piece, self.is_english) for piece in pieces)
 
     def offered(self) -> list[Item]:
         """Every word, pattern and class that some piece has."""
@@ -61,6 +66,15 @@ class Meanings:
             *(Item("word", text) for text in dict.fromkeys(words)),
             *(Item("class", name) for name in self._classes.keys),
         ]
+
+    def parts(self, item: Item) -> list[Item]:
+        """The words that a whole text must have, if the item is a phrase. Else nothing."""
+        is_phrase = self._sources.are_texts and item.kind == "word" and not self._pattern(item)
+        return [Item("word", word) for word in counted_words(item.text, self.is_english)] if is_phrase else []
+
+    def gist(self, rule: Rule) -> Hashable:
+        """Equal for rules that say the same, as “pending transfer” and “my transfer is pending” do."""
+        return frozenset(self.lemma(word.text) for item in rule.items for word in self.parts(item)) or rule
 
     def literal(self, items: Sequence[Item]) -> Sparse:
         """Items × pieces, 1 where the piece is the very word, or has the pattern, class or concept."""
@@ -78,7 +92,8 @@ class Meanings:
     def matrix(self, items: Sequence[Item], is_loose: bool) -> Sparse:
         """Items × pieces, from 0 to 1."""
         words = [item.text if item.kind == "word" and not self._pattern(item) else "" for item in items]
-        found = self.literal(items).maximum(OTHER_FORM * self._lemmas[map(self.lemma, words)])
+        other_form = 1 if self._sources.are_texts else OTHER_FORM
+        found = self.literal(items).maximum(other_form * self._lemmas[map(self.lemma, words)])
         if is_loose and self._sources.space and any(words) and self._pieces:
             found = found.maximum(self._near(words, self._sources.space))
         return sparse.csr_array(found, dtype=np.float32)

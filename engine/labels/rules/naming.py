@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from engine.labels.lexicon import STEM
 from engine.labels.rules.meanings import Meanings, Sources
 from engine.labels.rules.offered import can_name
 from engine.labels.rules.parsing import named_item
@@ -11,6 +12,13 @@ from engine.labels.wording import plain_name
 
 # A name is true of at least half of so many leading words, and of no fewer different ones than this.
 LEADING, FEWEST = 6, 2
+
+
+def concept_beside(rule: Rule, concepts: Sequence[str], meanings: Meanings) -> str:
+    """For a rule of phrases: the first of these concepts, unless it makes no name or the rule says it already."""
+    concept = plain_name(concepts[0]) if concepts and can_name(concepts[0]) else ""
+    said = {meanings.lemma(word.text)[:STEM] for item in rule.items for word in meanings.parts(item)}
+    return concept * said.isdisjoint(meanings.lemma(word)[:STEM] for word in concept.split())
 
 
 def fair_names(rules: Sequence[Rule], concepts: Sequence[Sequence[str]], sources: Sources) -> list[str]:

@@ -88,8 +88,6 @@ def named_item(text: str) -> Item:
 
 def _words(text: str) -> list[str]:
     words = re.split(r", |(?<=[^\W\d]),(?=\w)", text) if any(map(str.isalnum, text)) else [text]
-    if phrase := next((word.split() for word in words if len(word.split()) > 1), None):
-        raise _refusal(f"A rule fires on one word at a time. Write “{phrase[-1]}” after “{phrase[-2]}”")
     return list(filter(None, map(str.strip, words)))
 
 

@@ -17,6 +17,8 @@ from engine.models.special_tokens import blanked
 
 # The ending of “it's”, a word, or one other character. A line break counts, but no other space does.
 _WORD = regex.compile(r"(?<=\w)['’](?:s|t|re|ve|ll|d|m)\b|\w+|[^\w\s]|\n", regex.IGNORECASE)
+# Where places are whole texts, “didn't” stays in one piece.
+WHOLE_WORD = regex.compile(r"\w+(?:['’]\w+)*|[^\w\s]|\n")
 _SENTENCE_ENDS, _QUOTES = frozenset(".!?\n"), frozenset('"“”')
 
 # What can be true of a place whatever stands in it. Each is a bit of `Places.positions`.
@@ -84,11 +86,11 @@ class Places:
         words, text_starts, places = array("i"), [0], array("i")
         for number, context in enumerate(contexts):
             text, offset = blanked(context.sentence, context.special), len(words)
-            found = list(_WORD.finditer(text))
+            found = list((WHOLE_WORD if are_texts else _WORD).finditer(text))
             starts, ends = [each.start() for each in found], [each.end() for each in found]
             words.extend([numbers[each[0], "", True] for each in found])
             text_starts.append(len(words))
-            positions = [*_positions(text, found), 0]
+            positions = [*_positions(text, found[:1] if are_texts else found), 0]
             for start, end in context.spans:
                 start -= start == end and text[end - 1 : end] == LINE_BREAK.text  # Its span is empty, like any blank's.
                 first, last = bisect_right(ends, start), bisect_left(starts, end)

@@ -17,14 +17,18 @@ ANYTHING, LOOSELY, CONCEPT_WORDS = "anything", "etc.", "words"
 
 
 class Item(NamedTuple):
-    """A word is as it stands in quotes: “cat”, the piece “-ly”, or a pattern such as “un*”."""
+    """A word is as it stands in quotes: “cat”, the piece “-ly”, a pattern such as “un*”, or a phrase."""
 
     kind: Literal["word", "class", "concept", "position"]
     text: str
 
     @property
     def shares_quotes(self) -> bool:
-        return self.kind == "word" and any(map(str.isalnum, self.text))
+        return self.kind == "word" and any(map(str.isalnum, self.text)) and not self.has_several_words
+
+    @property
+    def has_several_words(self) -> bool:
+        return self.kind == "word" and " " in self.text
 
     @property
     def is_pattern(self) -> bool:

@@ -9,15 +9,13 @@ from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.tables import Row
 from engine.evaluation.decomposition import Decomposed
-from engine.knowledge.word_classes import classes_of, lemma_of
+from engine.knowledge.word_classes import classes_of, is_function_word
 from engine.labels.wording import plain_name
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
 
 # A rule that scores less is mostly one that is true of almost any word, such as “a lower-case word”.
 TELLING_SCORE = 0.3
-_FUNCTION_CLASSES = frozenset(("preposition", "pronoun", "determiner", "modal", "conjunction"))
-_AUXILIARIES = ("be", "have", "do", "not")
 
 
 def fitting(
@@ -47,9 +45,8 @@ def _sparing_function_words(fits: Bools, codes: Sparse, bases: Mapping[int, Row]
     fits, spans = fits.copy(), codes.tocoo().row
     for at in np.flatnonzero(fits).tolist():
         word, row = words[spans[at]].lower(), bases[codes.indices[at]]
-        classes = set(classes_of(word))
-        if not _is_rule(row) and (classes & _FUNCTION_CLASSES or lemma_of(word) in _AUXILIARIES):
-            fits[at] = not {word, *classes}.isdisjoint(map(plain_name, row["concepts"]))
+        if not _is_rule(row) and is_function_word(word):
+            fits[at] = not {word, *classes_of(word)}.isdisjoint(map(plain_name, row["concepts"]))
     return fits
 
 
@@ -65,13 +62,14 @@ def _least_activation(row: Row) -> float:
 def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Context, progress: Progress) -> Bools:
     """False for each entry whose base has one of these rules, where that is not true."""
     from engine.labels.rules.parsing import parse_rule  # Slow to load, and word vectors have no rules.
+    from engine.labels.rules.phrases import is_said
     from engine.operations.rules.matching import strengths_in
     from engine.operations.rules.sources import space_for
 
     rules, spans, matches = list(map(parse_rule, texts.values())), codes.tocoo().row, np.ones(codes.nnz, bool)
     for base, said in zip(texts, strengths_in(run, space_for(run, rules, progress), rules, [context]), strict=True):
         entries = np.flatnonzero(codes.indices == base)
-        matches[entries] = said[spans[entries]] > 0
+        matches[entries] = is_said(said[spans[entries]], run.rows.unit == "sentence")
     return matches
 
 

@@ -7,7 +7,9 @@ from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.threads import parallel_map
 from engine.labels.records import BaseRecord, Labelling
-from engine.labels.rules.naming import fair_names
+from engine.labels.rules.meanings import Meanings, Sources
+from engine.labels.rules.naming import concept_beside, fair_names
+from engine.labels.rules.rule import Rule
 from engine.operations.rules.ruler import Ruler, Ruling
 from engine.operations.rules.run_texts import RunTexts, groups
 from engine.operations.rules.sources import sources_of, token_space
@@ -21,7 +23,8 @@ def add_rules(run: Run, labelling: Labelling, sets_labels: bool, progress: Progr
     """Fill in the records."""
     progress.stage("Reading the model's token table")
     try:
-        space = token_space(run, progress)
+        # Nearness adds under 0.01 to the score of a phrase.
+        space = None if run.rows.unit == "sentence" else token_space(run, progress)
     except UserError as error:
         space = None
         labelling.scores["notes"].append(f"Rules were fitted without the model's token table. {error.message}")
@@ -31,18 +34,27 @@ def add_rules(run: Run, labelling: Labelling, sets_labels: bool, progress: Progr
         records = [labelling.bases[base] for base in bases]
         ruler = Ruler(RunTexts(run, texts, sources), (concept for each in records for concept in each["concepts"]))
         rulings = _rulings(ruler, records, progress)
-        names = fair_names([each.rule for each in rulings], [each["concepts"] for each in records], sources)
+        names = _names([each.rule for each in rulings], records, ruler.texts.meanings, sources)
         for record, ruling, name in zip(records, rulings, names, strict=True):
             record["rule"], record["rule_score"] = str(ruling.rule), ruling.score
             if sets_labels:
-                _set_label(record, ruling, name)
+                _set_label(record, ruling, name, sources.are_texts)
 
 
-def _set_label(record: BaseRecord, ruling: Ruling, name: str) -> None:
+def _names(rules: Sequence[Rule], records: Sequence[BaseRecord], meanings: Meanings, sources: Sources) -> list[str]:
+    if not sources.are_texts:
+        return fair_names(rules, [each["concepts"] for each in records], sources)
+    # These have been tested on the texts already.
+    strong = (each["concepts"] * each["confident"] for each in records)
+    return [concept_beside(rule, concepts, meanings) for rule, concepts in zip(rules, strong, strict=True)]
+
+
+def _set_label(record: BaseRecord, ruling: Ruling, name: str, are_texts: bool) -> None:
     is_clear = ruling.score is None or ruling.score >= LEAST_SCORE
     record["holds_from"] = ruling.holds_from if is_clear else None
-    if record["rule"] and (is_clear or not record["confident"]):
-        record["label"] = ": ".join(filter(None, (name if is_clear else UNCLEAR, record["rule"])))
+    if record["rule"] and (is_clear or not record["confident"] or are_texts):
+        opening = name if is_clear or record["confident"] else UNCLEAR
+        record["label"] = ": ".join(filter(None, (opening, record["rule"])))
 
 
 def _rulings(ruler: Ruler, records: Sequence[BaseRecord], progress: Progress) -> list[Ruling]:
@@ -50,10 +62,11 @@ def _rulings(ruler: Ruler, records: Sequence[BaseRecord], progress: Progress) ->
     for ruling in parallel_map(lambda record: ruler.ruling(record["base"], record["concepts"]), records):
         rulings.append(ruling)
         progress.advance()
-    counts = Counter(each.rule for each in rulings)
-    # What tells two bases apart is worth saying, however little it adds. So is anything at all of a base with no rule.
-    again = [place for place, each in enumerate(rulings) if counts[each.rule] > bool(each.rule.clauses)]
-    longer = parallel_map(lambda place: ruler.ruling(records[place]["base"], records[place]["concepts"], 0), again)
+    gists = [ruler.texts.meanings.gist(each.rule) for each in rulings]
+    counts = Counter(gists)
+    # Anything at all is worth saying of a base with no rule.
+    again = [place for place, each in enumerate(rulings) if counts[gists[place]] > bool(each.rule.clauses)]
+    longer = parallel_map(lambda place: ruler.ruling(records[place]["base"], records[place]["concepts"], True), again)
     for place, ruling in zip(again, longer, strict=True):
         rulings[place] = ruling
     return rulings

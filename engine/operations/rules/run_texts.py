@@ -16,8 +16,8 @@ from engine.store.run import Run
 
 # Bounds on time and memory: a larger run gives a sample of its texts, and examples are taken so many rows at a time.
 MOST_ROWS, EXAMPLE_ROWS = 2_000_000, 500_000
-# One text in so many is held out, and one of so many examples.
-FOLDS, EXAMPLE_FOLDS = 10, 5
+# One text in so many is held out, and one in so many of examples, or of a few texts that are a row each.
+FOLDS, EXAMPLE_FOLDS, FEW_TEXTS = 10, 5, 2_500
 
 
 def rows_with_sentences(run: Run) -> OccurrenceRows:
@@ -48,6 +48,9 @@ class RunTexts:
         self.usable: Ints = np.flatnonzero(np.isin(self.rows, rows.usable, kind="table") | breaks)
         self.is_held_out = held_out(run)[self.rows]
 
+    def text_at(self, place: int) -> str:
+        return rows_with_sentences(self.run).contexts[self.rows[place]].spelling
+
     def sites(self, places: Ints) -> tuple[Sites, Sparse]:
         """These places, and bases × places with the run's activations there."""
         return Sites(self.places, places), self.run.row_codes[self.rows[places]].T.tocsr()
@@ -57,7 +60,8 @@ def held_out(run: Run) -> Bools:
     """For each row, whether rules are scored on it. Of examples, each base has a fair share."""
     rows = rows_with_sentences(run)
     if (bases := run.example_bases) is None:
-        return np.asarray(rows.folds(FOLDS) == 0)
+        is_small = rows.unit == "sentence" and len(rows.contexts) < FEW_TEXTS
+        return np.asarray(rows.folds(EXAMPLE_FOLDS if is_small else FOLDS) == 0)
     ranks = np.arange(len(bases)) - bases.searchsorted(bases)
     return np.asarray(ranks[rows.contexts.places[0]] % EXAMPLE_FOLDS == 1)
 

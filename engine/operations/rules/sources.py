@@ -10,6 +10,7 @@ from engine.labels.rules.meanings import Sources
 from engine.labels.rules.parsing import parse_rule
 from engine.labels.rules.rule import LOOSELY, Rule
 from engine.labels.rules.token_space import TokenSpace
+from engine.labels.wording import plain_name
 from engine.models.model_files import model_finder, model_here
 from engine.models.tap import HUB_PREFIX
 from engine.store.run import Run
@@ -20,7 +21,8 @@ _kept: dict[tuple[object, ...], TokenSpace] = {}
 
 
 def sources_of(run: Run, space: TokenSpace | None) -> Sources:
-    return Sources(run.knowledge, run.rows.language, run.item.label_language, space, run.rows.unit == "piece")
+    languages, unit = (run.rows.language, run.item.label_language), run.rows.unit
+    return Sources(run.knowledge, *languages, space, unit == "piece", unit == "sentence")
 
 
 def token_space(run: Run, progress: Progress) -> TokenSpace | None:
@@ -43,21 +45,30 @@ def token_space(run: Run, progress: Progress) -> TokenSpace | None:
 
 def space_for(run: Run, rules: Iterable[Rule], progress: Progress) -> TokenSpace | None:
     """The same, but if it cannot be had, only rules that need it fail."""
+    is_needed = any(rule.is_loose for rule in rules)
+    if run.rows.unit == "sentence" and not is_needed:
+        return None
     try:
         return token_space(run, progress)
     except UserError:
-        if any(rule.is_loose for rule in rules):
+        if is_needed:
             raise
         return None
 
 
 def typed_rule(run: Run, text: str) -> Rule:
     """A user's rule, which must mean something for this run."""
-    rule, language = parse_rule(text), run.item.label_language
+    rule, sources = parse_rule(text), sources_of(run, None)
+    phrase = next((item.text.split() for item in rule.items if item.has_several_words), None)
+    if phrase and not sources.are_texts:
+        message = f"On this run, a rule fires on one word at a time. Write “{phrase[-1]}” after “{phrase[-2]}”."
+        raise InputError("Not a rule", message)
     for concept in (item.text for item in rule.items if item.kind == "concept"):
-        if run.knowledge.find_words([concept], language)[0] < 0:
-            name, hint = concept.replace("_", " "), did_you_mean(run.knowledge.suggest(concept, language, 3))
-            message = f"The graph has no concept “{name}”.{hint} A word that stands for itself goes in quotes."
+        if sources.term(concept) < 0:
+            hint = did_you_mean(run.knowledge.suggest(concept, sources.label_language, 3))
+            message = (
+                f"The graph has no concept “{plain_name(concept)}”.{hint} A word that stands for itself goes in quotes."
+            )
             raise NotFoundError("Not a rule", message)
     if rule.is_loose and not (run.rows.origin or run.item.facts.model):
         raise InputError("No token table", f"“{LOOSELY}” needs a model's token table, and the run names no model.")
