@@ -18,6 +18,8 @@ from engine.operations.explore.cached_run import CachedRun, base_columns
 from engine.operations.runs.listing import BASE, GRADE, LABEL, TOP_WORDS
 from engine.store.data_warnings import require_all_activations
 
+# Each class gets the first number of bases, or its share of the second if that is more.
+BASES_PER_CLASS, SHARED_BASES = 3, 20
 GRID_BASES = 100
 # A model of all the bases takes time in the square of their number.
 PROBED_BASES = 4_096
@@ -45,7 +47,8 @@ def contrast_by_column(run: CachedRun, settings: ContrastSettings, progress: Pro
     progress.stage("Gathering the texts")
     is_numeric = column.is_numeric if settings.numeric is None else settings.numeric
     targets = (Numbers if is_numeric else Classes)(run, column, settings.seed)
-    most, codes = settings.top or targets.usual_bases, targets.texts.codes().tocsc()
+    most = settings.top or max(BASES_PER_CLASS, SHARED_BASES // len(targets.names))
+    codes = targets.texts.codes().tocsc()
     choices, scores = _choose(codes, targets, most, progress, "bases")
     rows = list(_tested(run, codes, targets, choices))
     for row, p in zip(rows, holm(np.array([row["p"] for row in rows])).tolist(), strict=True):
@@ -140,6 +143,8 @@ def _score_tables(
     score = Column("score", targets.score_name, "bar", "On the unseen texts, as a mean over any classes. 1 is perfect.")
     means = [{"predictor": key, "from": what[key], "score": float(np.mean(found[key]))} for key in found]
     columns = [Column("predictor", "predictor", hidden=True), Column("from", "Predicted from"), score]
+    is_spread = np.mean(found.get("all_bases", 0)) > np.mean(scores) + 0.15
+    notes = ["The column is spread over more bases than these. Raise “top” to see them."] * bool(is_spread)
     by_class = [
         {"class": name, **{key: found[key][at] for key in found}, "chosen_words": [words[n] for n in choice.features]}
         for at, (name, choice) in enumerate(zip(targets.names, word_choices, strict=True))
@@ -148,7 +153,7 @@ def _score_tables(
     class_columns = [_CLASS, *measures, Column("chosen_words", "Chosen words", "list")]
     chart = Chart("bars", "class", [key for key in found if key in ("bases", "words", "dense")])
     return [
-        Table("explained", f"How well “{targets.column.name}” is predicted", columns, means, leads=True),
+        Table("explained", f"How well “{targets.column.name}” is predicted", columns, means, notes, leads=True),
         Table("scores", f"{targets.score_name}{each}", class_columns, by_class, chart=chart),
     ]
 

@@ -20,8 +20,7 @@ FEWEST_TEXTS = 2
 
 
 class Targets(ABC):
-    # How many bases a target gets unless the user says, and whether they may fall as it rises.
-    usual_bases: ClassVar[int]
+    # Whether a base that falls as the target rises is of interest too.
     may_fall: ClassVar[bool]
     score_name: ClassVar[str]
 
@@ -47,7 +46,7 @@ class Targets(ABC):
 
 
 class Classes(Targets):
-    usual_bases, may_fall, score_name = 3, False, "Average precision"
+    may_fall, score_name = False, "Average precision"
 
     def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
         if len(column.values) > MAX_CLASSES:
@@ -87,7 +86,7 @@ class Classes(Targets):
 class Numbers(Targets):
     """Ranks stand in for the numbers, so that a few extreme ones do not decide."""
 
-    usual_bases, may_fall, score_name = 10, True, "Rank correlation"
+    may_fall, score_name = True, "Rank correlation"
 
     def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
         if column.numbers is None:

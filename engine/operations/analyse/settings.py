@@ -32,7 +32,7 @@ class ContrastSettings(Seeded, RunSettings):
         "More words, or a file, to show across the bases that are found.", (), takes_sentences=True
     )
     top: int | None = setting(
-        "How many bases. Automatic is 3 a class, 10 for a number, 12 for sets.",
+        "Bases to list, for each class. Automatic is 3 or more, or 12 for sets.",
         None,
         low=1,
         advanced=True,
