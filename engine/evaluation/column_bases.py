@@ -156,7 +156,8 @@ def class_probe(rows: Floats, classes: Ints, others: Floats) -> Iterator[Floats]
     best, top = scores.argmax(axis=1), scores.max(axis=1)
     rest = logsumexp(np.where(np.arange(len(counts)) == best[:, None], -np.inf, scores), axis=1)
     for each, own in enumerate(scores.T):
-        yield np.where(best == each, top - rest, own - np.logaddexp(top, rest))
+        share = np.minimum(own - np.logaddexp(top, rest), -np.log(2))
+        yield np.where(best == each, top - rest, share - np.log1p(-np.exp(share)))
 
 
 def number_probe(rows: Floats, target: Floats, others: Floats) -> Floats:

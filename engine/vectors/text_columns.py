@@ -121,7 +121,7 @@ class ColumnWriter:
 
     @property
     def names(self) -> list[str]:
-        return list(self._values)
+        return [name for name, values in self._values.items() if values]
 
     def add(self, cells: Cells, rows: int, goes_on: bool = False) -> None:
         """So many more rows: those of a new text, or more of the last."""
@@ -129,10 +129,11 @@ class ColumnWriter:
             self._bounds[-1] += rows
             return
         for name, cell in cells.items():
-            if len(self._cells) == MAX_COLUMNS and name not in self._cells:
+            if len(self._values) == MAX_COLUMNS and name not in self._values:
                 self._has_left_out = True
-            elif value := _as_value(cell):
-                values = self._values.setdefault(name, {})
+                continue
+            values = self._values.setdefault(name, {})
+            if value := _as_value(cell):
                 self._filled(name).append(values.setdefault(value, len(values)))
         self._bounds.append(self._bounds[-1] + rows)
 
@@ -144,9 +145,9 @@ class ColumnWriter:
 
     def save(self, folder: Path) -> list[str]:
         """Write the columns that hold anything, and return notes that name them."""
-        if not self._values:
+        if not self.names:
             return []
-        values = {name: list(values) for name, values in self._values.items()}
+        values = {name: list(self._values[name]) for name in self.names}
         (folder / COLUMNS_FILE).write_text(json.dumps(values), "utf-8")
         np.save(folder / CELLS_FILE, np.array(list(map(self._filled, values)), np.int32))
         np.save(folder / TEXT_ROWS_FILE, np.asarray(self._bounds))

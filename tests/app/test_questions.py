@@ -30,3 +30,16 @@ async def test_a_diff_opens_a_match_and_a_base_is_matched_where_the_user_says(in
         await user.burst("G")
         matches = user.screen.partition("Best match in other runs")[2]
         assert "clusters" in matches and "greedy" not in matches
+
+
+async def test_a_class_leads_to_its_base_whose_sentences_narrow_and_widen(in_context, opened):
+    async with opened(in_context, (160, 50)) as user:
+        await ask(user, "contrast")
+        await user.burst("up", *"topic", "enter")
+        await user.sees("How well “topic” is predicted")
+        await user.burst("right_square_bracket", "enter")
+        await user.sees("Firings by column")
+        await user.burst("right_square_bracket", "enter")
+        await user.sees("Top sentences with topic=")
+        await user.burst("enter")
+        await user.sees("Active on")

@@ -10,6 +10,7 @@ from engine.core.arrays import Bools, Floats
 from engine.core.errors import InputError, SettingError
 from engine.core.text import counted, listed
 from engine.evaluation import column_bases
+from engine.files.cells import is_numeric
 from engine.operations.analyse.column_texts import ColumnTexts
 from engine.operations.explore.cached_run import CachedRun
 from engine.vectors.text_columns import TextColumn
@@ -49,9 +50,16 @@ class Classes(Targets):
     may_fall, score_name = False, "Average precision"
 
     def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
+        doubts = []
+        if len(column.values) > 2 and is_numeric(column.values[:MAX_CLASSES]):
+            cause = (
+                f"“{column.first_text}” is no number." if column.first_text else "Set “numeric” if they are amounts."
+            )
+            doubts.append(f"Took the numbers of “{column.name}” for classes. {cause}")
         if len(column.values) > MAX_CLASSES:
             limit = f"has {len(column.values):,} values, and at most {MAX_CLASSES:,} classes are compared."
-            raise InputError("Too many classes", f"“{column.name}” {limit} Choose a column whose values repeat.")
+            advice = doubts[0] if doubts else "Choose a column whose values repeat."
+            raise InputError("Too many classes", f"“{column.name}” {limit} {advice}")
         self.column = column
         self.texts = texts = ColumnTexts.of(run, np.where(column.cells < 0, np.nan, column.cells), seed)
         self._cells = column.cells[texts.numbers]
@@ -64,8 +72,7 @@ class Classes(Targets):
             raise InputError("Too few texts", f"“{column.name}” needs two classes of about ten texts or more. {found}")
         small = [f"“{column.values[each]}”" for each in np.flatnonzero(~is_large & counts.any(axis=0))]
         self.names, self.notes = names, [f"These classes have too few texts to test: {listed(small)}."] * bool(small)
-        if column.numbers is not None and len(column.values) > 2:
-            self.notes.append(f"Took the numbers of “{column.name}” for classes. Set “numeric” if they are amounts.")
+        self.notes += doubts
 
     def __iter__(self) -> Iterator[Floats]:
         return ((self._cells == each).astype(float) for each in self._classes)

@@ -34,6 +34,8 @@ class ColumnTexts:
     run: CachedRun
     # Places among the texts of `run.columns`.
     numbers: Ints
+    # The start and end of each text's share of the usable rows.
+    spans: Ints
     strings: list[str]
     # The choosing texts and the reported ones, as places in these.
     parts: tuple[slice, slice]
@@ -42,10 +44,14 @@ class ColumnTexts:
     @classmethod
     def of(cls, run: CachedRun, values: Floats, seed: int) -> "ColumnTexts":
         """Those with a usable row and a value that is not NaN. Copies with the same value count once."""
-        has_rows = np.diff(run.rows.usable.searchsorted(run.columns.bounds)) > 0
-        numbers = np.flatnonzero(has_rows & ~np.isnan(values))
-        contexts = Occurrences(run.rows.folder)
-        sentences = contexts.places[0][run.columns.bounds[numbers]]
+        contexts, bounds = Occurrences(run.rows.folder), run.columns.bounds
+        sentences = contexts.places[0][bounds[:-1]]
+        # Imported contexts may give each word a row of the table. Neighbours with one sentence and value are one text.
+        numbers = np.flatnonzero(np.r_[True, (np.diff(sentences) != 0) | (np.diff(values) != 0)])
+        spans = run.rows.usable.searchsorted(bounds[[numbers, np.r_[numbers[1:], len(values)]]])
+        is_blank = np.isnan(values[numbers])
+        is_kept = (spans[0] < spans[1]) & ~is_blank
+        numbers, spans, sentences = numbers[is_kept], spans[:, is_kept], sentences[numbers[is_kept]]
         keys = text_keys(map(contexts.sentence, sentences.tolist()), seed)
         order = np.lexsort((values[numbers], keys))
         is_new = np.ones(len(order), bool)
@@ -54,19 +60,18 @@ class ColumnTexts:
         is_reported = keys[kept] % PARTS == 0
         kept, split = np.r_[np.sort(kept[~is_reported]), np.sort(kept[is_reported])], int((~is_reported).sum())
         left_out = {
-            "with no value": int(np.count_nonzero(has_rows & np.isnan(values))),
+            "with no value": int(is_blank.sum()),
             "that repeated another": int((~is_new).sum()),
             f"at random, as {most:,} are enough": int(is_new.sum()) - len(kept),
         }
         notes = [f"Left out {counted(count, 'text')} {why}." for why, count in left_out.items() if count]
         strings = [contexts.sentence(sentence) for sentence in sentences[kept].tolist()]
-        return cls(run, numbers[kept], strings, (slice(split), slice(split, None)), notes)
+        return cls(run, numbers[kept], spans[:, kept], strings, (slice(split), slice(split, None)), notes)
 
     @cached_property
     def _rows(self) -> tuple[Ints, Ints]:
         """The usable rows of one text after another, and the bounds between texts."""
-        usable, bounds = self.run.rows.usable, self.run.columns.bounds
-        starts, ends = usable.searchsorted(bounds[self.numbers]), usable.searchsorted(bounds[self.numbers + 1])
+        usable, (starts, ends) = self.run.rows.usable, self.spans
         between = np.r_[0, np.cumsum(ends - starts)]
         return usable[np.arange(between[-1]) + np.repeat(starts - between[:-1], ends - starts)], between
 
