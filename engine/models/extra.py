@@ -29,12 +29,12 @@ def require_models(*also: str) -> None:
 def load_model(tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False) -> "Model":
     """`for_sentences` makes the default a sentence encoder's own output, or else the last layer.
 
-    `with_head` loads a language model whole, for its loss.
+    `with_head` loads the output layer too, so that the model predicts.
     """
     require_models()
     from engine.models.model_files import find_model  # The hub's client is slow to load.
 
-    _kept.clear()  # Two may not fit in memory.
+    drop_model()  # Two may not fit in memory.
     files = find_model(tap.model, progress)
     is_default = for_sentences and not (tap.layers or tap.hook)
     if is_encoder := tap.pooling == ENCODER or (is_default and files.is_sentence_encoder()):
@@ -57,11 +57,16 @@ def load_model(tap: Tap, progress: Progress, for_sentences: bool = False, with_h
     return model
 
 
-def kept_model(tap: Tap) -> "Model":
+def kept_model(tap: Tap, with_head: bool = False) -> "Model":
     """The same, kept loaded for the next question, for as long as its files stay as they are."""
     place = tap.model, tap.layers, tap.hook, tap.window
     model = _kept.get(place)
-    if not model or not model.files.are_unchanged() or (tap.pooling == ENCODER and model.tap.pooling != ENCODER):
+    is_enough = model and (tap.pooling != ENCODER or model.tap.pooling == ENCODER) and (model.has_head or not with_head)
+    if not (model and is_enough and model.files.are_unchanged()):
         del model
-        _kept[place] = model = load_model(tap, Progress())
+        _kept[place] = model = load_model(tap, Progress(), with_head=with_head)
     return model.varied(tap)
+
+
+def drop_model() -> None:
+    _kept.clear()

@@ -11,13 +11,15 @@ import numpy as np
 import torch
 
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
-from engine.core.errors import SettingError
+from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
 from engine.core.threads import parallel_map, thread_count
 from engine.models.context import Context
+from engine.models.generation import Steps, surprisals
 from engine.models.model_files import ModelFiles
 from engine.models.network import Network
 from engine.models.pretrained import load_tokenizer
+from engine.models.rerun import Rerun
 from engine.models.tap import Tap
 from engine.models.windows import Splitter
 
@@ -40,18 +42,20 @@ class Model:
     def __init__(self, tap: Tap, files: ModelFiles, whole: Any, for_sentences: bool) -> None:
         self.files, self._tokenizer = files, load_tokenizer(files)
         self._network = network = Network(whole)
-        self.depth, self._is_on_cpu = network.depth, whole.device.type == "cpu"
-        self._batch_slots = CPU_BATCH_SLOTS if self._is_on_cpu else GPU_BATCH_SLOTS
+        self.depth, self.is_on_cpu = network.depth, whole.device.type == "cpu"
+        self._batch_slots = CPU_BATCH_SLOTS if self.is_on_cpu else GPU_BATCH_SLOTS
         self._size = self._window(tap.window)
         # How many pieces it reads if no window is asked for.
         self.own_length = self._window(None)
         self.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
-        self.is_language_model = any(getattr(each, "is_causal", False) for each in network.body.modules())
+        self.is_language_model = network.is_causal
         layers = tap.layers if tap.layers or tap.hook else self._default_layers(for_sentences)
         self.tap = replace(tap, model=files.name, layers=layers)
         trial = self.splitter.plan([Context(text, []) for text in _TRIAL]).windows
         network.aim([tap.hook] if tap.hook else layers, trial)
         self._width = int(network.states(trial[1:])[0].shape[1])
+        self.has_head = whole.get_output_embeddings() is not None
+        self._rerun = Rerun(network) if self.has_head and len(network.sites) == 1 else None
 
     @property
     def dimensions(self) -> int:
@@ -61,6 +65,25 @@ class Model:
     def window(self) -> int:
         """The most pieces that it reads at once."""
         return self._size
+
+    @property
+    def rerun(self) -> Rerun:
+        """Of a model that was loaded with its head."""
+        if not self._rerun:
+            raise InputError("Cannot run the model on", f"A layer of {self.files.name} cannot be changed by itself.")
+        return self._rerun
+
+    @property
+    def mask(self) -> int:
+        """The token that a masked model fills in."""
+        if self._tokenizer.mask_token_id is None:
+            raise InputError("Cannot run the model on", f"{self.files.name} predicts neither a next piece nor a mask.")
+        return int(self._tokenizer.mask_token_id)
+
+    @property
+    def end(self) -> int | None:
+        """The token that ends a text."""
+        return self._tokenizer.eos_token_id  # type: ignore[no-any-return]
 
     def piece_counts(self, sentences: Sequence[str]) -> Ints:
         """How much of a window each would take."""
@@ -124,7 +147,7 @@ class Model:
         """What so many batches give, as sets × rows of this shape."""
         sets = np.zeros((*shape, self.dimensions), np.float32)
         # A batch for each core is faster than all cores on each batch.
-        is_shared_out = self._is_on_cpu and count > 1
+        is_shared_out = self.is_on_cpu and count > 1
         with _torch_threads(1 if is_shared_out else thread_count()):
             for rows, parts, share in (parallel_map if is_shared_out else map)(run, batches):
                 sets[:, rows] += parts
@@ -140,20 +163,12 @@ class Model:
         sets = states if by_layer else [torch.stack(states).mean(dim=0)]
         return rows, np.array([weights @ each.cpu().numpy() for each in sets]), float(weights.sum())
 
-    def loss(self, sentences: Sequence[str], replace_rows: Callable[[Floats], Floats] | None = None) -> float:
-        """The mean cross-entropy of each next piece, with the states at the one layer or hook replaced.
-
-        `replace_rows` gets a row for each piece. The first position keeps its own state.
-        """
-        if not self.is_language_model or len(self._network.sites) != 1:
-            raise SettingError("No loss to measure", "This needs a single layer of a language model, such as GPT-2.")
-        batches = list(self._loss_batches(sentences))
-        total = sum(self._network.loss(windows, replace_rows) for windows in batches)
-        return total / max(1, sum(len(window) - 1 for windows in batches for window in windows))
-
-    def _loss_batches(self, sentences: Sequence[str]) -> Iterator[list[list[int]]]:
+    def loss(self, sentences: Sequence[str], steps: Steps | None = None) -> float:
+        """A language model's mean cross-entropy of each next piece, with steps added to its states."""
         plan = self.splitter.plan([Context(text, []) for text in sentences], by_sentence=True)
-        return (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)
+        batches = (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)
+        losses = np.concatenate([[], *(each for batch in batches for each in surprisals(self.rerun, batch, steps))])
+        return float(losses.sum() / max(1, len(losses)))
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Running a network on batches of windows, no further and no more precisely than the wanted states need."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -9,7 +9,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from engine.core.arrays import Floats
 from engine.core.errors import InputError, SettingError
 from engine.models.sites import Site, layer_sites, named_site
 
@@ -29,6 +28,7 @@ class Network:
         self.body = whole.get_encoder() if whole.config.is_encoder_decoder else whole.base_model
         self.config = whole.config.get_text_config()
         self.depth = int(self.config.num_hidden_layers)
+        self.is_causal = whole.can_generate() or any(getattr(each, "is_causal", False) for each in self.body.modules())
         self.is_half = False
         self._local = threading.local()
         self._places: Sequence[int | str] = ()
@@ -65,7 +65,7 @@ class Network:
 
     def states(self, windows: list[list[int]]) -> list[Tensor]:
         """For each place, float32 slots × dimensions, without the padding."""
-        ids, mask = self._padded(windows)
+        ids, mask = self.padded(windows)
         self._local.seen = seen = dict[int, Tensor]() if self.sites else None
         try:
             with torch.inference_mode(), self.precision(), suppress(_EnoughError):
@@ -86,24 +86,8 @@ class Network:
             cosines = map(torch.nn.functional.cosine_similarity, exact, self.states(trial))
             self.is_half = all(bool(each.min() > MIN_COSINE) for each in cosines)
 
-    def loss(self, windows: list[list[int]], replace: Callable[[Floats], Floats] | None) -> float:
-        """A language model's summed cross-entropy, with the site's states replaced after the first position."""
-        ids, mask = self._padded(windows)
-        is_replaced = mask.bool() & (torch.arange(ids.shape[1], device=ids.device) > 0)
-
-        def swap(states: Tensor) -> Tensor:
-            if replace is None:
-                return states
-            rows = replace(states[is_replaced].float().cpu().numpy())
-            return states.index_put((is_replaced,), torch.tensor(rows).to(states))
-
-        with torch.inference_mode(), self.sites[0].watch(swap):
-            logits = self.whole(input_ids=ids, attention_mask=mask).logits
-            is_target = mask[:, 1:].bool()
-            losses = torch.nn.functional.cross_entropy(logits[:, :-1][is_target].float(), ids[:, 1:][is_target])
-        return float(losses * is_target.sum())
-
-    def _padded(self, windows: list[list[int]]) -> tuple[Tensor, Tensor]:
+    def padded(self, windows: list[list[int]]) -> tuple[Tensor, Tensor]:
+        """The pieces, filled up on the right, and a mask of those that are real."""
         width, filler = max(map(len, windows)), getattr(self.config, "pad_token_id", None) or 0
         ids = [window + [max(filler, 0)] * (width - len(window)) for window in windows]
         mask = [[1] * len(window) + [0] * (width - len(window)) for window in windows]

@@ -30,15 +30,31 @@ def load_tokenizer(files: ModelFiles) -> Any:
 
 
 def load_network(files: ModelFiles, dtype: Any, with_head: bool = False) -> Any:
-    """`with_head` keeps a language model's output layer."""
-    kind: Any = transformers.AutoModelForCausalLM if with_head else transformers.AutoModel
+    """`with_head` keeps the output layer of a language model or a masked one."""
+    kind: Any = _with_head(files) if with_head else transformers.AutoModel
     with loading(files):
         network, report = kind.from_pretrained(files.folder, dtype=dtype, output_loading_info=True, **SAFELY)
     # transformers fills missing weights with noise. No hidden state passes through a pooler or a decoder.
     unused = ("pooler.", "decoder.") if network.config.is_encoder_decoder else ("pooler.",)
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith(unused)):
+        if with_head and not missing[0].startswith(f"{network.base_model_prefix}."):
+            raise _no_head(files)
         raise InputError("Incomplete model", f"{files.name} has no weights for {missing[0]}. Check its config.json.")
     return network
+
+
+def _with_head(files: ModelFiles) -> Any:
+    with loading(files):
+        config = transformers.AutoConfig.from_pretrained(files.folder, **SAFELY)
+    if config.is_encoder_decoder:
+        raise _no_head(files)
+    is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
+    return transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM
+
+
+def _no_head(files: ModelFiles) -> InputError:
+    advice = "Build a run on a language model such as GPT-2, or on a masked one such as BERT."
+    return InputError("Cannot run the model on", f"{files.name} has no layer that predicts tokens from these. {advice}")
 
 
 def needs_own_code(files: ModelFiles) -> InputError:

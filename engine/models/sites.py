@@ -52,7 +52,7 @@ class Site:
 
 def layer_sites(body: nn.Module, depth: int) -> list[Site]:
     """Where each of `hidden_states` usually is, or nothing for a network whose layers are not a plain list."""
-    blocks = _blocks(body, depth)
+    blocks = blocks_of(body, depth)
     return [*(Site(block, is_input=True) for block in blocks), Site(body)] if blocks else []
 
 
@@ -60,7 +60,7 @@ def named_site(body: Any, depth: int, name: str) -> Site:
     """A TransformerLens hook point, or the output of the module with this name."""
     if name == "hook_embed":
         return Site(body.get_input_embeddings())
-    blocks = _blocks(body, depth)
+    blocks = blocks_of(body, depth)
     if (point := _HOOK_POINT.fullmatch(name)) and int(point[1]) < len(blocks):
         modules, children = dict(blocks[int(point[1])].named_modules()), _CHILDREN.get(point[2], ())
         if point[2] == "attn_out" and "post_feedforward_layernorm" in modules:
@@ -76,5 +76,5 @@ def named_site(body: Any, depth: int, name: str) -> Site:
     raise SettingError("No such hook", f"The model has no “{name}”. Name a module, such as {example}, or {points}.")
 
 
-def _blocks(body: nn.Module, depth: int) -> list[nn.Module]:
+def blocks_of(body: nn.Module, depth: int) -> list[nn.Module]:
     return next((list(each) for each in body.modules() if isinstance(each, nn.ModuleList) and len(each) == depth), [])

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -59,6 +60,23 @@ class PieceCutter:
         left_out = {piece for part in inside for piece in pieces[part]}
         return Context(sentence, spans, pieces, self.special).only([each for each in pieces if each not in left_out])
 
+    def ids(self, text: str) -> list[int]:
+        return list(self._encode([text])[0].ids)
+
+    @property
+    def token_count(self) -> int:
+        return int(self._tokenizer.get_vocab_size())
+
+    def text(self, ids: Sequence[int]) -> str:
+        """What pieces say after another, so with a space in front if they start a word."""
+        lead, decode = self.ids("a")[:1], partial(self._tokenizer.decode, skip_special_tokens=False)
+        return str(decode([*lead, *ids]).removeprefix(decode(lead)))
+
+    def texts(self, ids: Sequence[int]) -> list[str]:
+        """Of each token. One that is only part of a character goes by its name."""
+        said = ((self.text([token]), token) for token in ids)
+        return [text if text and "\ufffd" not in text else self._tokenizer.id_to_token(token) for text, token in said]
+
     def _encode(self, sentences: list[str]) -> list[Any]:
         return [self._tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences]
 
@@ -83,6 +101,9 @@ class Splitter(PieceCutter):
         if self.room < 1:
             raise SettingError("Bad setting", f"A “window” of {size} holds nothing but special tokens.")
 
+    def window(self, ids: list[int]) -> list[int]:
+        return [*self.prefix, *ids, *self._suffix]
+
     def piece_counts(self, sentences: Sequence[str]) -> Ints:
         """With the special tokens that each is given."""
         added = len(self.prefix) + len(self._suffix)
@@ -99,7 +120,7 @@ class Splitter(PieceCutter):
         for context, encoding in zip(contexts, self._encode([each.sentence for each in contexts]), strict=True):
             ids, piece_slots, pooled = encoding.ids, list[int](), list[int]()
             for start, own in self._cuts(len(ids)):
-                windows.append([*self.prefix, *ids[start : start + self.room], *self._suffix])
+                windows.append(self.window(ids[start : start + self.room]))
                 first = slot + len(self.prefix) - start
                 piece_slots += range(first + own.start, first + own.stop)
                 slots = range(slot, slot := slot + len(windows[-1]))

@@ -31,18 +31,18 @@ class Origin:
 _checked: dict[tuple[Path, str], Tap] = {}
 
 
-def source_model(rows: "Rows", progress: Progress) -> "Model":
+def source_model(rows: "Rows", progress: Progress, with_head: bool = False) -> "Model":
     """Kept loaded. It is refused unless it gives the stored rows."""
     assert rows.origin
     progress.stage("Running the model")
     tap = rows.origin.tap
-    if (key := (rows.folder, kept_model(tap).files.sha256)) not in _checked:
+    if (key := (rows.folder, kept_model(tap, with_head).files.sha256)) not in _checked:
         if rows.origin.is_imported:
             tap = _as_imported(rows, tap)
         else:
             check_model(rows, kept_model(tap))
         _checked[key] = tap
-    return kept_model(_checked[key])
+    return kept_model(_checked[key], with_head)
 
 
 def check_model(rows: "Rows", model: "Model") -> None:

@@ -1,0 +1,1 @@
+"""What bases do: the model runs on with its rows changed."""

@@ -1,0 +1,117 @@
+"""A run with its whole model, and the way from steps among its atoms to steps in the model's states."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from engine.core.arrays import Floats, Ints, drawn, row_lengths, unit_rows
+from engine.core.errors import InputError, SettingError
+from engine.core.progress import Progress
+from engine.evaluation.herding import typical_first
+from engine.labels.random_bases import COVARIANCE, SAMPLE_ROWS, random_atoms
+from engine.operations.effects.obstacles import obstacle
+from engine.rows.source_model import source_model
+from engine.store.items import VectorItem
+from engine.store.run import Run
+
+if TYPE_CHECKING:
+    from engine.models.model import Model
+    from engine.models.prompts import Prompts
+    from engine.models.rerun import Rerun
+
+# Contexts are the ends of the run's own texts. Half this length finds 4 fewer of 100 promoted tokens.
+CONTEXTS, CONTEXT_PIECES = 64, 24
+_CHARACTERS = 20 * CONTEXT_PIECES
+
+# Contexts that a model has read, for as long as it is loaded.
+_read: WeakKeyDictionary["Rerun", dict[object, "Prompts"]] = WeakKeyDictionary()
+
+
+class LiveRun:
+    """A direction is a step among the transformed rows, as an atom is."""
+
+    def __init__(self, run: Run, progress: Progress) -> None:
+        if error := obstacle(run.item, run.workspace.input_of(run.item, VectorItem)):
+            raise error
+        assert run.rows.contexts is not None
+        self.run, self._occurrences = run, run.rows.contexts
+        self.model: Model = source_model(run.rows, progress, with_head=True)
+        self.rerun, self.splitter = self.model.rerun, self.model.splitter
+
+    def rows(self, states: Floats) -> Floats:
+        return unit_rows(states) if self.model.tap.unit_length else states
+
+    def scales(self, states: Floats) -> Floats:
+        """For each state, what a direction must be multiplied by to undo the scaling of its row."""
+        flat = states.reshape(-1, states.shape[-1])
+        scales = self.run.transform.scales(self.rows(flat)) * (row_lengths(flat) if self.model.tap.unit_length else 1)
+        return np.asarray(scales, np.float32).reshape(states.shape[:-1])
+
+    def steps(self, states: Floats, directions: Floats) -> Floats:
+        """What adds these directions to the states' rows. The two broadcast together."""
+        return self.scales(states)[..., None] * self.run.transform.directions(directions).astype(np.float32)
+
+    def residuals(self, states: Floats) -> Floats:
+        """The directions that the coder leaves out of these states' rows."""
+        rows, coder = self.rows(states), self.run.coder
+        return coder.transform.apply(rows) - coder.decode(coder.encode(rows))
+
+    @cached_property
+    def _sample(self) -> tuple[Ints, Floats]:
+        rows = np.sort(drawn(self.run.rows.usable, SAMPLE_ROWS // 4, 0))
+        return rows, self.run.transform.apply(self.run.rows.matrix[rows])
+
+    @property
+    def row_length(self) -> float:
+        return float(np.median(row_lengths(self._sample[1])))
+
+    def random_directions(self, count: int, seed: int) -> Floats:
+        """Of length 1, and with the covariance of the rows."""
+        return random_atoms(COVARIANCE, count, self._sample[1], np.random.default_rng(seed))
+
+    def contexts(self, count: int, everywhere: bool = False) -> "Prompts":
+        """Stretches of the run's texts that stand for all of them. They predict at their ends, or at every piece."""
+        kept, key = _read.setdefault(self.rerun, {}), (self.run.item.id, self.model.tap, count, everywhere)
+        if key not in kept:
+            for other in [each for each in kept if each[0] != key[0]]:  # type: ignore[index]
+                del kept[other]
+            rows, sample = self._sample
+            windows, places = zip(*map(self._window, rows[typical_first(sample, count)].tolist()), strict=True)
+            starts = np.cumsum([0, *map(len, windows)])
+            slots = np.setdiff1d(np.arange(starts[-1]), starts) if everywhere else starts[:-1] + places
+            kept[key] = self.prompts(list(windows), slots)
+        return kept[key]
+
+    def _window(self, row: int) -> tuple[list[int], int]:
+        """The pieces up to a row, or round it with a mask in its place, and the row's position among them."""
+        own, cutter, most = self._occurrences[row], self.splitter, min(CONTEXT_PIECES, self.splitter.room)
+        start = max(0, own.start - _CHARACTERS)
+        if self.model.is_language_model:
+            before, after = cutter.ids(own.sentence[start : own.end])[-most:], []
+        else:
+            before = [*cutter.ids(own.sentence[start : own.start].rstrip()), self.model.mask][-max(1, most // 2) :]
+            after = cutter.ids(own.sentence[own.end : own.end + _CHARACTERS])[: most // 2]
+        return cutter.window(before + after), len(cutter.prefix) + len(before) - 1
+
+    def prompts(self, windows: list[list[int]], places: Sequence[int] | Ints) -> "Prompts":
+        from engine.models.prompts import Prompts  # Loads PyTorch, which a run that is refused must not need.
+
+        return Prompts(self.rerun, windows, np.asarray(places))
+
+    def ids(self, prompt: str, added: int) -> list[int]:
+        """The pieces of a prompt, after which the model must have room for so many more."""
+        ids, room = self.splitter.ids(prompt), self.splitter.room - added
+        if not ids:
+            raise SettingError.about("prompt", "holds no text.")
+        if len(ids) > room:
+            message = f"has {len(ids):,} pieces. With {added:,} to follow, the run's window holds {max(room, 0):,}."
+            raise SettingError.about("prompt", message)
+        return ids
+
+    def require_language_model(self) -> None:
+        if not self.model.is_language_model:
+            cause = f"The model of “{self.run.item.name}” fills in masks, and cannot continue a text."
+            raise InputError("Not a language model", f"{cause} Use “attribute”, or build a run on a model like GPT-2.")
