@@ -1,5 +1,7 @@
 """How long work tells its owner where it is."""
 
+from engine.core.tables import Table
+
 # One entry for each kernel that is compiling now.
 compiling: list[bool] = []
 
@@ -12,6 +14,8 @@ class Progress:
         self.done = 0.0
         self.total = 0.0
         self.objectives: list[float] = []
+        # The main table so far, of work that is worth watching.
+        self.draft: Table | None = None
 
     def stage(self, name: str, total: float = 0) -> None:
         """Begin a stage of `total` units, or of unknown length at 0."""

@@ -26,12 +26,12 @@ def concept_words(knowledge: KnowledgeBase, vocabulary: Vocabulary, term_id: int
     """
     if term_id < 0:
         return ConceptWords(np.zeros(0, np.int64), [])
-    terms, relations = _linked_terms(knowledge, term_id)
+    terms, relations = linked_terms(knowledge, term_id)
     own = knowledge.terms_in(split_uri(knowledge.uris([term_id])[0])[0])
     if vocabulary.ids.min() < own.start or vocabulary.ids.max() >= own.stop:
         for term, relation in list(zip(terms, relations, strict=True)):
             if term in own:
-                pairs = zip(*_linked_terms(knowledge, term), strict=True)
+                pairs = zip(*linked_terms(knowledge, term), strict=True)
                 foreign = [other for other, kind in pairs if other not in own and kind in TRANSLATIONS]
                 terms += foreign
                 relations += [relation] * len(foreign)
@@ -40,7 +40,7 @@ def concept_words(knowledge: KnowledgeBase, vocabulary: Vocabulary, term_id: int
     return ConceptWords(words[order], [relations[place] for place in first[order]])
 
 
-def _linked_terms(knowledge: KnowledgeBase, term: int) -> tuple[list[int], list[str]]:
+def linked_terms(knowledge: KnowledgeBase, term: int) -> tuple[list[int], list[str]]:
     """Those with an edge to the term and its relation, the edge that says most first."""
     adjacency = knowledge.adjacency
     span = adjacency.span(term)

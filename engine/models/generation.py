@@ -48,7 +48,7 @@ def continued(
 
 
 @torch.no_grad()
-def surprisals(rerun: Rerun, windows: list[list[int]], steps: Steps | None = None, skipped: int = 1) -> list[Floats]:
+def surprisals(rerun: Rerun, windows: list[list[int]], steps: Steps | None, skipped: int) -> list[Floats]:
     """For each window, the cross-entropy of each of its pieces but the first so many."""
     ids, mask = rerun.network.padded(windows)
     is_target = mask[:, skipped:].bool()

@@ -21,7 +21,7 @@ from engine.models.network import Network
 from engine.models.pretrained import load_tokenizer
 from engine.models.rerun import Rerun
 from engine.models.tap import Tap
-from engine.models.windows import Splitter
+from engine.models.windows import Splitter, by_length
 
 # Attention costs the square of this, and context further away changes a word little.
 DEFAULT_WINDOW = 512
@@ -165,10 +165,17 @@ class Model:
 
     def loss(self, sentences: Sequence[str], steps: Steps | None = None) -> float:
         """A language model's mean cross-entropy of each next piece, with steps added to its states."""
-        plan = self.splitter.plan([Context(text, []) for text in sentences], by_sentence=True)
-        batches = (windows for windows, _ in plan.batches(CPU_BATCH_SLOTS) if len(windows[0]) > 1)
-        losses = np.concatenate([[], *(each for batch in batches for each in surprisals(self.rerun, batch, steps))])
+        windows = self.splitter.plan([Context(text, []) for text in sentences]).windows
+        losses = np.concatenate([[], *self.surprisals([each for each in windows if each[1:]], steps=steps)])
         return float(losses.sum() / max(1, len(losses)))
+
+    def surprisals(self, windows: list[list[int]], skipped: int = 1, steps: Steps | None = None) -> list[Floats]:
+        """For each window, the cross-entropy of each of its pieces but the first so many."""
+        found: dict[int, Floats] = {}
+        for batch in by_length(np.array(list(map(len, windows))), np.arange(len(windows)), CPU_BATCH_SLOTS):
+            losses = surprisals(self.rerun, [windows[each] for each in batch], steps, skipped)
+            found |= zip(batch.tolist(), losses, strict=True)
+        return [found[each] for each in range(len(windows))]
 
 
 @contextmanager

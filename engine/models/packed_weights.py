@@ -1,9 +1,11 @@
 """Quicker products on a processor. PyTorch's usual ones rearrange the weights at every call, and are slow on AMD's."""
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from transformers.activations import NewGELUActivation
 from transformers.pytorch_utils import Conv1D
 
 # The packed weights are a second copy.
@@ -19,6 +21,8 @@ def pack_weights(whole: nn.Module) -> None:
         for module in whole.modules():
             if type(module) in (nn.Linear, Conv1D):
                 module.forward = _Packed(module)
+            elif type(module) is NewGELUActivation:  # GPT-2's is this function, written out in eight steps.
+                module.forward = partial(nn.functional.gelu, approximate="tanh")  # type: ignore[method-assign]
 
 
 class _Packed:

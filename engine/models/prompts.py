@@ -1,6 +1,6 @@
 """Windows that a model has read once, and what it predicts from them when steps are added to their states."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from copy import copy
 from functools import cached_property
@@ -15,8 +15,8 @@ from engine.core.arrays import Floats, Ints
 from engine.core.threads import blocks
 from engine.models.rerun import Change, Rerun, array_of
 
-# Memory bounds: the positions of one pass, and the branches that share a window, whose attention costs their square.
-SLOTS, BRANCHES = 2_048, 48
+# The positions of one pass, and the branches of each window in one. More would not stay in a processor's cache.
+SLOTS, BRANCHES = 1_024, 16
 
 
 class Prompts:
@@ -65,12 +65,20 @@ class Prompts:
     def _tensor(self, array: Floats) -> Tensor:
         return torch.tensor(array, dtype=torch.float32, device=self._ids.device)
 
+    def _each(self, steps: Sequence[Floats]) -> Iterator[Tensor]:
+        parts = blocks(len(steps), max(1, SLOTS // self._ids.numel()))
+        return (self._with(self._tensor(np.stack(steps[part])), slice(None)) for part in parts)
+
     @torch.no_grad()
-    def logits(self, count: int, steps: Callable[[int], Floats]) -> Floats:
-        """Variants × places × tokens, for so many variants. `steps` gives each one's, as slots × dimensions."""
-        parts = blocks(count, max(1, SLOTS // self._ids.numel()))
-        stacks = (np.stack([steps(each) for each in range(part.start, part.stop)]) for part in parts)
-        return np.concatenate([array_of(self._with(self._tensor(each), slice(None))) for each in stacks])
+    def logits(self, steps: Sequence[Floats]) -> Floats:
+        """Variants × places × tokens. Each variant's steps are slots × dimensions."""
+        return array_of(torch.cat(list(self._each(steps))))
+
+    @torch.no_grad()
+    def log_probabilities(self, steps: Sequence[Floats], tokens: Sequence[int]) -> Floats:
+        """For each variant, of these tokens together. Each place has one."""
+        chosen = [each.log_softmax(2)[:, range(len(tokens)), tokens].sum(dim=1) for each in self._each(steps)]
+        return np.concatenate([[], *map(array_of, chosen)])
 
     def gradient(self, weights: Floats) -> Floats:
         """Slots × dimensions: how a weighted sum of the logits, with weights like `plain`, follows the states."""

@@ -14,6 +14,8 @@ from engine.files.output import new_file
 PROMOTED_FILE = "promoted.npz"
 # So many tokens are kept of those that a direction raises, and of those that it lowers.
 RAISED, LOWERED = 100, 20
+# A full measurement is on so many.
+CONTEXTS = 64
 
 
 @dataclass(frozen=True)
@@ -24,8 +26,12 @@ class Promoted:
     rises: Floats
     # The text of each of those tokens, with a space in front where it starts a word.
     tokens: dict[int, str]
-    # How many contexts the rises are the mean of.
+    # How many contexts were asked for. The rises are their mean.
     contexts: int
+
+    @property
+    def is_rough(self) -> bool:
+        return self.contexts < CONTEXTS
 
     def save(self, folder: Path) -> None:
         tokens = np.frombuffer(json.dumps(list(self.tokens.items())).encode(), np.uint8)

@@ -7,6 +7,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from engine.coding.coder import Coder
 from engine.core.arrays import Floats, Ints, drawn, row_lengths, unit_rows
 from engine.core.errors import InputError, SettingError
 from engine.core.progress import Progress
@@ -22,8 +23,10 @@ if TYPE_CHECKING:
     from engine.models.prompts import Prompts
     from engine.models.rerun import Rerun
 
-# Contexts are the ends of the run's own texts. Half this length finds 4 fewer of 100 promoted tokens.
-CONTEXTS, CONTEXT_PIECES = 64, 24
+# Contexts are the ends of the run's own texts. Half this length finds 3 fewer of 100 promoted tokens.
+CONTEXT_PIECES = 24
+# Strengths are tried on so many.
+TRIAL_CONTEXTS = 4
 _CHARACTERS = 20 * CONTEXT_PIECES
 
 # Contexts that a model has read, for as long as it is loaded.
@@ -51,13 +54,16 @@ class LiveRun:
         return np.asarray(scales, np.float32).reshape(states.shape[:-1])
 
     def steps(self, states: Floats, directions: Floats) -> Floats:
-        """What adds these directions to the states' rows. The two broadcast together."""
+        """What adds these directions to the states' rows. The two broadcast together.
+
+        The map is symmetric, so it also turns gradients by the states into gradients by the directions.
+        """
         return self.scales(states)[..., None] * self.run.transform.directions(directions).astype(np.float32)
 
-    def residuals(self, states: Floats) -> Floats:
-        """The directions that the coder leaves out of these states' rows."""
-        rows, coder = self.rows(states), self.run.coder
-        return coder.transform.apply(rows) - coder.decode(coder.encode(rows))
+    def residuals(self, states: Floats, coder: Coder) -> Floats:
+        """The directions that a coder leaves out of these states' rows."""
+        rows = self.rows(states.reshape(-1, states.shape[-1]))
+        return np.asarray(coder.transform.apply(rows) - coder.decode(coder.encode(rows))).reshape(states.shape)
 
     @cached_property
     def _sample(self) -> tuple[Ints, Floats]:
@@ -84,6 +90,10 @@ class LiveRun:
             slots = np.setdiff1d(np.arange(starts[-1]), starts) if everywhere else starts[:-1] + places
             kept[key] = self.prompts(list(windows), slots)
         return kept[key]
+
+    def trial(self) -> "Prompts":
+        """A few contexts, which predict at every piece but their first."""
+        return self.contexts(TRIAL_CONTEXTS, everywhere=True)
 
     def _window(self, row: int) -> tuple[list[int], int]:
         """The pieces up to a row, or round it with a mask in its place, and the row's position among them."""

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from engine.core.arrays import Floats, unit_rows
+from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
 from engine.core.threads import blocks
-from engine.operations.effects.live_run import CONTEXTS, LiveRun
-from engine.store.promoted import LOWERED, RAISED, Promoted
+from engine.operations.effects.live_run import LiveRun
+from engine.store.promoted import CONTEXTS, LOWERED, RAISED, Promoted, stored_promoted
+from engine.store.run import Run
 
 # The length of the step, as a share of a row's.
 STEP = 0.5
@@ -35,10 +36,10 @@ def measure(live: LiveRun, directions: Floats, contexts: int, progress: Progress
         progress.advance(len(found))
     used = np.unique(np.vstack(ids)).tolist()
     tokens = dict(zip(used, live.splitter.texts(used), strict=True))
-    return Promoted(np.vstack(ids), np.vstack(values), tokens, len(live.contexts(contexts).places))
+    return Promoted(np.vstack(ids), np.vstack(values), tokens, contexts)
 
 
-def _highest(values: Floats, count: int) -> Floats:
+def _highest(values: Floats, count: int) -> Ints:
     count = min(count, values.shape[1])
     chosen = np.argpartition(values, -count, axis=1)[:, -count:]
     return np.take_along_axis(chosen, np.argsort(-np.take_along_axis(values, chosen, axis=1), axis=1), axis=1)
@@ -51,3 +52,10 @@ def measure_all(live: LiveRun, spares_time: bool, progress: Progress) -> Promote
         cost = len(directions) * live.rerun.weights_above * live.contexts(FEWEST_CONTEXTS).slots_run
         contexts = min(CONTEXTS, int(BUDGET * (1 if live.model.is_on_cpu else GPU_SPEED) / max(cost, 1)))
     return measure(live, directions, contexts, progress) if contexts >= FEWEST_CONTEXTS else None
+
+
+def promoted_by(run: Run, base: int, progress: Progress) -> tuple[Promoted, int]:
+    """What a base promotes, and its row there. The model is run unless that was stored from all the contexts."""
+    if (stored := stored_promoted(run.item.folder)) and not stored.is_rough:
+        return stored, base
+    return measure(LiveRun(run, progress), run.dictionary[[base]], CONTEXTS, progress), 0

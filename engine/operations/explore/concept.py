@@ -8,7 +8,7 @@ from engine.core.tables import Column, Row, Table
 from engine.core.text import SUGGESTIONS, did_you_mean
 from engine.knowledge.terms import short_form
 from engine.labels.class_links import CLASS_RELATION, class_members, class_term
-from engine.labels.concept_words import concept_words
+from engine.labels.concept_words import concept_words, linked_terms
 from engine.labels.settings import LabelSettings
 from engine.operations.explore.cached_run import LISTED, CachedRun, base_columns, open_run
 from engine.operations.explore.settings import ConceptSettings
@@ -36,16 +36,30 @@ def _relations(run: CachedRun, term_id: int, word_class: str | None) -> dict[int
     return relations
 
 
+def _find(run: CachedRun, text: str) -> tuple[str, str, int, str | None]:
+    """The name, URI, id or -1, and word class of a concept that the user typed."""
+    met = (run.knowledge.find_words([text], each)[0] for each in (run.item.label_language, run.language))
+    term_id = int(next((term for term in met if term >= 0), -1))
+    word_class = class_named(run, text)
+    if term_id < 0 and not word_class:
+        known = run.knowledge.suggest(text, run.item.label_language, SUGGESTIONS)
+        raise NotFoundError("No such concept", f"The knowledge base has no “{text}”.{did_you_mean(known)}")
+    uri = run.knowledge.uris([term_id])[0] if term_id >= 0 else text
+    return word_class or short_form(uri, run.item.label_language), uri, term_id, word_class
+
+
+def concept_spellings(run: CachedRun, text: str) -> tuple[str, list[str]]:
+    """A concept's name, and its words in the run's language, whether the run has them or not."""
+    name, _, term_id, word_class = _find(run, text)
+    own = run.knowledge.terms_in(run.language)
+    terms = [term for term in linked_terms(run.knowledge, term_id)[0] if term in own] if term_id >= 0 else []
+    linked = [short_form(uri, run.language) for uri in run.knowledge.uris(terms)]
+    return name, [*linked, *map(run.words.__getitem__, _relations(run, term_id, word_class))]
+
+
 def explore_concept(workspace: Workspace, settings: ConceptSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, workspace.item(RunItem, settings.run))
-    met = (run.knowledge.find_words([settings.concept], each)[0] for each in (run.item.label_language, run.language))
-    term_id = int(next((term for term in met if term >= 0), -1))
-    word_class = class_named(run, settings.concept)
-    if term_id < 0 and not word_class:
-        known = run.knowledge.suggest(settings.concept, run.item.label_language, SUGGESTIONS)
-        raise NotFoundError("No such concept", f"The knowledge base has no “{settings.concept}”.{did_you_mean(known)}")
-    uri = run.knowledge.uris([term_id])[0] if term_id >= 0 else settings.concept
-    name = word_class or short_form(uri, run.item.label_language)
+    name, uri, term_id, word_class = _find(run, settings.concept)
     relations = _relations(run, term_id, word_class)
     rows = np.array(list(relations), np.int64)
     codes, bases = run.codes[rows], run.bases()

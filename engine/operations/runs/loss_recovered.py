@@ -8,11 +8,9 @@ from engine.coding.coder import Coder
 from engine.core.errors import UserError
 from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
-from engine.models.extra import load_model
-from engine.models.tap import Tap
+from engine.operations.effects.live_run import LiveRun
 from engine.operations.runs.unseen import Unseen
 from engine.rows.occurrences import OccurrenceRows
-from engine.rows.source_model import check_model
 
 # About 1,000 pieces of English. The model reads them three times.
 CHARACTERS = 5_000
@@ -27,18 +25,18 @@ def add_loss(unseen: Unseen, progress: Progress) -> None:
     if not (origin and origin.is_language_model) or origin.tap.layers[1:]:
         return
     saved = deepcopy(item)
-    item.facts.loss_recovered, note = _share_and_note(unseen, origin.tap, progress)
+    item.facts.loss_recovered, note = _share_and_note(unseen, progress)
     item.facts.notes.append(note)
     with workspace.transaction():
         if not workspace.has_changed(saved):
             workspace.update(item)
 
 
-def _share_and_note(unseen: Unseen, tap: Tap, progress: Progress) -> tuple[float | None, str]:
+def _share_and_note(unseen: Unseen, progress: Progress) -> tuple[float | None, str]:
     if not (coder := unseen.coder):
         return None, "The model's loss was not measured, as too few rows are left to test so many bases."
     try:
-        intact, rebuilt, zeroed = _losses(unseen, coder, tap, progress)
+        intact, rebuilt, zeroed = _losses(unseen, coder, progress)
     except UserError as error:  # The run is good without it.
         return None, f"The model's loss was not measured. {error.message}"
     except (MemoryError, RuntimeError, OSError) as error:
@@ -53,17 +51,16 @@ def _share_and_note(unseen: Unseen, tap: Tap, progress: Progress) -> tuple[float
     return share, f"{note} So {share:.1%} is recovered."
 
 
-def _losses(unseen: Unseen, coder: Coder, tap: Tap, progress: Progress) -> list[float]:
+def _losses(unseen: Unseen, coder: Coder, progress: Progress) -> list[float]:
     rows, sentences, room = unseen.run.rows, [], CHARACTERS
     assert isinstance(rows, OccurrenceRows)
     for stretch in rows.stretches(unseen.rows):
         sentences.append(stretch)
         if (room := room - len(stretch)) <= 0:
             break
-    model, losses = load_model(tap, progress, with_head=True), []
-    check_model(rows, model)
+    live, losses = LiveRun(unseen.run, progress), []
     progress.stage("Measuring the model's loss", 3)
-    for replacement in (None, coder.reconstruct, np.zeros_like):
-        losses.append(model.loss(sentences, replacement))
+    for steps in (None, lambda states: -live.steps(states, live.residuals(states, coder)), np.negative):
+        losses.append(live.model.loss(sentences, steps))
         progress.advance()
     return losses
