@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 from db.catalogue import Record
 from db.connection import transaction
 
-LabelTable = Literal["bases", "top_words", "base_concepts"]
+LabelTable = Literal["bases", "top_words", "base_concepts", "leads"]
 
 # Columns that SQLite has no type for.
-_LISTS = frozenset({"concepts", "words", "linked", "languages"})
+_LISTS = frozenset({"concepts", "words", "linked", "languages", "promotes"})
 _FLAGS = frozenset({"confident", "in_label", "starred"})
 _KEYS = frozenset({"id", "run", "rank"})
 # The full-text index holds trigrams, so it cannot find shorter text.
@@ -58,7 +58,7 @@ def columns(
     """A run's records in order, or those of one base. `depth` keeps only so many of each base."""
     cursor = connection.cursor()
     cursor.row_factory = None
-    order = "base" if table in ("bases", "notes") else "base, rank"
+    order = "base" if table in ("bases", "notes", "leads") else "base, rank"
     condition, values = ("run = ?", [run]) if base is None else ("run = ? AND base = ?", [run, base])
     if depth is not None:
         condition, values = f"{condition} AND rank < ?", [*values, depth]

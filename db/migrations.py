@@ -164,10 +164,14 @@ def _move_labels(database: Database, run: str) -> None:
 
 @MIGRATIONS.append
 def _format_3(database: Database, items: Path) -> None:
-    """Bases gain rules. What the first two releases stored becomes what this one could have."""
+    """Bases gain rules, and what they lead to. What the first two releases stored becomes what this one could have."""
     database.table("bases").add_column("rule", str, not_null_default="")
     for name in ("rule_score", "holds_from"):
         database.table("bases").add_column(name, float)
+    leads = dict.fromkeys(("leads_to", "leads_name", "leads_grade", "promotes"), str)
+    _create_owned(
+        database, "leads", "run", {"base": int, **leads, "leads_p": float, "effect_p": float}, pk=("run", "base")
+    )
     old_results.recount_runs(database, items)
     old_results.rename_per_word(database)
     old_results.mend_grades(database)

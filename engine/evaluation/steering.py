@@ -22,7 +22,7 @@ def divergences(plain: Floats, changed: Floats) -> Floats:
 
 
 def strength_for(effect: Callable[[float], float], wanted: float, guess: float, most: float) -> float:
-    """The strength up to `most` that has this effect, by secants on logarithmic scales. The effect must grow with it."""
+    """The strength up to `most` that has this effect, which must grow with it. By secants on logarithmic scales."""
     tried: list[tuple[float, float]] = []
     strength, power = min(guess, most), 2.0  # A small step's divergence goes with its square.
     for _ in range(_TRIES):
@@ -44,7 +44,7 @@ def mixture(rises: Floats, wanted: Ints, probabilities: Floats) -> Floats:
     target[wanted] = 1
     # A rise of all the logits changes nothing.
     columns = np.vstack([rises, target])
-    reduced = np.linalg.qr(((columns - (columns @ shares)[:, None]) * np.sqrt(shares)).T, mode="r")
+    reduced = np.asarray(np.linalg.qr(((columns - (columns @ shares)[:, None]) * np.sqrt(shares)).T, mode="r"))
     weights = nnls(reduced[:, :-1], reduced[:, -1])[0]
     kept = np.argsort(-weights)[:MOST_BASES]
     weights[:] = 0

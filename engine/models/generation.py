@@ -59,4 +59,4 @@ def surprisals(rerun: Rerun, windows: list[list[int]], steps: Steps | None, skip
         attention_mask=mask,
     )
     losses = torch.nn.functional.cross_entropy(logits[0], ids[:, skipped:][is_target], reduction="none")
-    return list(map(array_of, losses.split(is_target.sum(dim=1).tolist())))  # type: ignore[no-untyped-call]
+    return list(map(array_of, torch.split(losses, is_target.sum(dim=1).tolist())))

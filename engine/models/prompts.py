@@ -31,6 +31,7 @@ class Prompts:
         # The window and position of each slot, and of each place.
         self._slots = self._mask.nonzero().T
         self._window, self._position = self._slots[:, places]
+        self._variants = max(1, SLOTS // self._ids.numel())
         self._entering: Tensor | None = None
         seen: dict[str, Tensor] = {}
         with torch.no_grad(), ExitStack() as stack:
@@ -50,7 +51,7 @@ class Prompts:
             return each.repeat(variants, *[1] * (each.ndim - 1))
 
         def pick(final: Tensor) -> Tensor:
-            return pooled(final.unflatten(0, (variants, -1))[:, self._window, self._position])
+            return pooled(final.reshape(variants, -1, *final.shape[1:])[:, self._window, self._position])
 
         entering = None if self._entering is None else repeated(self._entering)
         ids, mask = repeated(self._ids), repeated(self._mask)
@@ -66,7 +67,7 @@ class Prompts:
         return torch.tensor(array, dtype=torch.float32, device=self._ids.device)
 
     def _each(self, steps: Sequence[Floats]) -> Iterator[Tensor]:
-        parts = blocks(len(steps), max(1, SLOTS // self._ids.numel()))
+        parts = blocks(len(steps), self._variants)
         return (self._with(self._tensor(np.stack(steps[part])), slice(None)) for part in parts)
 
     @torch.no_grad()
@@ -103,9 +104,9 @@ class Prompts:
         pooled: Change = (lambda states: states) if is_capped else (lambda states: states.float().mean(1, keepdim=True))
         steps = self._tensor(np.r_[directions[:1] * 0, directions])[:, None] * self._tensor(scales)[:, None]
         if self._cache:
-            parts = (self._branched(each, self._cache, pooled) for each in steps.split(BRANCHES))
+            parts = (self._branched(each, self._cache, pooled) for each in torch.split(steps, BRANCHES))
         else:
-            parts = (self._with(each, self.places, pooled) for each in steps.split(max(1, SLOTS // self._ids.numel())))
+            parts = (self._with(each, self.places, pooled) for each in torch.split(steps, self._variants))
         means = torch.cat([each.mean(dim=1) for each in parts])
         return array_of(means[1:] - means[0])
 

@@ -127,12 +127,12 @@ _SECTIONS = {
                   "runs.listing:list_bases", "RunSettings", "bases"),
         Operation("base", "Show everything about one base.", "dlsc 12", "query",
                   "explore.base:explore_base", "BaseSettings",
-                  "words* rule sentences bands missed wrong values* concepts histogram* weaker* nearest* opposite* "
-                  "similar matches"),
+                  "words* rule sentences bands missed wrong promotes* lowers* values* concepts histogram* weaker* "
+                  "nearest* opposite* similar matches"),
         Operation("word", "Show a word's bases, neighbours and edges.", "dlsc court", "query",
                   "explore.word:explore_word", "WordSettings", "bases* senses uses dense* sparse* edges"),
         Operation("read", "Show the bases that fire on each word of a sentence.", "dlsc 'The bank approved the loan'",
-                  "query", "explore.reading:read_sentence", "ReadSettings", "bases* words"),
+                  "query", "explore.reading:read_sentence", "ReadSettings", "bases* words next"),
         Operation("match", "Run the bases' rules, or your own, on a text; or score a rule.",
                   "bert --text text.txt --bases 12,40", "query", "rules.matching:match", "MatchSettings",
                   "matches score missed wrong"),
@@ -142,6 +142,14 @@ _SECTIONS = {
                   "search.searching:search", "SearchSettings", "matches"),
         Operation("note", "Star a base, or give it a note or your own label.", "dlsc 12 --star --label wrestling",
                   "query", "runs.listing:annotate", "NoteSettings", "note score missed wrong"),
+    ],
+    "Run the model": [
+        Operation("steer", "Continue a prompt plainly, and with bases or a concept added.",
+                  "context 'Last week I' --concept food", "query", "effects.steering:steer", "SteerSettings",
+                  "continuations bases* samples"),
+        Operation("attribute", "Find the firings that make the model expect a word.",
+                  "context 'She poured a cup of' --target tea", "query", "effects.attributing:attribute",
+                  "AttributeSettings", "firings* totals* next*"),
     ],
     "Paths": [
         Operation("path", "Join two words by spreading activation.", "violin storm --kb conceptnet", "query",

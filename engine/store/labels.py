@@ -7,7 +7,7 @@ from typing import Any, Literal, TypedDict, cast
 from db import labels as label_rows
 from db.connection import transaction
 from engine.core.errors import NotFoundError
-from engine.labels.records import LABELS_VERSION, BaseDetail, BaseRecord, Labelling, Scores
+from engine.labels.records import LABELS_VERSION, BaseDetail, BaseRecord, Grade, Labelling, Scores
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
@@ -27,6 +27,33 @@ class Marks(TypedDict):
 
 
 UNMARKED = Marks(starred=False, own_label="", note="")
+
+
+class Lead(TypedDict):
+    """What a base makes its model say."""
+
+    base: int
+    # Its name if that is strong, or else its first tokens if their rise is clear, or else `NO_CLEAR_EFFECT`.
+    leads_to: str
+    # The label of the words that it promotes, or "".
+    leads_name: str
+    leads_grade: Grade
+    leads_p: float | None
+    # The share of random directions that raise tokens as far.
+    effect_p: float | None
+    promotes: list[str]
+
+
+NO_CLEAR_EFFECT = "no clear effect"
+# Of a base that has not been measured.
+NO_LEAD: dict[str, Any] = {
+    "leads_to": "",
+    "leads_name": "",
+    "leads_grade": "none",
+    "leads_p": None,
+    "effect_p": None,
+    "promotes": [],
+}
 
 
 @lru_cache(maxsize=4)
@@ -108,6 +135,13 @@ class StoredLabels:
             del cast("dict[str, Any]", record)["base"]
         return detail
 
+    def leads(self, number: int | None = None) -> list[Lead]:
+        """Of every base in order, or of one. A run has them for all its bases or for none."""
+        return self._rows("leads", number) if self.run.is_in_context else []
+
+    def replace_leads(self, leads: list[Lead]) -> None:
+        label_rows.replace_rows(self.workspace.connection, "leads", self.run.id, leads)
+
     def top_words(self, depth: int) -> list[dict[str, Any]]:
         """The first words of every base, as `WordRecord`s that also have their `base`."""
         return label_rows.columns(self.workspace.connection, "top_words", self.run.id, depth=depth).records()
@@ -145,6 +179,7 @@ class StoredLabels:
             label_rows.replace_rows(connection, "bases", self.run.id, labelling.bases)
             label_rows.replace_rows(connection, "top_words", self.run.id, words)
             label_rows.replace_rows(connection, "base_concepts", self.run.id, concepts)
+            self.replace_leads([])  # They are named after the labels are stored.
             if has_new_words:
                 kept = {key: value for key in _LASTING if (value := self.workspace.result(self.run, key, 1))}
                 self.workspace.save_results(self.run, kept, 1, "")

@@ -25,11 +25,11 @@ class Workspace(BaseWorkspace):
         """Label sparse codes that you already have."""
     def examples_import(self, source: Any, *, model: Any, kb: str, name: str, labeller: Literal['ranked', 'nppmi'] = 'ranked', layer: str | None = None, explanations: Any = None, check_fit: bool = True, language: str = 'en', seed: int = 0, label_language: str | None = None, languages: Sequence[str] | str = (), vocabulary: int = 50000, concept_size: int | None = None, support: int | None = None) -> Result:
         """Label a model's features from examples alone."""
-    def build(self, *, vectors: str | None = None, kb: str, name: str, preset: Literal['default', 'paper'] = 'default', method: Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams'] | None = None, bases: int | None = None, nonzeros: int | None = None, lambda_: float | None = None, labeller: Literal['ranked', 'nppmi'] = 'ranked', language: str = 'en', seed: int = 0, dictionary: Any = None, centre: bool | None = None, whiten: bool = False, unit_length: bool | None = None, label_language: str | None = None, languages: Sequence[str] | str = (), vocabulary: int = 50000, concept_size: int | None = None, support: int | None = None, per_word: int | None = None, learn_on: Literal['vocabulary', 'all'] = 'vocabulary', autoencoder: Any = None, text: Any = None, model: Any = None, column: str | None = None, layout: Literal['lines', 'paragraphs'] | None = None, check_fit: bool = True) -> Result:
+    def build(self, *, vectors: str | None = None, kb: str, name: str, preset: Literal['default', 'paper'] = 'default', method: Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams'] | None = None, bases: int | None = None, nonzeros: int | None = None, lambda_: float | None = None, labeller: Literal['ranked', 'nppmi'] = 'ranked', language: str = 'en', seed: int = 0, dictionary: Any = None, centre: bool | None = None, whiten: bool = False, unit_length: bool | None = None, label_language: str | None = None, languages: Sequence[str] | str = (), vocabulary: int = 50000, concept_size: int | None = None, support: int | None = None, per_word: int | None = None, learn_on: Literal['vocabulary', 'all'] = 'vocabulary', promotes: bool | None = None, autoencoder: Any = None, text: Any = None, model: Any = None, column: str | None = None, layout: Literal['lines', 'paragraphs'] | None = None, check_fit: bool = True) -> Result:
         """Make a dictionary, sparse codes and labels."""
-    def study(self, *, vectors: str | None = None, kb: str, name: str, preset: Literal['default', 'paper'] = 'default', bases: int | None = None, nonzeros: int | None = None, lambda_: float | None = None, labeller: Literal['ranked', 'nppmi'] = 'ranked', methods: Sequence[Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams']] | Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams'] = (), seeds: int = 1, sparsities: Sequence[int] | int = (), sizes: Sequence[int] | int = (), report: str | PathLike[str] | None = None, overwrite: bool = False, language: str = 'en', seed: int = 0, centre: bool | None = None, whiten: bool = False, unit_length: bool | None = None, label_language: str | None = None, languages: Sequence[str] | str = (), vocabulary: int = 50000, concept_size: int | None = None, support: int | None = None, per_word: int | None = None, learn_on: Literal['vocabulary', 'all'] = 'vocabulary', text: Any = None, model: Any = None, column: str | None = None, layout: Literal['lines', 'paragraphs'] | None = None, layers: str | None = None, lambdas: Sequence[float] | float = (), coherence: bool | None = None) -> Result:
+    def study(self, *, vectors: str | None = None, kb: str, name: str, preset: Literal['default', 'paper'] = 'default', bases: int | None = None, nonzeros: int | None = None, lambda_: float | None = None, labeller: Literal['ranked', 'nppmi'] = 'ranked', methods: Sequence[Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams']] | Literal['dlsc', 'pursuit', 'kmeans', 'gmpo', 'ksvd', 'spams'] = (), seeds: int = 1, sparsities: Sequence[int] | int = (), sizes: Sequence[int] | int = (), report: str | PathLike[str] | None = None, overwrite: bool = False, language: str = 'en', seed: int = 0, centre: bool | None = None, whiten: bool = False, unit_length: bool | None = None, label_language: str | None = None, languages: Sequence[str] | str = (), vocabulary: int = 50000, concept_size: int | None = None, support: int | None = None, per_word: int | None = None, learn_on: Literal['vocabulary', 'all'] = 'vocabulary', promotes: bool | None = None, text: Any = None, model: Any = None, column: str | None = None, layout: Literal['lines', 'paragraphs'] | None = None, layers: str | None = None, lambdas: Sequence[float] | float = (), coherence: bool | None = None) -> Result:
         """Build and compare several methods, or a sweep, as a queue."""
-    def relabel(self, run: str, *, kb: str | None = None, language: str | None = None, label_language: str | None = None, labeller: Literal['ranked', 'nppmi'] | None = None, languages: Sequence[str] | str = (), vocabulary: int | None = None, concept_size: int | None = None, support: int | None = None, automatic: bool = False) -> Result:
+    def relabel(self, run: str, *, kb: str | None = None, language: str | None = None, label_language: str | None = None, labeller: Literal['ranked', 'nppmi'] | None = None, languages: Sequence[str] | str = (), vocabulary: int | None = None, concept_size: int | None = None, support: int | None = None, promotes: bool | None = None, automatic: bool = False) -> Result:
         """Label and grade a run afresh, keeping your stars and notes."""
     def export(self, run: str, folder: str | PathLike[str], *, overwrite: bool = False, tool: Literal['delphi', 'neuronpedia'] | None = None, layer: str | None = None, author: str = 'sparsekb-tui') -> Result:
         """Write a run's codes, dictionary, words and labels."""
@@ -37,11 +37,11 @@ class Workspace(BaseWorkspace):
         """Write a run's words for the TensorFlow Embedding Projector."""
     def bases(self, run: str) -> Result:
         """List every base with its label and top words."""
-    def base(self, run: str, base: int, *, words: int | None = None, against: Sequence[str] | str = (), misses: bool = True) -> Result:
+    def base(self, run: str, base: int, *, words: int | None = None, against: Sequence[str] | str = (), only: str | None = None, by: str | None = None, promotes: bool = False, misses: bool = True) -> Result:
         """Show everything about one base."""
     def word(self, run: str, word: str) -> Result:
         """Show a word's bases, neighbours and edges."""
-    def read(self, run: str, sentence: str, *, top: int | None = None) -> Result:
+    def read(self, run: str, sentence: str, *, top: int | None = None, next: bool = False, off: Sequence[int] | int = ()) -> Result:
         """Show the bases that fire on each word of a sentence."""
     def match(self, run: str, *, text: Any = None, bases: Sequence[int] | int = (), rule: str | None = None, column: str | None = None) -> Result:
         """Run the bases' rules, or your own, on a text; or score a rule."""
@@ -51,6 +51,10 @@ class Workspace(BaseWorkspace):
         """Find words, concepts and bases."""
     def note(self, run: str, base: int, *, star: bool | None = None, label: str | None = None, note: str | None = None, score: bool = True) -> Result:
         """Star a base, or give it a note or your own label."""
+    def steer(self, run: str, prompt: str, *, bases: Sequence[int] | int = (), concept: str | None = None, strength: float | None = None, tokens: int = 30, seed: int = 0, samples: int = 8, temperature: float = 0.7) -> Result:
+        """Continue a prompt plainly, and with bases or a concept added."""
+    def attribute(self, run: str, prompt: str, *, target: str | None = None, top: int = 10, seed: int = 0) -> Result:
+        """Find the firings that make the model expect a word."""
     def path(self, first: str, second: str, *, kb: str, language: str = 'en', activation: float = 0.1, decay: float = 0.01, threshold: float = 1e-05, firings: int = 1, rounds: int = 20, languages: Sequence[str] | str = (), relations: Sequence[str] | str = (), alternatives: int = 5) -> Result:
         """Join two words by spreading activation."""
     def group(self, words: Sequence[str] | str, *, kb: str, seed: int = 0, language: str = 'en', activation: float = 0.1, decay: float = 0.01, threshold: float = 1e-05, firings: int = 1, rounds: int = 20, languages: Sequence[str] | str = (), relations: Sequence[str] | str = ()) -> Result:
@@ -67,8 +71,8 @@ class Workspace(BaseWorkspace):
         """Score a run on telling the senses of words apart."""
     def diff(self, first: str, second: str) -> Result:
         """Find the bases that one model has and another lacks."""
-    def contrast(self, run: str, *, words: Sequence[str] | str, against: Sequence[str] | str, show: Sequence[str] | str = (), seed: int = 0, top: int = 12, permutations: int = 20000) -> Result:
-        """Rank the bases that part two sets of words."""
+    def contrast(self, run: str, *, by: str | None = None, words: Sequence[str] | str = (), against: Sequence[str] | str = (), show: Sequence[str] | str = (), seed: int = 0, top: int | None = None, numeric: bool | None = None, permutations: int = 20000) -> Result:
+        """Rank the bases that mark out a column's classes, or part two sets."""
     def profile(self, run: str, *, words: Sequence[str] | str, bases: Sequence[int] | int = ()) -> Result:
         """Show a list of words across chosen bases."""
     def edit(self, run: str, *, remove: Sequence[int] | int = (), scale: Sequence[str] | str = (), name: str, words: Sequence[str] | str = (), against: Sequence[str] | str = (), targets: Sequence[str] | str = (), other_targets: Sequence[str] | str = (), pairs: Any = (), seed: int = 0, draws: int = 100) -> Result:

@@ -46,7 +46,10 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
             raise SettingError("No terminal", "The app needs one. For scripts, see sparsekb-tui --help.")
         return _open_app(_workspace(values))
     operation = OPERATIONS[command]
-    settings = settings_from_flags(operation.settings, values)
+    # A table that costs time has a switch of its own name, which asking for the table turns on.
+    switches = {each.name for each in operation.settings.options() if each.type is bool}
+    asked = dict.fromkeys(switches & {values.get("table", "").lower()}, True)
+    settings = settings_from_flags(operation.settings, asked | values)
     # An operation with its own “table” setting has already chosen.
     output = Output.from_flags({**values, "table": ALL} if hasattr(settings, "table") else values)
     workspace = _workspace(values)

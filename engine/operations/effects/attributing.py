@@ -73,7 +73,7 @@ def _round_mask(live: LiveRun, prompt: str, target: str | None) -> tuple[Firings
 
 def _likeliest(live: LiveRun, logits: Floats) -> Table:
     probabilities = softmax(logits[: live.splitter.token_count])
-    ids = highest(probabilities, LISTED_TOKENS).tolist()
+    ids = highest(probabilities, LISTED_TOKENS)
     rows = [
         {"token": text, "name": token_name(text), "token_id": token, "probability": float(probabilities[token])}
         for token, text in zip(ids, live.splitter.texts(ids), strict=True)
@@ -83,7 +83,7 @@ def _likeliest(live: LiveRun, logits: Floats) -> Table:
 
 def _leading(values: Floats, count: int) -> Ints:
     """The highest positive values and the lowest negative ones, in falling order."""
-    return np.r_[highest(values, count), highest(-values, count)[::-1]].astype(int)
+    return np.array(highest(values, count) + highest(-values, count)[::-1], int)
 
 
 def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progress) -> list[Table]:
@@ -110,7 +110,10 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     shown, bases, words = tried[listed], run.bases(), context.spellings
     rows = [
         {**bases[base], "position": row, "word": words[row], "activation": value, "effect": effect}
-        for row, base, value, effect in zip(*(each.tolist() for each in (codes.row[shown], codes.col[shown], codes.data[shown], found[listed])), strict=True)
+        for row, base, value, effect in zip(
+            *(each.tolist() for each in (codes.row[shown], codes.col[shown], codes.data[shown], found[listed])),
+            strict=True,
+        )
     ]
 
     raising = shown[found[listed] > 0]

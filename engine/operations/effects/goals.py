@@ -14,11 +14,11 @@ from engine.core.progress import Progress
 from engine.evaluation.steering import mixture
 from engine.knowledge.word_classes import lemma_of
 from engine.labels.lexicon import COMMON_SHARE
+from engine.labels.records import LISTED_WORDS
 from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.promoting import promoted_by, rises
 from engine.operations.explore.cached_run import CachedRun
 from engine.operations.explore.concept import concept_spellings
-from engine.labels.records import LISTED_WORDS
 from engine.vectors.corpus import word_spans
 from engine.vectors.neighbours import highest
 
@@ -92,7 +92,7 @@ def of_concept(run: CachedRun, live: LiveRun, concept: str) -> Goal:
     slope = live.steps(trial.states, trial.gradient(weights - probabilities))[trial.places].sum(axis=0)
     lengths = row_lengths(run.dictionary).clip(min=1e-30)
     leaning = run.dictionary @ unit_rows(np.array([slope, mean_difference(run, choosing)])).sum(axis=0) / lengths
-    bases = highest(leaning - leaning.min() + 1, CANDIDATES)
+    bases = np.array(highest(leaning, CANDIDATES, above=-np.inf))
     found = rises(live, run.dictionary[bases], CHOOSING_CONTEXTS)
     shares = mixture(found, tokens, probabilities.mean(axis=0)[: found.shape[1]]) / lengths[bases]
     if not len(kept := highest(shares, len(shares))):

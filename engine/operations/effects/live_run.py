@@ -9,7 +9,8 @@ import numpy as np
 
 from engine.coding.coder import Coder
 from engine.core.arrays import Floats, Ints, drawn, row_lengths, unit_rows
-from engine.core.errors import InputError, SettingError
+from engine.core.errors import InputError, SettingError, UserError
+from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
 from engine.evaluation.herding import typical_first
 from engine.labels.random_bases import COVARIANCE, SAMPLE_ROWS, random_atoms
@@ -31,6 +32,15 @@ _CHARACTERS = 20 * CONTEXT_PIECES
 
 # Contexts that a model has read, for as long as it is loaded.
 _read: WeakKeyDictionary["Rerun", dict[object, "Prompts"]] = WeakKeyDictionary()
+
+
+def excuse(error: Exception) -> str:
+    """Why a figure is missing, where a run is good without it. Any other error is raised again."""
+    if isinstance(error, UserError):
+        return error.message
+    if is_out_of_memory(error):
+        return "There was not enough memory for the whole model."
+    raise error
 
 
 class LiveRun:

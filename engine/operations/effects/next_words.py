@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 from engine.core.arrays import Floats
+from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.evaluation.steering import divergences
@@ -35,6 +36,8 @@ def next_words(run: CachedRun, sentence: str, off: Sequence[int], progress: Prog
     live = LiveRun(run, progress)
     live.require_language_model()
     whole = spans_of(run.rows.unit, live.splitter, sentence)
+    if not whole.spans:
+        raise SettingError.about("sentence", "holds no word.")
     plan = live.splitter.plan([whole], "last")
     lasts = plan.weights.argmax(axis=0)
     context = whole.only(np.flatnonzero(lasts < len(plan.windows[0])).tolist())
@@ -42,8 +45,11 @@ def next_words(run: CachedRun, sentence: str, off: Sequence[int], progress: Prog
     logits = firings.prompts.plain[:, : live.splitter.token_count]
 
     def named(values: Floats, order: Floats, shape: str) -> list[str]:
-        ids = highest(order, LISTED).tolist()
-        return [f"{token_name(text)} {shape.format(100 * values[at])}" for at, text in zip(ids, live.splitter.texts(ids), strict=True)]
+        ids = highest(order, LISTED)
+        return [
+            f"{token_name(text)} {shape.format(100 * values[at])}"
+            for at, text in zip(ids, live.splitter.texts(ids), strict=True)
+        ]
 
     plain = softmax(logits, axis=1)
     rows: list[Row] = [
@@ -53,7 +59,9 @@ def next_words(run: CachedRun, sentence: str, off: Sequence[int], progress: Prog
     if off:
         steps = firings.without_firings(np.flatnonzero(np.isin(firings.codes.col, off)))
         changed = firings.prompts.logits([steps])[0, :, : logits.shape[1]]
-        for row, before, after, shift in zip(rows, plain, softmax(changed, axis=1), divergences(logits, changed), strict=True):
+        for row, before, after, shift in zip(
+            rows, plain, softmax(changed, axis=1), divergences(logits, changed), strict=True
+        ):
             changes = named(after - before, np.abs(after - before) - _LEAST_CHANGE, "{:+.1f}")
             row |= {"without": named(after, after, "{:.0f}%"), "changes": changes, "shift": float(shift)}
     notes = [f"Only the first {len(rows):,} fit the model's window."] * (len(rows) < len(whole.spans))

@@ -16,7 +16,9 @@ class SteerSettings(Seeded, RunSettings):
         "The activation to add. Automatic keeps the text fluent.", None, low=-1e6, high=1e6, automatic=True
     )
     tokens: int = setting("How many pieces to add to the prompt.", 30, low=1, high=1_000)
-    samples: int = setting("How many continuations of each kind the figures rest on.", 8, low=1, high=100, advanced=True)
+    samples: int = setting(
+        "How many continuations of each kind the figures rest on.", 8, low=1, high=100, advanced=True
+    )
     temperature: float = setting("0 always takes the likeliest piece.", 0.7, low=0, high=10, advanced=True)
 
     def check(self) -> None:

@@ -58,7 +58,10 @@ def continuations(
     """Directions × prompts: the next piece of each, again and again."""
     from engine.models.generation import continued  # Loads PyTorch.
 
-    each, windows = np.repeat(directions, len(prompts), axis=0)[:, None], [live.splitter.prefix + ids for ids in prompts]
+    each, windows = (
+        np.repeat(directions, len(prompts), axis=0)[:, None],
+        [live.splitter.prefix + ids for ids in prompts],
+    )
     pieces = continued(live.rerun, windows, lambda states: live.steps(states, each), len(directions), temperature, seed)
     return (step.reshape(len(directions), -1) for step in pieces)
 
@@ -75,7 +78,9 @@ def _said(live: LiveRun, goal: Goal, pieces: list[int]) -> Row:
 
 def scored(live: LiveRun, goal: Goal, prompts: list[list[int]], pieces: Ints) -> tuple[Row, list[Row]]:
     """The figures of some continuations together, and each with its own. `pieces` has a row for each prompt."""
-    windows = [live.splitter.prefix + ids + _until_end(live, own) for ids, own in zip(prompts, pieces.tolist(), strict=True)]
+    windows = [
+        live.splitter.prefix + ids + _until_end(live, own) for ids, own in zip(prompts, pieces.tolist(), strict=True)
+    ]
     losses = live.model.surprisals(windows, skipped=len(live.splitter.prefix) + len(prompts[0]))
     rows = [
         _said(live, goal, own) | {"perplexity": float(np.exp(loss.mean(dtype=float)))}
@@ -99,7 +104,10 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     strength = settings.strength
     if strength is None:  # Rounded, so that typing it in gives the same text.
         strength = float(f"{fitted_strength(live, direction, FLUENT):.3g}")
-    effect, random = effect_of(live, strength * direction) if strength else 0, live.random_directions(1, settings.seed)[0]
+    effect, random = (
+        effect_of(live, strength * direction) if strength else 0,
+        live.random_directions(1, settings.seed)[0],
+    )
     directions = np.array([0 * direction, strength * direction, fitted_strength(live, random, effect) * random])
 
     title = f"{run.item.name} steered by {goal.title} at strength {strength:g}"

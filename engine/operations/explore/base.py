@@ -9,6 +9,7 @@ from engine.core.arrays import Floats, Ints, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Table
 from engine.evaluation.shared_words import rows_in
+from engine.operations.effects.promoted_tables import promoted_tables
 from engine.operations.explore.cached_run import LISTED, CachedRun, base_columns, open_run, sparse_lengths
 from engine.operations.explore.column_values import value_tables
 from engine.operations.explore.sentences import base_sentences
@@ -36,7 +37,8 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
     if settings.words:
         words = more_words(workspace, run.item, settings.base, words, settings.words)
     sentences = base_sentences(workspace, run.item, settings.base, settings.only)
-    tables = [words, *rule, *sentences, *value_tables(run, settings.base, settings.by), concepts]
+    promoted = promoted_tables(run, bases[settings.base], settings.promotes, progress)
+    tables = [words, *rule, *sentences, *promoted, *value_tables(run, settings.base, settings.by), concepts]
     if rule and settings.misses:
         from engine.operations.explore.rule_trial import tried_page  # Slow to load, and word vectors have no rules.
 

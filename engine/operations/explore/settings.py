@@ -18,6 +18,7 @@ class BaseSettings(RunSettings):
     )
     only: str | None = setting("Show sentences with this value of a column: VALUE or COLUMN=VALUE.", None)
     by: str | None = setting("Divide its firings among every value of this column.", None)
+    promotes: bool = setting("Run the model, if what the base promotes was not stored in full.", False)
     misses: bool = setting("Run its rule, to list what that misses and where it is wrong.", True, advanced=True)
 
 
@@ -30,6 +31,8 @@ class WordSettings(RunSettings):
 class ReadSettings(RunSettings):
     sentence: str = setting("The text to read. A shell needs it in quotes.", positional=True)
     top: int | None = setting("List only this many bases for each word.", None, low=1)
+    next: bool = setting("Also give what a language model expects after each word.", False)
+    off: tuple[int, ...] = setting("Bases to switch off, to see how that changes what it expects.", (), low=0)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -35,14 +35,18 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
 
 def scorer_for(run: Run, settings: LabelSettings) -> Scorer:
     """For codes that have a row for each of the run's shown words."""
-    rows, vocabulary, knowledge = run.shown_rows, run.vocabulary, run.knowledge
-    places, languages = np.searchsorted(rows, vocabulary.rows), languages_of(knowledge, vocabulary.ids)
+    rows, vocabulary = run.shown_rows, run.vocabulary
+    spellings, places = [run.words[row] for row in rows.tolist()], np.searchsorted(rows, vocabulary.rows)
+    return scorer_on(run, settings, Words(spellings, directions_for(run), places, vocabulary.ids))
 
-    words = Words([run.words[row] for row in rows.tolist()], directions_for(run), places, vocabulary.ids)
+
+def scorer_on(run: Run, settings: LabelSettings, words: Words) -> Scorer:
+    """For codes over any words, with the run's graph and in the language of its labels."""
+    languages = languages_of(run.knowledge, words.ids)
     if len(set(languages)) > 1:
-        by_place = dict(zip(places.tolist(), languages, strict=True))
-        words = replace(words, languages=[by_place.get(place, "") for place in range(len(rows))])
-    graph = graph_for(knowledge, vocabulary.ids, set(languages), run.item.label_language)
+        by_place = dict(zip(words.vocabulary.tolist(), languages, strict=True))
+        words = replace(words, languages=[by_place.get(place, "") for place in range(len(words.spellings))])
+    graph = graph_for(run.knowledge, words.ids, set(languages), run.item.label_language)
     return Scorer(graph, words, replace(settings, label_language=run.item.label_language))
 
 

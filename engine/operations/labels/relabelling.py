@@ -7,6 +7,7 @@ from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.labels.settings import LabelSettings
+from engine.operations.effects.leads import add_leads
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.settings import RelabelSettings
 from engine.operations.labels.shown_words import choose_words
@@ -27,6 +28,7 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
     assert knowledge is not None
     before, after = LabelSettings.from_values(old.settings).record(), _changed(old, settings)
     item = replace(old, settings=old.settings | after.record(), facts=replace(old.facts, relabelled=True))
+    item.settings.update({} if settings.promotes is None else {"promotes": settings.promotes})
     if knowledge.id != old.inputs["kb"]:
         item = replace(item, inputs={BUILT_WITH: old.inputs["kb"], **old.inputs, "kb": knowledge.id})
         item.settings["kb"] = knowledge.name
@@ -46,7 +48,7 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
             workspace.update(item)
             catalogue.replace_inputs(workspace.connection, item.id, item.inputs)
             StoredLabels(workspace, item).replace(labelling, has_new_words)
-    return [runs_table(workspace, [item])]
+    return [runs_table(workspace, [item], add_leads(run, progress))]
 
 
 def _has_lost_words(run: Run) -> bool:

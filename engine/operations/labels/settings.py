@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from engine.core.settings import setting
 from engine.labels.settings import LABELLERS
-from engine.operations.runs.settings import RunSettings
+from engine.operations.runs.settings import PROMOTES, RunSettings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,4 +25,5 @@ class RelabelSettings(RunSettings):
     support: int | None = setting(
         "For nppmi: the fewest words a base shares with its concept.", None, low=1, advanced=True
     )
+    promotes: bool | None = setting(PROMOTES, None, advanced=True)
     automatic: bool = setting("Let the thresholds that are left empty follow the data again.", False, advanced=True)

@@ -23,6 +23,8 @@ class BaseList:
         self._marks: Mapping[int, Marks] = {}
         grades, names, words = cells["grade"], cells["label"], cells["words"]
         rules, said = cells["rule"], labels.explanations
+        if leads := self._extras.get("leads_to"):
+            said = {n: f"leads to {leads[n]} {' '.join(self._extras['promotes'][n])}" for n in self._order}
         self._unmarked_texts = [
             _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {rules[n]} {said.get(n, '')}") for n in self._order
         ]

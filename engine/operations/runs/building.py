@@ -11,6 +11,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.evaluation.dictionary_fit import usage
 from engine.files.source import file_sha256
+from engine.operations.effects.leads import add_leads
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder, usage_note
@@ -56,7 +57,7 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         draft.facts.explained_variance = unseen.explained_variance() if unseen.is_soon_measured else None
         StoredLabels(workspace, draft).replace(label_run(run, settings, progress))
     add_loss(unseen, progress)
-    table = runs_table(workspace, [draft])
+    table = runs_table(workspace, [draft], add_leads(run, progress))
     return [replace(table, notes=[*filter(None, [draft.facts.choices]), *table.notes])]
 
 

@@ -14,7 +14,7 @@ from engine.operations.runs.settings import NoteSettings, RunSettings
 from engine.operations.workspace.inventory import data_used
 from engine.store.data_warnings import is_circular, run_caveats
 from engine.store.items import RunItem
-from engine.store.labels import UNMARKED, Marks, StoredLabels
+from engine.store.labels import NO_LEAD, UNMARKED, Marks, StoredLabels
 from engine.store.workspace import Workspace
 
 # A column's value for each base.
@@ -46,6 +46,7 @@ P = Column("p", "p", "float", "The share of random directions with so good a lab
 RULE_SCORE = Column(
     "rule_score", "Score", "float", "How well the rule predicts the base on unseen text: 1 is perfect.", "z.2f"
 )
+LEADS_TO = Column("leads_to", "Leads to", help="What the model is likelier to say next when the base is added.")
 LANGUAGES = Column("languages", "Languages", "list", "Those of its top words, commonest first.")
 EXPLANATION = Column("explanation", "Explanation", help="What came with the examples. It played no part in the label.")
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
@@ -71,6 +72,12 @@ _BASE_COLUMNS = [
     RULE_SCORE,
     Column("holds_from", "holds_from", "float", hidden=True),
 ]
+_LEAD_COLUMNS = [
+    LEADS_TO,
+    Column("promotes", "promotes", "list", hidden=True),
+    *(Column(key, key, hidden=True) for key in ("leads_name", "leads_grade")),
+    *(Column(key, key, "float", hidden=True) for key in ("leads_p", "effect_p")),
+]
 
 
 def marked(record: BaseRecord, marks: Marks) -> Row:
@@ -83,7 +90,8 @@ class BaseRows(StoredLabels):
     """A run's bases as rows of a table."""
 
     def __getitem__(self, base: int) -> Row:
-        return marked(self.base(int(base)), self.marks.get(base, UNMARKED))
+        row = marked(self.base(int(base)), self.marks.get(base, UNMARKED))
+        return {**row, **next(iter(self.leads(int(base))), NO_LEAD)}
 
     def __iter__(self) -> Iterator[Row]:
         """Without the bases that have no examples."""
@@ -104,6 +112,9 @@ def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, 
     if atom_words := workspace.result(run, "atom_words", version=1):
         columns.append(Column("atom_word", "Atom", help="The word whose vector is this base's atom."))
         extras["atom_word"] = atom_words
+    if leads := labels.leads():
+        columns[(after := columns.index(LABEL) + 1) : after] = _LEAD_COLUMNS
+        extras |= {column.key: [lead[column.key] for lead in leads] for column in _LEAD_COLUMNS}  # type: ignore[literal-required]
     if said := labels.explanations:
         columns.insert(columns.index(LABEL) + 1, replace(EXPLANATION, hidden=not any(said.values())))
         unknown = ["p", *["tab"] * bool(run.facts.own_examples_only)]
@@ -141,7 +152,7 @@ LOSS_RECOVERED = Column(
 )
 
 
-def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
+def runs_table(workspace: Workspace, runs: list[RunItem], more_notes: Sequence[str] = ()) -> Table:
     columns = [
         Column("run", "Run", link="run"),
         Column("data", "Data", help="The vectors and knowledge base that it was made from."),
@@ -172,7 +183,7 @@ def runs_table(workspace: Workspace, runs: list[RunItem]) -> Table:
         for run in runs
     ]
     notes = [f"{run.name}: {note}" for run in runs for note in _notes(workspace, run)] + run_caveats(workspace, *runs)
-    return Table("runs", "Runs", columns, rows, notes)
+    return Table("runs", "Runs", columns, rows, [*notes, *more_notes])
 
 
 def list_bases(workspace: Workspace, settings: RunSettings, progress: Progress) -> list[Table]:

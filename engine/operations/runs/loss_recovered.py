@@ -5,10 +5,8 @@ from copy import deepcopy
 import numpy as np
 
 from engine.coding.coder import Coder
-from engine.core.errors import UserError
-from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
-from engine.operations.effects.live_run import LiveRun
+from engine.operations.effects.live_run import LiveRun, excuse
 from engine.operations.runs.unseen import Unseen
 from engine.rows.occurrences import OccurrenceRows
 
@@ -37,12 +35,8 @@ def _share_and_note(unseen: Unseen, progress: Progress) -> tuple[float | None, s
         return None, "The model's loss was not measured, as too few rows are left to test so many bases."
     try:
         intact, rebuilt, zeroed = _losses(unseen, coder, progress)
-    except UserError as error:  # The run is good without it.
-        return None, f"The model's loss was not measured. {error.message}"
-    except (MemoryError, RuntimeError, OSError) as error:
-        if not is_out_of_memory(error):
-            raise
-        return None, "The model's loss was not measured. There was not enough memory for the whole model."
+    except Exception as error:
+        return None, f"The model's loss was not measured. {excuse(error)}"
     note = f"The model's loss is {intact:.3f} nats a piece, {rebuilt:.3f} with this layer reconstructed"
     note += f", and {zeroed:.3f} with it set to zero."
     if zeroed <= intact:

@@ -16,6 +16,7 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 }
 # These say how a text becomes rows.
 OF_TEXT = ("text", "model", "column", "layout")
+PROMOTES = "Measure what every base promotes. Automatic does, if that is quick."
 _LEARNING = ("method", "bases", "nonzeros", "penalty", "dictionary", "centre", "whiten", "unit_length")
 
 
@@ -52,6 +53,8 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     learn_on: str = setting(
         "The words that the dictionary is made from.", "vocabulary", choices=("vocabulary", "all"), advanced=True
     )
+
+    promotes: bool | None = setting(PROMOTES, None, advanced=True)
 
     autoencoder: str | None = setting(
         "Use this autoencoder: a folder, a file or hf:ORG/REPO/FOLDER.",
