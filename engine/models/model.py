@@ -70,14 +70,14 @@ class Model:
     def rerun(self) -> Rerun:
         """Of a model that was loaded with its head."""
         if not self._rerun:
-            raise InputError("Cannot run the model on", f"A layer of {self.files.name} cannot be changed by itself.")
+            raise InputError("No model to change", f"A layer of {self.files.name} cannot be changed by itself.")
         return self._rerun
 
     @property
     def mask(self) -> int:
         """The token that a masked model fills in."""
         if self._tokenizer.mask_token_id is None:
-            raise InputError("Cannot run the model on", f"{self.files.name} predicts neither a next piece nor a mask.")
+            raise InputError("No model to change", f"{self.files.name} predicts neither a next piece nor a mask.")
         return int(self._tokenizer.mask_token_id)
 
     @property

@@ -54,7 +54,7 @@ def _with_head(files: ModelFiles) -> Any:
 
 def _no_head(files: ModelFiles) -> InputError:
     advice = "Build a run on a language model such as GPT-2, or on a masked one such as BERT."
-    return InputError("Cannot run the model on", f"{files.name} has no layer that predicts tokens from these. {advice}")
+    return InputError("No model to change", f"{files.name} has no layer that predicts tokens from these. {advice}")
 
 
 def needs_own_code(files: ModelFiles) -> InputError:

@@ -44,7 +44,8 @@ class Lead(TypedDict):
     promotes: list[str]
 
 
-NO_CLEAR_EFFECT = "no clear effect"
+# Random directions have effects too. A clear one has a lower `effect_p` than this.
+CLEAR, NO_CLEAR_EFFECT = 0.5, "no clear effect"
 # Of a base that has not been measured.
 NO_LEAD: dict[str, Any] = {
     "leads_to": "",

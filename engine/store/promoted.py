@@ -26,6 +26,8 @@ class Promoted:
     rises: Floats
     # The text of each of those tokens, with a space in front where it starts a word.
     tokens: dict[int, str]
+    # The tokens that the model all but never says. Adding noise raises them most.
+    unsaid: Ints
     # How many contexts were asked for. The rises are their mean.
     contexts: int
 
@@ -36,7 +38,7 @@ class Promoted:
     def save(self, folder: Path) -> None:
         tokens = np.frombuffer(json.dumps(list(self.tokens.items())).encode(), np.uint8)
         with new_file(folder / PROMOTED_FILE, overwrite=True) as path, path.open("wb") as file:
-            np.savez(file, ids=self.ids, rises=self.rises, tokens=tokens, contexts=self.contexts)
+            np.savez(file, ids=self.ids, rises=self.rises, tokens=tokens, unsaid=self.unsaid, contexts=self.contexts)
 
 
 def stored_promoted(folder: Path) -> Promoted | None:
@@ -51,4 +53,4 @@ def stored_promoted(folder: Path) -> Promoted | None:
 def _load(path: Path, changed: int) -> Promoted:
     with np.load(path) as parts:
         tokens = dict(json.loads(parts["tokens"].tobytes()))
-        return Promoted(parts["ids"], parts["rises"], tokens, int(parts["contexts"]))
+        return Promoted(parts["ids"], parts["rises"], tokens, parts["unsaid"], int(parts["contexts"]))

@@ -46,7 +46,7 @@ def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None
     for table in tables:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for column in table.visible_columns:
-            justify: Any = "right" if column.is_numeric else "left"
+            justify: Any = "right" if column.kind in ("int", "float") else "left"
             grid.add_column(plain(column.title), justify=justify, overflow="fold", no_wrap=column.link == "run")
         scales = bar_scales(table)
         for row in table.rows:

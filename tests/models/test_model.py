@@ -95,8 +95,8 @@ def test_loss_is_that_of_transformers_and_follows_a_replacement(tiny_model, laye
     losses = [whole(each, labels=each).loss.item() for each in ids]
     expected = np.average(losses, weights=[each.shape[1] - 1 for each in ids])
     assert model.loss(SENTENCES) == pytest.approx(expected, rel=1e-5)
-    assert model.loss(SENTENCES, lambda rows: rows) == pytest.approx(expected, rel=1e-5)
-    assert model.loss(SENTENCES, np.zeros_like) != pytest.approx(expected, rel=1e-3)
+    assert model.loss(SENTENCES, np.zeros_like) == pytest.approx(expected, rel=1e-5)
+    assert model.loss(SENTENCES, np.negative) != pytest.approx(expected, rel=1e-3)
 
 
 @pytest.mark.parametrize(("needed", "is_used"), [(0.99, True), (1.0, False)])

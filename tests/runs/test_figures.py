@@ -7,6 +7,7 @@ import pytest
 from safetensors.numpy import save_file
 from scipy import sparse
 
+from engine.operations.effects.live_run import LiveRun
 from engine.store.items import RunItem
 from engine.store.run import Run
 from tests import contexts
@@ -199,7 +200,9 @@ def test_the_loss_is_measured_on_sentences_that_were_not_learned(
     perform(filled, "build", vectors="uses", kb="graph", name="run", method="gmpo", bases=54, nonzeros=1)
 
     # The atoms are all the rows that were learned from.
-    run, (sentences, reconstruct) = open_run(filled, "run"), tested[1]
-    is_atom = (run.transform.apply(run.rows.matrix) @ reconstruct.__self__.dictionary.T).max(axis=1) > 1 - 1e-6
+    run, (sentences, steps), coders = open_run(filled, "run"), tested[1], []
+    monkeypatch.setattr(LiveRun, "residuals", lambda _, states, coder: coders.append(coder) or states)
+    steps(np.array(run.rows.matrix, np.float32))
+    is_atom = (run.transform.apply(run.rows.matrix) @ coders[0].dictionary.T).max(axis=1) > 1 - 1e-6
     assert {run.rows.contexts[row].sentence for row in np.flatnonzero(~is_atom)} == set(sentences)
     assert len(sentences) == 3

@@ -22,12 +22,10 @@ from engine.operations.effects.promoting import measure_all
 from engine.operations.effects.token_names import token_name
 from engine.operations.labels.labelling import scorer_on
 from engine.store.items import VectorItem
-from engine.store.labels import NO_CLEAR_EFFECT, Lead, StoredLabels
+from engine.store.labels import CLEAR, NO_CLEAR_EFFECT, Lead, StoredLabels
 from engine.store.promoted import RAISED, Promoted, stored_promoted
 from engine.store.run import Run
 
-# Random directions have effects too. One that is no larger than this share of theirs seldom shows a pattern.
-CLEAR = 0.1
 _NAMED_TOKENS = 4
 
 
@@ -87,9 +85,14 @@ def _names(run: Run, promoted: Promoted) -> list[BaseRecord]:
 
 def _leads(promoted: Promoted, bases: int, names: list[BaseRecord]) -> list[Lead]:
     leads, size = [], promoted.rises[:, :LISTED_WORDS].mean(axis=1)
+    is_noise = np.isin(promoted.ids[:, :LISTED_WORDS], promoted.unsaid).mean(axis=1) >= 0.5
     for base, p in enumerate(share_as_good([size[bases:].tolist()], size[:bases]).tolist()):
         tokens = [token_name(promoted.tokens[token]) for token in promoted.ids[base, :LISTED_WORDS].tolist()]
-        said = " ".join(f"“{token}”" for token in tokens[:_NAMED_TOKENS]) if p <= CLEAR else NO_CLEAR_EFFECT
+        said = (
+            " ".join(f"“{token}”" for token in tokens[:_NAMED_TOKENS])
+            if p <= CLEAR and not is_noise[base]
+            else NO_CLEAR_EFFECT
+        )
         lead = Lead(base=base, leads_to=said, leads_name="", leads_grade="none", leads_p=1, effect_p=p, promotes=tokens)
         if names and (name := names[base])["concepts"]:
             lead |= {"leads_name": name["label"], "leads_grade": name["grade"], "leads_p": name["p"]}

@@ -23,4 +23,4 @@ def obstacle(run: RunItem, vectors: VectorItem | None) -> InputError | None:
         advice = f"Extract one layer, as with “--layers {layers[0]}”, and build a run on that."
     else:
         return None
-    return InputError("Cannot run the model on", f"“{run.name}” {cause} {advice}")
+    return InputError("No model to change", f"“{run.name}” {cause} {advice}")

@@ -6,7 +6,7 @@ from engine.operations.effects.obstacles import obstacle
 from engine.operations.effects.promoting import promoted_by
 from engine.operations.effects.token_names import TOKEN, TOKEN_ID, token_name
 from engine.store.items import VectorItem
-from engine.store.labels import NO_CLEAR_EFFECT
+from engine.store.labels import CLEAR, NO_CLEAR_EFFECT
 from engine.store.promoted import CONTEXTS, LOWERED, stored_promoted
 from engine.store.run import Run
 
@@ -17,8 +17,14 @@ _HOW = "“--promotes”, or P in the app,"
 def _verdict(row: Row) -> list[str]:
     if row["effect_p"] is None:
         return []
-    said = ["No clear effect."] if row["leads_to"] == NO_CLEAR_EFFECT else []
-    said += [f"At most {max(row['effect_p'], 0.01):.0%} of random directions raise tokens as far."]
+    said = [f"At most {max(row['effect_p'], 0.01):.0%} of random directions raise tokens as far."]
+    if row["leads_to"] == NO_CLEAR_EFFECT:
+        said = [
+            "No clear effect:",
+            "it raises tokens that the model never says."
+            if row["effect_p"] <= CLEAR
+            else "most random directions raise tokens further.",
+        ]
     if row["leads_name"]:
         said += [
             f"The name “{row['leads_name']}” is {row['leads_grade']}: {row['leads_p']:.1%} of them get as good a one."

@@ -15,7 +15,8 @@ STEP = 0.5
 RANDOM_DIRECTIONS = 300
 # Unasked, all bases are measured on as many contexts as so many multiplications allow: a minute's on two cores.
 BUDGET, GPU_SPEED, FEWEST_CONTEXTS = 6.5e12, 100, 8
-_BLOCK = 191
+UNSAID_SHARE = 0.02
+_BLOCK = 255
 
 
 def rises(live: LiveRun, directions: Floats, contexts: int) -> Floats:
@@ -36,7 +37,9 @@ def measure(live: LiveRun, directions: Floats, contexts: int, progress: Progress
         progress.advance(len(found))
     used = np.unique(np.vstack(ids)).tolist()
     tokens = dict(zip(used, live.splitter.texts(used), strict=True))
-    return Promoted(np.vstack(ids), np.vstack(values), tokens, contexts)
+    usual = live.contexts(contexts).plain.mean(axis=0)[: live.splitter.token_count]
+    unsaid = np.flatnonzero(usual < np.quantile(usual, UNSAID_SHARE))
+    return Promoted(np.vstack(ids), np.vstack(values), tokens, unsaid, contexts)
 
 
 def _highest(values: Floats, count: int) -> Ints:

@@ -15,6 +15,7 @@ from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
 from engine.operations.labels.controls import controls
 from engine.operations.labels.example_labels import by_feature, testable
+from engine.operations.labels.text_codes import text_codes
 from engine.store.run import Run
 
 
@@ -25,7 +26,7 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
     scorer, top = scorer_for(run, settings), TopWords(run.labelled_codes)
     calibration = testable(run, scorer.calibrate(nulls, top))
     del nulls
-    labelling = by_feature(run, describe(scorer, scorer.assess(top, calibration), progress))
+    labelling = by_feature(run, describe(scorer, scorer.assess(top, calibration, text_codes(run)), progress))
     if run.item.is_in_context:
         from engine.operations.rules.fitting import add_rules  # Loads numba, which word codes do without.
 
