@@ -5,16 +5,21 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.stats import pearsonr
 
 from engine.core.errors import InputError
+from engine.core.progress import Progress
 from engine.labels.rules.parsing import parse_rule
 from engine.labels.rules.phrase_cutting import PhraseCutter
 from engine.labels.rules.rule import Clause, Item, Rule
+from engine.operations.explore.cached_run import open_run
+from engine.operations.explore.label_fit import fitting
 from engine.operations.rules.run_texts import held_out
 from engine.store.items import RunItem
 from engine.store.run import Run
 from engine.store.workspace import Workspace
+from engine.vectors.passages import spans_of
 from tests.samples import perform
 
 # A base for each. Texts put other words round these.
@@ -89,6 +94,16 @@ def test_a_typed_phrase_is_scored_beside_the_fitted_one(named):
     assert wrong.rows and all("doesn't work" in row["sentence"] for row in wrong.rows)
 
 
+def test_a_name_fits_a_text_that_says_most_of_it(named):
+    run, bases = open_run(named[0], named[0].item(RunItem, "texts")), dict(enumerate(named[1]))
+    codes, context = (
+        sparse.csr_array(np.array([[1, 1, 1, 0, 0]], np.float32)),
+        spans_of("sentence", None, "Card won't work"),
+    )
+    # It has “card”, which is one of the two words of “my card was stolen”.
+    assert fitting(run, codes, bases, context, False, Progress())[0].tolist() == [False, True, False]
+
+
 def test_names_are_evaluated_like_any_rule(named):
     row = perform(named[0], "evaluate", runs=["texts"], table="rules")[0].rows[0]
     assert row["correlation"] == pytest.approx(np.mean([base["rule_score"] for base in named[1]]), abs=1e-5)
@@ -136,3 +151,18 @@ def test_any_phrase_is_words_of_its_text_and_reads_back_from_a_rule(parts):
 def test_only_whole_texts_take_a_phrase(in_context):
     with pytest.raises(InputError, match="Write “York” after “New”"):
         perform(in_context, "match", run="senses", bases=[0], rule='"New York"')
+
+
+def test_a_concept_stands_only_where_it_is_true_of_the_texts(named):
+    texts, codes = invent(400)
+    # A base's top words can be those of a tenth of its texts, since its common words stand in other texts too.
+    texts += (
+        [f"fruit{n % 12}, {SAYINGS[PENDING]}" for n in range(24)]
+        + [SAYINGS[PENDING]] * 200
+        + ["is the pending still transfer"] * 900
+    )
+    codes = np.r_[codes, np.eye(1, BOATS + 1).repeat(224, 0), np.zeros((900, BOATS + 1))].astype(np.float32)
+    bases = name(named[0], "concepts", texts, codes)
+    assert bases[BOATS]["grade"] == "strong" and bases[BOATS]["label"].startswith("boat: “")
+    assert all(word.startswith("fruit") for word in bases[PENDING]["words"])
+    assert (bases[PENDING]["grade"], bases[PENDING]["concepts"], bases[PENDING]["guess"]) == ("none", [], "fruit")

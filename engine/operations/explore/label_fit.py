@@ -14,7 +14,7 @@ from engine.labels.wording import plain_name
 from engine.models.context import Context
 from engine.operations.explore.cached_run import CachedRun
 
-# A rule that scores less is mostly one that is true of almost any word, such as “a lower-case word”.
+# A rule that scores less is mostly one that is true of almost any word, such as “a lower-case word”. No phrase is.
 TELLING_SCORE = 0.3
 
 
@@ -28,7 +28,8 @@ def fitting(
     if not run.bases().has_any("holds_from"):
         note = "These labels do not say from which strength they hold, so none is hidden. “relabel” adds that."
         return np.ones(codes.nnz, bool), [note]
-    fits = codes.data >= np.array([_least_activation(bases[base]) for base in codes.indices.tolist()], np.float32)
+    least = {base: _least_activation(row, run.rows.unit == "sentence") for base, row in bases.items()}
+    fits = codes.data >= np.array([least[base] for base in codes.indices.tolist()], np.float32)
     if run.language.lower() == "en":
         fits = _sparing_function_words(fits, codes, bases, context.spellings)
     rules = {base: bases[base]["rule"] for base in np.unique(codes.indices[fits]).tolist() if _is_rule(bases[base])}
@@ -54,8 +55,8 @@ def _is_rule(row: Row) -> bool:
     return bool(row["rule"]) and row["label"].endswith(row["rule"])
 
 
-def _least_activation(row: Row) -> float:
-    is_vague = _is_rule(row) and row["rule_score"] is not None and row["rule_score"] < TELLING_SCORE
+def _least_activation(row: Row, is_phrase: bool) -> float:
+    is_vague = _is_rule(row) and not is_phrase and row["rule_score"] is not None and row["rule_score"] < TELLING_SCORE
     return np.inf if is_vague or row["holds_from"] is None else float(row["holds_from"])
 
 

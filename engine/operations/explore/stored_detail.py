@@ -18,7 +18,8 @@ COEFFICIENT = Column("coefficient", "Coefficient", "bar", "How strongly the word
 def _verdict(row: Row, level: float, run: RunItem) -> str:
     spelling = f" Spelling: {row['pattern']}." if row["pattern"] else ""
     if row["grade"] == "none":
-        return f"No concept is borne out by the top words.{spelling}"
+        texts = " and the texts" * (run.facts.unit == "sentence")
+        return f"No concept is borne out by the top words{texts}.{spelling}"
     if run.is_from_examples:
         return f"Weak: some top words bear it out. {UNTESTED}.{spelling}"
     if row["p"] == 1:
