@@ -1,0 +1,63 @@
+"""Sheets from which a reader describes bases without seeing their labels, and how often `search` finds them again.
+
+python -m benchmarks.search sheet WORKSPACE RUN FIRST COUNT > sheet.txt
+python -m benchmarks.search score WORKSPACE RUN descriptions.txt
+
+The bases are in one fixed random order, of which a sheet has COUNT from place FIRST on, so sheets need not overlap.
+"""
+
+import random
+import re
+import sys
+from pathlib import Path
+
+from sparsekb_tui import Workspace
+
+TASK = """Each numbered block shows where one feature of an embedding is active: its strongest cases, and some weaker ones.
+A line starts with the strength. <<…>> marks the active token; with no mark, the whole line is meant.
+For every block, write one plain description of what the feature responds to, in at most 12 words, as you would tell a
+colleague who wants to find it again. If a block is mixed, describe what most of its strongest cases share. Skip none.
+Answer with one line a block, in the form “123: your description”."""
+LEADING = 5
+
+
+def marked(row):
+    text = row["sentence"]
+    if not row["marks"]:
+        return text
+    start, end = map(int, row["marks"][0].split(":")[:2])
+    return f"{text[max(0, start - 60) : start]}<<{text[start:end]}>>{text[end : end + 25]}"
+
+
+def sheet(folder, run, first, count):
+    workspace = Workspace(folder, progress=False)
+    bases = [row["base"] for row in workspace.bases(run) if row["words"]]
+    random.Random(0).shuffle(bases)
+    print(TASK)
+    for base in bases[int(first) :][: int(count)]:
+        page = workspace.base(run, base, misses=False)
+        print(f"\n{base}:")
+        if "sentences" not in page.tables:
+            print(" ", ", ".join(row["word"] for row in page["words"].rows[:20]))
+            continue
+        top, peak = page["sentences"].rows, page["sentences"].rows[0]["activation"]
+        for row in [*top[::2], *[each for each in page["bands"] if each["activation"] > peak / 4][::2][:4]]:
+            print(f"  {row['activation'] / peak:.1f} {marked(row)}")
+
+
+def descriptions(path):
+    return {int(base): text for base, text in re.findall(r"^(\d+): *(.+)", Path(path).read_text(), re.MULTILINE)}
+
+
+def score(folder, run, path):
+    workspace, ranks = Workspace(folder, progress=False), []
+    for base, text in descriptions(path).items():
+        found = [int(row["match"]) for row in workspace.search(run, text) if row["kind"] == "base"]
+        ranks.append(found.index(base) + 1 if base in found else float("inf"))
+        print(f"{ranks[-1]}\t{base}\t{text}")
+    for most in (1, LEADING, 20):
+        print(f"In the first {most}: {sum(rank <= most for rank in ranks)} of {len(ranks)}")
+
+
+if __name__ == "__main__":
+    {"sheet": sheet, "score": score}[sys.argv[1]](*sys.argv[2:])
