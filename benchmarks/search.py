@@ -1,6 +1,6 @@
 """Sheets from which a reader describes bases without seeing their labels, and how often `search` finds them again.
 
-python -m benchmarks.search sheet WORKSPACE RUN FIRST COUNT > sheet.txt
+python -m benchmarks.search sheet WORKSPACE RUN FIRST COUNT [reworded] > sheet.txt
 python -m benchmarks.search score WORKSPACE RUN descriptions.txt
 
 The bases are in one fixed random order, of which a sheet has COUNT from place FIRST on, so sheets need not overlap.
@@ -13,11 +13,13 @@ from pathlib import Path
 
 from sparsekb_tui import Workspace
 
-TASK = """Each numbered block shows where one feature of an embedding is active: its strongest cases, and some weaker ones.
+TASK = """\
+Each numbered block shows where one feature of an embedding is active: its strongest cases, and some weaker ones.
 A line starts with the strength. <<…>> marks the active token; with no mark, the whole line is meant.
 For every block, write one plain description of what the feature responds to, in at most 12 words, as you would tell a
 colleague who wants to find it again. If a block is mixed, describe what most of its strongest cases share. Skip none.
 Answer with one line a block, in the form “123: your description”."""
+REWORDED = "Say it in other words: never use or quote a word that is marked in the block, in any form."
 LEADING = 5
 
 
@@ -29,11 +31,11 @@ def marked(row):
     return f"{text[max(0, start - 60) : start]}<<{text[start:end]}>>{text[end : end + 25]}"
 
 
-def sheet(folder, run, first, count):
+def sheet(folder, run, first, count, reworded=""):
     workspace = Workspace(folder, progress=False)
     bases = [row["base"] for row in workspace.bases(run) if row["words"]]
     random.Random(0).shuffle(bases)
-    print(TASK)
+    print(TASK, *[REWORDED] * bool(reworded), sep="\n")
     for base in bases[int(first) :][: int(count)]:
         page = workspace.base(run, base, misses=False)
         print(f"\n{base}:")
@@ -52,7 +54,7 @@ def descriptions(path):
 def score(folder, run, path):
     workspace, ranks = Workspace(folder, progress=False), []
     for base, text in descriptions(path).items():
-        found = [int(row["match"]) for row in workspace.search(run, text) if row["kind"] == "base"]
+        found = [int(row["match"]) if row["kind"] == "base" else None for row in workspace.search(run, text)]
         ranks.append(found.index(base) + 1 if base in found else float("inf"))
         print(f"{ranks[-1]}\t{base}\t{text}")
     for most in (1, LEADING, 20):

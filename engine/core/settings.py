@@ -63,6 +63,8 @@ class Hints:
     automatic: bool = False
     # Of a list: that its entries may be sentences, which keep their own commas.
     takes_sentences: bool = False
+    # Of a list: what stands between its entries where they are typed as one text.
+    separator: str = ","
 
 
 def setting(help: str, default: Any = MISSING, **hints: Any) -> Any:
@@ -100,7 +102,7 @@ class Option:
 
     def _split(self, text: str) -> list[str]:
         """Among sentences, a comma with a space after it is a sentence's own, unless that has just ended."""
-        parts = text.split(",")
+        parts = text.split(self.hints.separator)
         has_sentence = any(re.search(r"\w \S+ \S+[.?!]$|(\S+ ){4}\S", part.strip()) for part in parts)
         return re.split(r"(?<=[.?!]),|,(?! |\d{3}\b)", text) if self.hints.takes_sentences and has_sentence else parts
 
@@ -108,7 +110,7 @@ class Option:
         """A value as one would type it."""
         if value is None or value is MISSING:
             return ""
-        return ",".join(map(str, value)) if self.is_list else str(value)
+        return self.hints.separator.join(map(str, value)) if self.is_list else str(value)
 
     def _convert_one(self, value: Any) -> Any:
         try:

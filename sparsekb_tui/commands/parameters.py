@@ -22,7 +22,7 @@ def parameter_for(option: Option) -> click.Parameter:
     default = option.text(option.default)
     return click.Option(
         [option.name, f"--{option.flag}"],
-        metavar=metavar + (",…" if option.is_list else ""),
+        metavar=metavar + (f"{hints.separator}…" if option.is_list else ""),
         multiple=option.is_list,
         required=option.is_required,
         help=hints.help + (f"  [default: {default}]" if default else ""),
@@ -32,7 +32,7 @@ def parameter_for(option: Option) -> click.Parameter:
 def settings_from_flags(kind: type[Settings], given: dict[str, Any]) -> Settings:
     """Lists are typed with commas, but arguments given one by one may hold them, as 1,000 does."""
     lists = {
-        option.name: ",".join(given[option.name])
+        option.name: option.hints.separator.join(given[option.name])
         for option in kind.options()
         if option.is_list and option.name in given and (len(given[option.name]) == 1 or not option.hints.positional)
     }

@@ -70,7 +70,7 @@ class Form(Dialog[None]):
         hints, text = option.hints, _shown(option, self.values.get(option.name, option.default))
         entry = Entry(option.flag.replace("-", " "), hints.help, text, is_path=hints.is_path)
         entry.is_folded = folds and hints.advanced
-        entry.line_joint = "," if option.is_list else "\n" if hints.may_be_empty else " "
+        entry.line_joint = hints.separator if option.is_list else "\n" if hints.may_be_empty else " "
         if option.type is bool:
             entry.choices = list(_BOOLEANS)[option.default is not None :]
         elif not option.is_list and (hints.choices or hints.item):
@@ -78,7 +78,8 @@ class Form(Dialog[None]):
             entry.choices = [*[""] * (option.default is None), *hints.choices, *(item.name for item in items)] or [""]
             entry.placeholder = "none yet" if option.is_required else "not set" if hints.item else "default"
         else:
-            how = "Ctrl+O browses" if hints.is_path else "with commas between" if option.is_list else ""
+            between = "commas" if hints.separator == "," else hints.separator
+            how = "Ctrl+O browses" if hints.is_path else f"with {between} between" if option.is_list else ""
             when_empty = "automatic" if hints.automatic else "" if option.name in self._required else "optional"
             entry.placeholder = "; ".join(filter(None, (when_empty, how)))
         if entry.choices and text not in entry.choices:

@@ -8,13 +8,23 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
+from engine.core.errors import UserError
 from engine.core.tables import Row, Table
-from engine.operations.search.settings import SearchSettings
+from engine.operations.search.settings import EXAMPLE_SEPARATOR, SearchSettings
 from sparsekb_tui.cells import plain
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.session import Session
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.sheet import Sheet
+
+LIKE = "like:"
+# In seconds. Examples may be run through a model, which is not worth doing for every letter.
+TYPING_PAUSE = 0.4
+HINTS = (
+    "Try a word with several senses, such as “court” or “virus”.",
+    "Or say what you want: “kinds of fruit”, “a verb after to”.",
+    f"Or give examples: {LIKE} a river *bank* {EXAMPLE_SEPARATOR} on the *shore*",
+)
 
 
 class Finder(Dialog[Row]):
@@ -70,13 +80,28 @@ class Search(Finder):
     """Answers with a row of the `search` operation."""
 
     def __init__(self, session: Session, run: str) -> None:
-        super().__init__(f"Find in {run}", "A word, a concept, a base's number, or part of a label or note")
+        super().__init__(f"Find in {run}", "A word, a concept, a base's number, or what a base means")
         self.session, self.run = session, run
 
     def look_for(self, text: str) -> None:
-        if text:
-            work = partial(self.session.answer, "search", SearchSettings(run=self.run, text=text))
-            self.session.fetch(self, work, partial(self.offer, text), group="search", is_heavy=True)
-        else:
+        has_examples = text.lower().startswith(LIKE)
+        wanted = text[len(LIKE) :].strip(f" {EXAMPLE_SEPARATOR}") if has_examples else text
+        if not wanted:
             self.workers.cancel_group(self, "search")
-            self.offer("", [Table("hint", "", [], [], ["Try a word with several senses, such as “court” or “virus”."])])
+            return self._say(text, *HINTS)
+
+        def work() -> list[Table]:
+            values = {"run": self.run, "like" if has_examples else "text": wanted}
+            return self.session.answer("search", SearchSettings.from_values(values))
+
+        def failed(error: UserError) -> None:
+            """Half-typed text is often at fault, so no dialog interrupts the typing."""
+            self._say(text, error.message)
+
+        pause = TYPING_PAUSE * has_examples
+        return self.session.fetch(
+            self, work, partial(self.offer, text), failed, group="search", is_heavy=True, after=pause
+        )
+
+    def _say(self, text: str, *lines: str) -> None:
+        self.offer(text, [Table("hint", "", [], [], list(lines))])
