@@ -2,6 +2,7 @@
 
 python -m benchmarks.search sheet WORKSPACE RUN FIRST COUNT [reworded] > sheet.txt
 python -m benchmarks.search score WORKSPACE RUN descriptions.txt
+python -m benchmarks.search time WORKSPACE RUN   # after benchmarks.many_bases SOURCE WORKSPACE 32768 RUN
 
 The bases are in one fixed random order, of which a sheet has COUNT from place FIRST on, so sheets need not overlap.
 """
@@ -9,7 +10,9 @@ The bases are in one fixed random order, of which a sheet has COUNT from place F
 import random
 import re
 import sys
+import time
 from pathlib import Path
+from statistics import median
 
 from sparsekb_tui import Workspace
 
@@ -21,6 +24,16 @@ colleague who wants to find it again. If a block is mixed, describe what most of
 Answer with one line a block, in the form “123: your description”."""
 REWORDED = "Say it in other words: never use or quote a word that is marked in the block, in any form."
 LEADING = 5
+TIMED = (
+    "adjectives of great size or power, often military",
+    "negation",
+    "a verb after to",
+    "end of a quotation",
+    'The word "range" in any sense',
+    "leads to a number",
+    "an administrative subdivision of a city or state: school, historic, electoral",
+    *("c", "co", "cou", "cour", "court"),
+)
 
 
 def marked(row):
@@ -61,5 +74,18 @@ def score(folder, run, path):
         print(f"In the first {most}: {sum(rank <= most for rank in ranks)} of {len(ranks)}")
 
 
+def timed(folder, run):
+    """The first search opens the run and its index. Python has started and loaded the code by then."""
+    from engine.operations.search import searching  # noqa: F401
+
+    workspace, seconds = Workspace(folder, progress=False), []
+    for text in TIMED:
+        start, clock = time.process_time(), time.perf_counter()
+        workspace.search(run, text)
+        seconds.append(time.perf_counter() - clock)
+        print(f"{seconds[-1]:.3f} s\t{time.process_time() - start:.3f} CPU s\t{text}")
+    print(f"First {seconds[0]:.3f} s; later ones: median {median(seconds[1:]):.3f} s, slowest {max(seconds[1:]):.3f} s")
+
+
 if __name__ == "__main__":
-    {"sheet": sheet, "score": score}[sys.argv[1]](*sys.argv[2:])
+    {"sheet": sheet, "score": score, "time": timed}[sys.argv[1]](*sys.argv[2:])

@@ -40,6 +40,12 @@ def listed_entries(base: int, side: Side, texts: Iterable[str], weight: float, i
         yield from text_entries(base, side, text, weight * _by_rank(rank), is_english)
 
 
+def class_entries(base: int, side: Side, words: Sequence[str], weight: float, is_english: bool) -> Iterator[Entry]:
+    """Each class weighs the share of the words that have it."""
+    classes = Counter(name for word in words if word for name in classes_of_piece(Piece(word), is_english))
+    return ((base, (side, class_term(name)), weight * count / len(words)) for name, count in classes.items())
+
+
 def _by_rank(rank: int) -> float:
     return 1 / (1 + rank / 2)
 
@@ -69,8 +75,7 @@ def _word_entries(record: BaseRecord, is_english: bool) -> Iterator[Entry]:
     base, words = record["base"], record["words"]
     yield from listed_entries(base, "on", words, TOP_WORD, is_english)
     if not record["rule"]:  # Otherwise its places give its classes.
-        classes = Counter(name for word in words if word for name in classes_of_piece(Piece(word), is_english))
-        yield from ((base, ("on", class_term(name)), TOP_WORD * n / len(words)) for name, n in classes.items())
+        yield from class_entries(base, "on", words, TOP_WORD, is_english)
 
 
 def _concept_entries(record: BaseRecord, is_english: bool) -> Iterator[Entry]:

@@ -1,16 +1,17 @@
 """What a description asks for: its telling words, and on which side of the base each stands."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import regex
 
 from engine.labels.search.names import ARTICLES, terms_named
-from engine.labels.search.terms import Side, tokens
+from engine.labels.search.terms import SIDES, Side, tokens
 
 MOST_WISHES, LONGEST_NAME = 24, 4
 
 _QUOTED = regex.compile(r"""(?<!\w)(?:"(.+?)"|“(.+?)”|‘(.+?)’|'(?!s\b)(.+?)'|`(.+?)`)(?!\w)""")
-_ONE_SIDE = regex.compile(r"\s*(leads?\s+to|fires?\s+on)\b:?", regex.IGNORECASE)
+_DIRECTION = regex.compile(r"\b(leads\s+to|fires\s+on)\b", regex.IGNORECASE)
 _CUES: dict[str, Side] = {
     **dict.fromkeys(("after", "following", "follows", "preceded"), "after"),
     **dict.fromkeys(("before", "preceding", "precedes", "followed", "introducing"), "before"),
@@ -33,46 +34,42 @@ class Wish(NamedTuple):
 
     text: str
     side: Side
+    # All that will do. The others count for less.
+    sides: tuple[Side, ...]
     # The terms that it is a name of.
     named: tuple[str, ...] = ()
     is_quoted: bool = False
 
 
-class Query(NamedTuple):
-    wishes: list[Wish]
-    # Whether what a base fires on counts, and what it leads to.
-    fires: bool = True
-    leads: bool = True
+def wishes_in(text: str) -> list[Wish]:
+    """What follows “fires on” or “leads to” is sought on that side alone."""
+    first, *others = _DIRECTION.split(text)
+    stretches = [(first, SIDES)]
+    for direction, stretch in zip(others[::2], others[1::2], strict=True):
+        stretches.append((stretch, SIDES[:-1] if direction[0] in "fF" else SIDES[-1:]))
+    wishes = [wish for stretch, sides in stretches for wish in _wishes(stretch, sides)]
+    if not wishes:  # Fillers are meant as they stand if they are all that there is.
+        wishes = [Wish(word, sides[0], sides, (), True) for stretch, sides in stretches for word in tokens(stretch)]
+    return list(dict.fromkeys(wishes))[:MOST_WISHES]
 
 
-def read_query(text: str) -> Query:
-    if not (opening := _ONE_SIDE.match(text)):
-        return Query(_wishes(text))
-    fires = opening[1][0] in "fF"
-    return Query(_wishes(text[opening.end() :]), fires, not fires)
-
-
-def _wishes(text: str) -> list[Wish]:
-    words: list[tuple[str, bool]] = []
-    for number, stretch in enumerate(_QUOTED.split(text)):
-        words += [(word, number % (_QUOTED.groups + 1) > 0) for word in tokens(stretch or "")]
-    wishes: list[Wish] = []
-    side: Side = "on"
-    at = 0
+def _wishes(text: str, sides: tuple[Side, ...]) -> Iterator[Wish]:
+    stretches = enumerate(_QUOTED.split(text))
+    words = [(word, number % (_QUOTED.groups + 1) > 0) for number, each in stretches for word in tokens(each or "")]
+    side, at = sides[0], 0
     while at < len(words):
         (word, is_quoted), length = words[at], 1
         before, is_last = words[at - 1][0] if at else "", at == len(words) - 1
         if is_quoted or (word in _FILLERS and is_last and (before in _MENTIONS or before in _CUES)):
-            wishes.append(Wish(word, side, (), True))
+            yield Wish(word, side, sides, is_quoted=True)
         elif name := _name_at(words, at):
-            wishes.append(Wish(" ".join(name), side, terms_named(name)))
+            yield Wish(" ".join(name), side, sides, terms_named(name))
             length = len(name)
-        elif word in _CUES:
+        elif _CUES.get(word) in sides:
             side = _CUES[word]
-        elif word not in _FILLERS:
-            wishes.append(Wish(word, side))
+        elif word not in _FILLERS and word not in _CUES:
+            yield Wish(word, side, sides)
         at += length
-    return list(dict.fromkeys(wishes or [Wish(word, "on", (), True) for word, _ in words]))[:MOST_WISHES]
 
 
 def _name_at(words: list[tuple[str, bool]], at: int) -> list[str]:

@@ -9,8 +9,8 @@ from scipy import sparse
 
 from engine.core.arrays import Floats, Sparse
 from engine.labels.search.index import Index
-from engine.labels.search.query import Query, Wish
-from engine.labels.search.terms import SIDES, Side, forms, shown
+from engine.labels.search.query import Wish
+from engine.labels.search.terms import Side, forms, shown
 from engine.vectors.neighbours import highest
 
 # What a term counts for, where a wish's own word counts 1: as the graph's neighbour, and on another side.
@@ -50,9 +50,9 @@ class _Answer(NamedTuple):
 
 
 class Ranking:
-    def __init__(self, query: Query, clues: Clues) -> None:
-        self._clues, self._query = clues, query
-        self._answers = list(map(self._answer, query.wishes))
+    def __init__(self, wishes: Sequence[Wish], clues: Clues) -> None:
+        self._clues = clues
+        self._answers = list(map(self._answer, wishes))
         self.scores: Floats = sum((each.scores for each in self._answers), np.zeros(clues.indices[0].matrix.shape[1]))
 
     def reasons(self, bases: Sequence[int]) -> list[str]:
@@ -89,16 +89,11 @@ class Ranking:
         words = {term: NEIGHBOUR * strength for term, strength in related.items()} | {
             each: 1 / len(own) for each in own
         }
-        terms, sides = words | dict.fromkeys(wish.named, 1), self._sides(wish)
+        terms = words | dict.fromkeys(wish.named, 1)
+        sides = {side: 1 if side == wish.side else OTHER_SIDE for side in wish.sides}
         for index in self._clues.indices:
             keys = [(side, term) for term in terms if term in index for side in sides]
             yield keys, [sides[side] * terms[term] for side, term in keys], index[keys]
         if "on" in sides:
             known, codes = self._clues.codes(list(words))
             yield [("on", word) for word in known], [CODE * sides["on"] * words[word] for word in known], codes
-
-    def _sides(self, wish: Wish) -> dict[Side, float]:
-        if not self._query.fires:
-            return {"leads to": 1}
-        sides = [side for side in SIDES if side != "leads to" or self._query.leads]
-        return {side: 1 if side == wish.side else OTHER_SIDE for side in sides}

@@ -12,6 +12,7 @@ from engine.operations.labels.labelling import label_run
 from engine.operations.labels.settings import RelabelSettings
 from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.listing import runs_table
+from engine.operations.search.indexing import add_index
 from engine.store.items import BUILT_WITH, KnowledgeItem, RunItem
 from engine.store.labels import StoredLabels
 from engine.store.run import Run
@@ -48,7 +49,9 @@ def relabel(workspace: Workspace, settings: RelabelSettings, progress: Progress)
             workspace.update(item)
             catalogue.replace_inputs(workspace.connection, item.id, item.inputs)
             StoredLabels(workspace, item).replace(labelling, has_new_words)
-    return [runs_table(workspace, [item], add_leads(run, progress))]
+    notes = add_leads(run, progress)
+    add_index(run, progress)
+    return [runs_table(workspace, [item], notes)]
 
 
 def _has_lost_words(run: Run) -> bool:

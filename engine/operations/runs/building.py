@@ -20,6 +20,7 @@ from engine.operations.runs.listing import runs_table
 from engine.operations.runs.loss_recovered import add_loss
 from engine.operations.runs.settings import BuildSettings, CodesImportSettings
 from engine.operations.runs.unseen import Unseen
+from engine.operations.search.indexing import add_index
 from engine.operations.vectors.contexts import import_contexts
 from engine.rows.base import Rows
 from engine.store.items import KnowledgeItem, RunItem, VectorItem
@@ -58,6 +59,7 @@ def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> 
         StoredLabels(workspace, draft).replace(label_run(run, settings, progress))
     add_loss(unseen, progress)
     table = runs_table(workspace, [draft], add_leads(run, progress))
+    add_index(run, progress)
     return [replace(table, notes=[*filter(None, [draft.facts.choices]), *table.notes])]
 
 
@@ -69,7 +71,8 @@ def import_codes(workspace: Workspace, settings: CodesImportSettings, progress: 
         store_codes(draft, rows, [codes], progress)
         del codes
         choose_words(draft, rows, knowledge, settings, draft.facts.bases, progress)
-        StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft, rows), settings, progress))
+        StoredLabels(workspace, draft).replace(label_run(run := Run(workspace, draft, rows), settings, progress))
+    add_index(run, progress)
     return [runs_table(workspace, [draft])]
 
 

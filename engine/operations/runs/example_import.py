@@ -24,6 +24,7 @@ from engine.operations.labels.shown_words import choose_words
 from engine.operations.runs.building import store_codes
 from engine.operations.runs.listing import runs_table
 from engine.operations.runs.settings import ExamplesImportSettings
+from engine.operations.search.indexing import add_index
 from engine.operations.vectors.occurrence_writing import fold
 from engine.store.items import KnowledgeItem, RunItem
 from engine.store.labels import EXPLANATIONS_KEY, StoredLabels
@@ -48,7 +49,8 @@ def import_examples(workspace: Workspace, settings: ExamplesImportSettings, prog
         store_codes(draft, rows := rows_of_codes(draft), [features.codes], progress)
         del features
         choose_words(draft, rows, knowledge, settings, 0, progress)
-        StoredLabels(workspace, draft).replace(label_run(Run(workspace, draft, rows), settings, progress))
+        StoredLabels(workspace, draft).replace(label_run(run := Run(workspace, draft, rows), settings, progress))
+    add_index(run, progress)
     return [runs_table(workspace, [draft])]
 
 

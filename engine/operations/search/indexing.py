@@ -12,8 +12,6 @@ from engine.store.run import Run
 
 INDEX_VERSION = 1
 PIECE_TRUST = 0.2
-# The catalogue names the files, and forgets them when the labels change.
-_KEY = f"{LABELS_PREFIX}search-index"
 # The last one that was opened, after all that tells whether it is still true, even where none could be stored.
 _kept: list[tuple[tuple[object, ...], Index]] = []
 
@@ -23,29 +21,34 @@ def add_index(run: Run, progress: Progress) -> Index:
     from engine.operations.search.profiling import index_of  # Slow to load, and a search seldom needs it.
 
     progress.stage("Indexing bases")
-    index = index_of(run)
+    key, index = _key(StoredLabels(run.workspace, run.item)), index_of(run)
     if run.workspace.is_writable:
         with suppress(OSError, UserError, DatabaseError):
-            run.workspace.save_results(run.item, {_KEY: index.save(run.item.folder)}, INDEX_VERSION)
+            run.workspace.save_results(run.item, {key: index.save(run.item.folder)}, INDEX_VERSION)
     return index
 
 
 def open_index(labels: StoredLabels, progress: Progress) -> Index:
     """One that is missing or damaged is made again."""
-    workspace, item = labels.workspace, labels.run
+    workspace, item, key = labels.workspace, labels.run, _key(labels)
 
     def state() -> tuple[object, ...]:
-        return item.folder, workspace.result(item, _KEY, INDEX_VERSION), item.settings, item.facts, labels.scores
+        return workspace.result(item, key, INDEX_VERSION), key, item.folder, item.settings, item.facts, labels.scores
 
     for kept, index in _kept:
         if kept == state():
             return index
     try:
-        index = Index.load(item.folder, str(state()[1]), item.facts.bases)
+        index = Index.load(item.folder, str(state()[0]), item.facts.bases)
     except UserError:
         index = add_index(Run(workspace, item), progress)
     _kept[:] = [(state(), index)]
     return index
+
+
+def _key(labels: StoredLabels) -> str:
+    """Under this the catalogue names the files, until the labels change. Leads come a little after their labels."""
+    return f"{LABELS_PREFIX}search-index{'-with-leads' * bool(labels.leads(0))}"
 
 
 def has_english(run: RunItem) -> bool:

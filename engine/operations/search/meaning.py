@@ -10,7 +10,7 @@ from scipy import sparse
 from engine.core.arrays import Sparse
 from engine.core.progress import Progress
 from engine.labels.search.index import Index, text_entries
-from engine.labels.search.query import Query
+from engine.labels.search.query import Wish
 from engine.labels.search.ranking import Clues, Ranking
 from engine.labels.search.related import related
 from engine.operations.search.indexing import has_english, open_index, word_trust
@@ -18,7 +18,7 @@ from engine.store.labels import StoredLabels
 from engine.store.run import Run
 
 
-def rank_by_meaning(run: Run, labels: StoredLabels, query: Query, progress: Progress) -> Ranking:
+def rank_by_meaning(run: Run, labels: StoredLabels, wishes: Sequence[Wish], progress: Progress) -> Ranking:
     is_english, index = has_english(labels.run), open_index(labels, progress)
     # The user's own words change too often to be stored with the rest.
     own = (
@@ -28,7 +28,7 @@ def rank_by_meaning(run: Run, labels: StoredLabels, query: Query, progress: Prog
     indices = [index, Index.of(chain.from_iterable(own), labels.run.facts.bases)]
     languages = {run.rows.language.lower(), labels.run.label_language.lower()}
     neighbours = partial(related, run.knowledge, languages=languages)
-    return Ranking(query, Clues(indices, is_english, neighbours, partial(_codes, run, index)))
+    return Ranking(wishes, Clues(indices, is_english, neighbours, partial(_codes, run, index)))
 
 
 def _codes(run: Run, index: Index, words: Sequence[str]) -> tuple[list[str], Sparse]:

@@ -1,7 +1,6 @@
 """Hand a run's labels and strongest places to the search index."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 from scipy import sparse
@@ -9,31 +8,41 @@ from scipy import sparse
 from engine.coding.examples import Examples
 from engine.labels.rules.matcher import Sites
 from engine.labels.rules.places import Places
-from engine.labels.search.index import Index, Part, text_entries
-from engine.labels.search.profiles import label_parts, place_parts
+from engine.labels.search.index import Entry, Index, Part, text_entries
+from engine.labels.search.profiles import CONCEPT, class_entries, label_parts, listed_entries, place_parts
+from engine.labels.wording import FOR_EXAMPLE
 from engine.models.context import Context
 from engine.operations.search.indexing import has_english, word_trust
-from engine.store.labels import StoredLabels
+from engine.store.labels import NO_CLEAR_EFFECT, StoredLabels
 from engine.store.run import Run
 from engine.vectors.occurrences import Occurrences
 
 # A bound on time: where their texts have more rows than this, each base gives fewer of its strongest places.
 MOST_ROWS = 1_500_000
-# What the words of an imported explanation weigh.
-EXPLANATION = 0.5
+# What the words of an imported explanation weigh, and the first token that a base promotes.
+EXPLANATION, LEAD = 0.5, 0.5
 
 
 def index_of(run: Run) -> Index:
     labels, bases, is_english = StoredLabels(run.workspace, run.item), run.item.facts.bases, has_english(run.item)
     parts = list(label_parts(labels.given_bases(), bases, word_trust(run.item), is_english))
-    said = (text_entries(base, "on", text, EXPLANATION, is_english) for base, text in labels.explanations.items())
-    parts.append(Index.of(chain.from_iterable(said), bases).as_part())
+    parts.append(Index.of(_other_entries(labels, is_english), bases).as_part())
     if contexts := run.rows.contexts:
         parts += _strongest_places(run, contexts)
     index = Index.sum(parts, bases)
     index.peaks = np.zeros(bases, np.float32)
     np.maximum.at(index.peaks, run.codes.indices, run.codes.data)
     return index
+
+
+def _other_entries(labels: StoredLabels, is_english: bool) -> Iterator[Entry]:
+    for base, text in labels.explanations.items():
+        yield from text_entries(base, "on", text, EXPLANATION, is_english)
+    for lead in (each for each in labels.leads() if each["leads_to"] != NO_CLEAR_EFFECT):
+        name = lead["leads_name"].replace(FOR_EXAMPLE, "")
+        yield from text_entries(lead["base"], "leads to", name, CONCEPT, is_english)
+        for entries in (listed_entries, class_entries):
+            yield from entries(lead["base"], "leads to", lead["promotes"], LEAD, is_english)
 
 
 def _strongest_places(run: Run, contexts: Occurrences) -> Iterator[Part]:

@@ -12,7 +12,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.core.text import counted
 from engine.knowledge.terms import language_and_text, lowered, short_form
-from engine.labels.search.query import read_query
+from engine.labels.search.query import wishes_in
 from engine.operations.explore.cached_run import CachedRun, open_run
 from engine.operations.explore.concept import class_named
 from engine.operations.runs.listing import BASE, BaseRows
@@ -25,6 +25,8 @@ from engine.store.workspace import Workspace
 from engine.vectors.neighbours import highest
 
 MATCHES = 5
+# A longer text is a description, and no misspelt term.
+GUESSED_WORDS = 2
 # A base that scores less than this share of the best is not listed.
 LEAST_SHARE = 0.45
 
@@ -40,7 +42,8 @@ COLUMNS = [
 def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -> list[Table]:
     run = open_run(workspace, item := workspace.item(RunItem, settings.run))
     typed, bases = (settings.text or "").strip(), BaseRows(workspace, item)
-    ranking = rank_by_meaning(run, bases, read_query(typed), progress) if typed else None
+    wishes = wishes_in(typed)
+    ranking = rank_by_meaning(run, bases, wishes, progress) if wishes else None
     likeness = like_examples(run, settings.like, progress) if settings.like else None
     rankings = [each for each in (ranking, likeness) if each]
     scores = sum((each.scores / (each.scores.max() or 1) for each in rankings), np.zeros(item.facts.bases))
@@ -56,11 +59,13 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
     reasons = [each.reasons(list(spelled)) for each in rankings]
     hits = [_base_row(bases, base, how, others) for (base, how), *others in zip(spelled.items(), *reasons, strict=True)]
     if is_look_up:
-        hits = _with_words_and_concepts(run, bases, settings.text or "", hits, may_guess=not meant)
+        hits = _with_words_and_concepts(run, bases, settings.text or "", hits)
 
     title = f"Matches for “{settings.text}”" if typed else "Bases"
     title += f" like “{f' {EXAMPLE_SEPARATOR} '.join(settings.like)}”" * bool(likeness)
-    notes = likeness.notes if likeness else []
+    notes = list(likeness.notes) if likeness else []
+    if any(wish.side == "leads to" for wish in wishes) and not bases.leads(0):
+        notes.append("What this run's bases lead to has not been measured. That needs a language model.")
     return [Table("matches", title, COLUMNS, hits, notes if hits else [*notes, "Nothing matches."])]
 
 
@@ -106,13 +111,13 @@ def _found_bases(
     yield from (each for way, is_sure in ways if not is_sure for each in way)
 
 
-def _with_words_and_concepts(run: CachedRun, bases: BaseRows, text: str, hits: list[Row], may_guess: bool) -> list[Row]:
+def _with_words_and_concepts(run: CachedRun, bases: BaseRows, text: str, hits: list[Row]) -> list[Row]:
     typed = text.strip()
     term = _term(run, typed)
     carried = bases.concept_counts(term)
     completions = run.knowledge.complete(text, run.language, 10 * MATCHES)
     own = run.spellings([typed, typed.lower(), typed.title(), typed.upper()])
-    if may_guess and not completions and not own:
+    if is_guess := not completions and not own and len(typed.split()) <= GUESSED_WORDS:
         completions = run.knowledge.suggest(text, run.language, MATCHES)
     met = run.knowledge.find_words([typed], run.language)
     exact = [short_form(uri, run.language) for uri in run.knowledge.uris(met[met >= 0])]
@@ -131,6 +136,7 @@ def _with_words_and_concepts(run: CachedRun, bases: BaseRows, text: str, hits: l
     for concept in concepts[:MATCHES]:
         detail = f"labels {counted(carried[concept], 'base')}" if concept in carried else ""
         rows.append({"kind": "concept", "match": concept, "detail": detail})
-    rows = [{**row, "why": "", "base": None} for row in rows] + hits
-    rows.sort(key=lambda row: (row["match"] not in (term, *own, *exact), row["kind"] != "base" or not typed.isdigit()))
-    return rows
+    rows = [{**row, "why": "", "base": None} for row in rows]
+    # Completions come before the bases only while the text is no word yet.
+    rows = hits + rows if is_guess or own or exact or typed.isdigit() else rows + hits
+    return sorted(rows, key=lambda row: row["match"] not in (term, *own, *exact))
