@@ -13,6 +13,8 @@ from engine.core.arrays import Bools, Floats, Ints, Sparse
 PARTS = 3
 # A feature that correlates with a chosen one by more than this repeats it.
 REPEATS_FROM = 0.8
+# After the first, a feature must go with the target by so many standard errors alone, or it would only fill the list.
+_STANDARD_ERRORS = 2
 _SHRINKAGE = 3
 _CUTS = np.linspace(0, 0.9, 10)
 
@@ -53,6 +55,7 @@ class Chooser:
         """A feature must add to the fit in the direction that it has alone, so that its sign means what it seems to."""
         covariations = self._covariations(target)
         signs = np.sign(covariations) if may_fall else (covariations > 0).astype(float)
+        is_telling = covariations**2 > _STANDARD_ERRORS**2 * self._variations * target.var()
         is_open, left, unexplained = self._varies.copy(), covariations.copy(), self._variations.copy()
         # The rows of a Cholesky factor, which take what the chosen features explain out of all the others.
         chosen, repeats, factor = list[int](), list[list[int]](), np.empty((0, len(signs)))
@@ -67,7 +70,7 @@ class Chooser:
             step = (shared - factor[:, best] @ factor) / np.sqrt(unexplained[best])
             left -= step * left[best] / step[best]
             unexplained -= step**2
-            is_open &= ~is_repeat
+            is_open &= is_telling & ~is_repeat
             chosen.append(best)
             repeats.append([other for other in np.flatnonzero(is_repeat).tolist() if other != best])
             factor = np.vstack([factor, step])

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ MAX_COLUMNS, MAX_CELL = 50, 100
 MOST_NUMBERS, RANGES = 12, 5
 # Under these headings, numbers only name classes.
 _OF_CLASSES = re.compile(r".*(label|class|category|cluster|genre|group|intent|topic|type)(id|idx|index)?|id")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 # A row of a table, by heading.
 Cells = Mapping[str, Any]
@@ -42,8 +44,11 @@ class TextColumn:
 
     @property
     def first_text(self) -> str | None:
-        """The first value that is neither a number nor a sign of a missing one."""
-        return next((value for value in self.values if not (is_number(value) or NO_NUMBER.fullmatch(value))), None)
+        """The first value that is neither surely a number nor a sign of a missing one."""
+        texts = (value for value in self.values if not (is_number(value) or NO_NUMBER.fullmatch(value)))
+        # Unless another value shows that commas are decimal, 2,500 may be two and a half or thousands.
+        with_commas = [value for value in self.values if "," in value]
+        return next(chain(texts, with_commas if all(map(_THOUSANDS.fullmatch, with_commas)) else ()), None)
 
     @cached_property
     def numbers(self) -> Floats | None:
@@ -68,7 +73,11 @@ class TextColumn:
         if len(lows := np.unique(known)) > MOST_NUMBERS:
             lows = np.unique(known[np.arange(RANGES) * len(known) // RANGES])
         highs = known[np.r_[known.searchsorted(lows[1:]), 0] - 1]
-        names = [" to ".join(f"{end:.15g}" for end in sorted({*ends})) for ends in zip(lows, highs, strict=True)]
+        # The fewest digits that tell the ends apart.
+        ends = {*lows, *highs}
+        digits = next(count for count in range(4, 18) if len({f"{end:.{count}g}" for end in ends}) == len(ends))
+        shown = {end: f"{end:.0f}" if 10**digits <= abs(end) < 1e15 else f"{end:.{digits}g}" for end in ends}
+        names = [shown[low] + f" to {shown[high]}" * bool(high > low) for low, high in zip(lows, highs, strict=True)]
         return names, np.where(np.isnan(numbers), -1, lows.searchsorted(numbers, "right") - 1)
 
 

@@ -1,9 +1,7 @@
 """Results laid out for people to read."""
 
-from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import accumulate
 from typing import Any
 
 from engine.core.tables import Table
@@ -25,13 +23,12 @@ def notes_apart_from(shown: Sequence[Table], outcome: Outcome) -> list[str]:
 
 
 def _within(table: Table, width: int) -> Table:
-    """A shaded table keeps the columns that fit, since hundreds would be squeezed to nothing."""
-    widths = [max(len(each.title), 6) + 1 if each.is_shaded else _NAME_WIDTH for each in table.visible_columns]
-    kept = max(3, bisect_right(list(accumulate(widths)), width))
-    if not any(each.is_shaded for each in table.visible_columns[kept:]):
+    """A shaded table that is too wide would be squeezed to nothing, so a note stands in for it."""
+    shaded = [max(len(column.title), 6) + 1 for column in table.columns if column.is_shaded]
+    if not shaded or _NAME_WIDTH + sum(shaded) <= width:
         return table
-    note = f"{len(widths) - kept:,} more columns do not fit. “--table {table.key} --output FILE.png” draws them."
-    return replace(table, columns=table.visible_columns[:kept], notes=[*table.notes, note])
+    note = f"Its {len(shaded):,} columns do not fit. Add “--table {table.key} --output FILE.png”, or FILE.csv."
+    return replace(table, rows=[], notes=[*table.notes, note])
 
 
 def lay_out(tables: list[Table], other_notes: Sequence[str], console: Any = None) -> None:

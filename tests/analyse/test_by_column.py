@@ -24,6 +24,7 @@ from engine.operations.runs.learning import learn_again
 from engine.rows.defaults import for_texts
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
+from engine.vectors.text_columns import TextColumn
 from tests import contexts
 from tests.samples import DIMENSIONS, TOPICS, perform, topic_words
 
@@ -87,6 +88,14 @@ def test_numbers_are_amounts_unless_their_heading_or_the_user_says_otherwise(rev
     assert [column.title for column in tables["classes"].columns[2:]] == list("123456")
     for values, classes in (({"by": "label"}, set("0123")), ({"by": "stars", "numeric": False}, set("123456"))):
         assert {row["class"] for row in tables_of(reviews, "contrast", **values)["scores"].rows} == classes
+
+
+@pytest.mark.parametrize(
+    ("values", "numbers"),
+    [("2,500 1,25 n/a", [2.5, 1.25, np.nan]), ("1e3 -2 1e999", [1000, -2, np.nan]), ("2,500 900", None), ("$3", None)],
+)
+def test_only_numbers_that_are_beyond_doubt_are_amounts(values, numbers):
+    np.testing.assert_equal(TextColumn("x", values.split(), np.arange(len(values.split()))).numbers, numbers)
 
 
 def test_copies_with_different_values_stay_in_one_part(reviews, records):
@@ -174,6 +183,8 @@ def test_sets_of_sentences_work_on_word_vectors(filled, tmp_path):
 def test_the_choice_is_that_of_plain_forward_selection(seed, may_fall):
     rng = np.random.default_rng(seed)
     features, target = rng.random((60, 8)) * (rng.random((60, 8)) < 0.4), rng.random(60)
+    target += features[:, :3] @ rng.normal(size=3)
+    is_telling = np.abs(np.corrcoef(target, features.T)[0, 1:]) > 2 / np.sqrt(60)
     signs, chosen = np.sign((target - target.mean()) @ features), []
 
     def fit(columns):
@@ -182,6 +193,7 @@ def test_the_choice_is_that_of_plain_forward_selection(seed, may_fall):
 
     for _ in range(3):
         allowed = (n for n in range(8) if n not in chosen and (may_fall or signs[n] > 0))
+        allowed = (n for n in allowed if is_telling[n] or not chosen)
         chosen += sorted(
             (n for n in allowed if fit([*chosen, n])[1][-1] * signs[n] > 0), key=lambda n: fit([*chosen, n])[0]
         )[:1]

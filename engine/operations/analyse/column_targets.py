@@ -1,8 +1,11 @@
 """What the bases are to predict of a column: each of its classes, or else its numbers."""
 
+import re
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Iterator
 from typing import ClassVar
+from unicodedata import normalize
 
 import numpy as np
 
@@ -10,7 +13,7 @@ from engine.core.arrays import Bools, Floats
 from engine.core.errors import InputError, SettingError
 from engine.core.text import counted, listed
 from engine.evaluation import column_bases
-from engine.files.cells import is_numeric
+from engine.files.cells import share
 from engine.operations.analyse.column_texts import ColumnTexts
 from engine.operations.explore.cached_run import CachedRun
 from engine.vectors.text_columns import TextColumn
@@ -18,6 +21,7 @@ from engine.vectors.text_columns import TextColumn
 MAX_CLASSES = 1_000
 # The texts that a class needs in each part.
 FEWEST_TEXTS = 2
+_LIKE_A_NUMBER = re.compile(r"\W*\d[\d\W]*\w{0,5}")
 
 
 class Targets(ABC):
@@ -50,12 +54,7 @@ class Classes(Targets):
     may_fall, score_name = False, "Average precision"
 
     def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
-        doubts = []
-        if len(column.values) > 2 and is_numeric(column.values[:MAX_CLASSES]):
-            cause = (
-                f"“{column.first_text}” is no number." if column.first_text else "Set “numeric” if they are amounts."
-            )
-            doubts.append(f"Took the numbers of “{column.name}” for classes. {cause}")
+        doubts = _doubts(column)
         if len(column.values) > MAX_CLASSES:
             limit = f"has {len(column.values):,} values, and at most {MAX_CLASSES:,} classes are compared."
             advice = doubts[0] if doubts else "Choose a column whose values repeat."
@@ -69,7 +68,8 @@ class Classes(Targets):
         self._classes = np.flatnonzero(is_large)
         if not (names := [column.values[each] for each in self._classes]):
             found = f"It has {counted(len(column.values), 'value')} in {counted(len(texts.numbers), 'distinct text')}."
-            raise InputError("Too few texts", f"“{column.name}” needs two classes of about ten texts or more. {found}")
+            need = f"“{column.name}” needs two classes of about ten texts or more."
+            raise InputError("Too few texts", " ".join([need, found, *doubts]))
         small = [f"“{column.values[each]}”" for each in np.flatnonzero(~is_large & counts.any(axis=0))]
         self.names, self.notes = names, [f"These classes have too few texts to test: {listed(small)}."] * bool(small)
         self.notes += doubts
@@ -97,7 +97,9 @@ class Numbers(Targets):
 
     def __init__(self, run: CachedRun, column: TextColumn, seed: int) -> None:
         if column.numbers is None:
-            raise SettingError.about("numeric", f"needs numbers, but “{column.name}” holds “{column.first_text}”.")
+            raise SettingError.about(
+                "numeric", f"needs plain numbers, but “{column.name}” holds “{column.first_text}”."
+            )
         self.column, self.names = column, [column.name]
         self.texts = texts = ColumnTexts.of(run, column.numbers, seed)
         self._numbers = column.numbers[texts.numbers]
@@ -118,6 +120,22 @@ class Numbers(Targets):
 
     def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
         return "higher" if sign > 0 else "lower", _difference(self._numbers[self.texts.parts[1]], marked)
+
+
+def _doubts(column: TextColumn) -> list[str]:
+    """Signs that the values are not the classes that the user has in mind."""
+    values, doubts = column.values[:MAX_CLASSES], []
+    if len(values) > 2 and share(_LIKE_A_NUMBER.fullmatch, values) >= 0.5:
+        cause = f"“{column.first_text}” is not a plain number." if column.first_text else "Set “numeric” for amounts."
+        doubts.append(f"Took the numbers of “{column.name}” for classes. {cause}")
+    keys = Counter(map(_loosely, values))
+    if alike := [f"“{value}”" for value in values if keys[_loosely(value)] > 1]:
+        doubts.append(f"These are separate classes, as they are spelled differently: {listed(alike)}.")
+    return doubts
+
+
+def _loosely(value: str) -> str:
+    return normalize("NFKC", value).casefold().rstrip(".")
 
 
 def _difference(values: Floats, is_inside: Bools) -> float:

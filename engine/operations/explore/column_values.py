@@ -13,7 +13,7 @@ from engine.core.text import counted, did_you_mean, listed
 from engine.operations.explore.cached_run import CachedRun
 from engine.vectors.text_columns import MOST_NUMBERS, TextColumn
 
-LISTED_VALUES = 6
+LISTED_COLUMNS, LISTED_VALUES = 8, 6
 BLANK = "(blank)"
 
 _COLUMNS = [
@@ -65,7 +65,9 @@ def value_tables(run: CachedRun, base: int, by: str | None) -> list[Table]:
         return []
     fired, strengths = firings(run, base)
     texts, rows, notes = run.columns.texts_of(fired), list[Row](), []
-    for division in divisions:
+    if others := [f"“{each.column.name}”" for each in divisions[LISTED_COLUMNS:]]:
+        notes.append(f"Set “by” to see the columns {listed(others)}.")
+    for division in divisions[:LISTED_COLUMNS]:
         column, groups = division.column, division.of_text[texts]
         counts, sums = (np.bincount(groups, each, len(division.names)) for each in (None, strengths))
         order = np.flatnonzero(division.sizes)
