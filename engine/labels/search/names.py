@@ -23,7 +23,7 @@ _NAMES: dict[str, str | tuple[str, ...]] = {
     "closing quote, closing quotation, close quote, end of quotation, end of quote": (CLOSING_QUOTE,),
     "quotation, quoted, quoted speech, direct speech, inside quote": ("in quotes", OPENING_QUOTE, CLOSING_QUOTE),
     "parenthetical, inside parentheses, in parentheses, inside bracket": ("in brackets",),
-    "question mark": "?",
+    "question mark, end of question": "?",
     "exclamation, exclamation mark, exclamation point": "!",
     "at sign, at symbol": "@",
     "currency symbol, currency sign": "$ £ € ¥",

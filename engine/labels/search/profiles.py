@@ -21,7 +21,7 @@ from engine.labels.top_words import capped
 from engine.labels.wording import FOR_EXAMPLE
 
 # What a label's terms weigh, where 1 is that of a term which stands in all of a base's strongest places.
-RULE, TOP_WORD, CONCEPT, GUESS, WORDING = 0.5, 0.5, 0.25, 0.1, 0.3
+RULE, TOP_WORD, CONCEPT, WORDING, GUESS, PATTERN = 0.5, 0.5, 0.25, 0.3, 0.1, 0.1
 # A smaller share of those places is left out. For the words near them that bounds the index's size.
 LEAST_SHARE, LEAST_NEAR_SHARE = 0.03, 0.09
 
@@ -36,8 +36,9 @@ _SIDES: dict[Slot, Side] = {
 
 
 def listed_entries(base: int, side: Side, texts: Iterable[str], weight: float, is_english: bool) -> Iterator[Entry]:
+    """The parts of a compound share its weight, since “no-hitter” is little about “no”."""
     for rank, text in enumerate(texts):
-        yield from text_entries(base, side, text, weight * _by_rank(rank), is_english)
+        yield from text_entries(base, side, text, weight * _by_rank(rank) / (1 + text.count("-", 1)), is_english)
 
 
 def class_entries(base: int, side: Side, words: Sequence[str], weight: float, is_english: bool) -> Iterator[Entry]:
@@ -82,8 +83,9 @@ def _concept_entries(record: BaseRecord, is_english: bool) -> Iterator[Entry]:
     base, concepts = record["base"], record["concepts"]
     yield from listed_entries(base, "on", concepts or [record["guess"]], CONCEPT if concepts else GUESS, is_english)
     if record["words"]:
-        wording = record["label"].replace(record["rule"], "").replace(FOR_EXAMPLE, "")
-        yield from text_entries(base, "on", f"{wording} {record['pattern']}", WORDING, is_english)
+        wording = record["label"].replace(record["rule"], "").replace(record["pattern"], "").replace(FOR_EXAMPLE, "")
+        yield from text_entries(base, "on", wording, WORDING, is_english)
+        yield from text_entries(base, "on", record["pattern"], PATTERN, is_english)
 
 
 def place_parts(sites: Sites, shares: Sparse, is_english: bool) -> Iterator[Part]:

@@ -14,7 +14,7 @@ from engine.labels.search.terms import Side, forms, shown
 from engine.vectors.neighbours import highest
 
 # What a term counts for, where a wish's own word counts 1: as the graph's neighbour, and on another side.
-NEIGHBOUR, OTHER_SIDE = 0.12, 0.25
+NEIGHBOUR, OTHER_SIDE = 0.25, 0.25
 # The same for a word's code in the run, as against its entry in the index.
 CODE = 0.25
 # How much more a wish counts if it was quoted, and if it names marks or classes.
