@@ -64,14 +64,28 @@ def descriptions(path):
     return {int(base): text for base, text in re.findall(r"^(\d+): *(.+)", Path(path).read_text(), re.MULTILINE)}
 
 
+def keyword_ranks(workspace, run, described):
+    """The control: TF-IDF cosine between a description and each base's label and top words."""
+    from sklearn.feature_extraction.text import TfidfVectorizer  # Must not load anything for a timed search.
+
+    rows = workspace.bases(run).rows
+    weighting = TfidfVectorizer(sublinear_tf=True, stop_words="english")
+    known = weighting.fit_transform(" ".join([row["label"], *row["words"]]) for row in rows)
+    places = {row["base"]: place for place, row in enumerate(rows)}
+    cosines = (weighting.transform(described.values()) @ known.T).toarray()
+    return [(each >= each[places[base]]).sum() for base, each in zip(described, cosines, strict=True)]
+
+
 def score(folder, run, path):
     workspace, ranks = Workspace(folder, progress=False), []
     for base, text in descriptions(path).items():
         found = [int(row["match"]) if row["kind"] == "base" else None for row in workspace.search(run, text)]
         ranks.append(found.index(base) + 1 if base in found else float("inf"))
         print(f"{ranks[-1]}\t{base}\t{text}")
+    control = keyword_ranks(workspace, run, descriptions(path))
     for most in (1, LEADING, 20):
-        print(f"In the first {most}: {sum(rank <= most for rank in ranks)} of {len(ranks)}")
+        found, by_keywords = (sum(rank <= most for rank in each) for each in (ranks, control))
+        print(f"In the first {most}: {found} of {len(ranks)}; by keywords {by_keywords}")
 
 
 def timed(folder, run):
