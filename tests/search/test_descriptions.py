@@ -95,7 +95,7 @@ def test_strongest_places_tell_apart_bases_of_one_word():
 def test_own_word_beats_neighbour_rare_beats_common_and_a_side_can_be_kept_to():
     entries = [(0, ("on", "dog"), 1), (1, ("on", "pet"), 1), (2, ("leads to", "pet"), 1)]
     index = Index.of([*entries, *((base, ("on", "big"), 1) for base in range(3, 9))], 9)
-    graph = {"pet": {"dog": 0.5}}
+    graph = {"pet": {"dog": 0.3}}
     assert ranked("pets", index, graph) == [(1, "“pet”"), (2, "leads to “pet”"), (0, "pets → “dog”")]
     assert [base for base, _ in ranked("fires on pets", index, graph)] == [1, 0]
     assert [base for base, _ in ranked("leads to pets", index, graph)] == [2]
