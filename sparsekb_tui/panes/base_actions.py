@@ -7,14 +7,15 @@ from textual.binding import Binding, BindingType
 
 from engine.core.progress import Progress
 from engine.core.tables import Row, Table
+from engine.operations.effects.obstacles import obstacle
 from engine.operations.explore.stored_detail import stored_tables
 from engine.operations.runs.settings import NoteSettings
-from engine.store.items import RunItem
+from engine.store.items import RunItem, VectorItem
 from engine.store.labels import UNMARKED
 from engine.store.workspace import Workspace
 from sparsekb_tui.dialogs.dialog import Tables
 from sparsekb_tui.dialogs.marks import edit_marks
-from sparsekb_tui.panes.pane import BaseScene, Pane, Visit, WordGroup
+from sparsekb_tui.panes.pane import Asking, BaseScene, Pane, Visit, WordGroup
 
 # A rule is run once its base has been on show for so long.
 DWELL_SECONDS = 0.4
@@ -37,6 +38,7 @@ class BasePane(Pane):
         Binding("asterisk", "star", "Star", tooltip="Star this base, or take the star away"),
         Binding("a", "annotate", "Note", tooltip="Give this base your own label or a note"),
         Binding("E", "edit_rule", "Rule", tooltip="Edit this base's rule as your own, and see its score"),
+        Binding("S", "steer", "Steer", tooltip="Steer the model with this base"),
         Binding("p", "paths", "Paths", tooltip="Show the path lengths among this base's top words"),
         Binding("w", "words", "All words", tooltip="List every word that uses this base"),
         Binding("v", "scene", "3-D", tooltip="View this base's top words in three dimensions"),
@@ -46,9 +48,14 @@ class BasePane(Pane):
         """Its run, and its row of the bases table."""
         raise NotImplementedError
 
+    def has_model_to_change(self, run: RunItem) -> bool:
+        return not obstacle(run, self.session.input_of(run, VectorItem))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "edit_rule":
             return bool((at_hand := self.base_at_hand()) and at_hand[1]["rule"])
+        if action == "steer":
+            return bool((at_hand := self.base_at_hand()) and self.has_model_to_change(at_hand[0]))
         return action not in ("star", "annotate", "paths", "words", "scene") or self.base_at_hand() is not None
 
     def action_star(self) -> None:
@@ -68,6 +75,10 @@ class BasePane(Pane):
     def action_edit_rule(self) -> None:
         if at_hand := self.base_at_hand():
             edit_marks(self.session, *at_hand, self.reload, as_rule=True)
+
+    def action_steer(self) -> None:
+        if at_hand := self.base_at_hand():
+            self.post_message(Visit("Ask", Asking("steer", {"run": at_hand[0].name, "bases": [at_hand[1]["base"]]})))
 
     def action_words(self) -> None:
         if at_hand := self.base_at_hand():

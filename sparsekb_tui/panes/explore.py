@@ -21,7 +21,7 @@ from sparsekb_tui.widgets.sheet import Sheet
 
 TRAIL_LENGTH = 100
 # On a wide screen, these tables go in a second column.
-_ASIDE = {"histogram", "weaker", "nearest", "opposite", "dense", "sparse", "edges", "found"}
+_ASIDE = {"promotes", "lowers", "histogram", "weaker", "nearest", "opposite", "dense", "sparse", "edges", "found"}
 # A run on occurrences leads with its sentences, below the values that they can be narrowed to.
 _LEADING = {"sentences", "senses", "uses"}
 
@@ -30,6 +30,7 @@ class Explore(BasePane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("escape,backspace", "back", "Back"),
         Binding("m", "match", "Match in", tooltip="Choose the runs in which this base's best match is sought"),
+        Binding("P", "measure", "Promotes", show=False, tooltip="Run the model to measure what this base promotes"),
     ]
 
     def __init__(self, session: Session) -> None:
@@ -45,6 +46,8 @@ class Explore(BasePane):
         self._page: tuple[Place, list[Table]] | None = None
         # The page whose sentences are narrowed to a value of a column, and that value.
         self._only: dict[Place, str] = {}
+        # The runs whose model the user has asked for.
+        self._measured: set[str] = set()
 
     def compose(self) -> ComposeResult:
         yield from (self.main, self.aside)
@@ -93,7 +96,11 @@ class Explore(BasePane):
         run = runs[place.run_id]
 
         def failed(error: UserError) -> None:
-            self._show(place, [Table("failure", error.title, [], [], [error.message])])
+            if run.id in self._measured:  # The page is good without the model.
+                self._measured.remove(run.id)
+                session.complain(error)
+                return look_up()
+            return self._show(place, [Table("failure", error.title, [], [], [error.message])])
 
         def finished(tables: list[Table]) -> None:
             self._state = state
@@ -106,7 +113,7 @@ class Explore(BasePane):
             values = {"run": run.name, place.kind: place.key}
             if place.kind == "base":
                 values["against"] = ",".join(other.name for other in self._matched_in(run))
-                values["misses"] = "no"
+                values |= {"misses": "no", "promotes": str(run.id in self._measured)}
                 values |= {"only": self._only[place]} if place in self._only else {}
             settings = OPERATIONS[place.kind].settings.from_values(values)
             work = partial(session.answer, place.kind, settings)
@@ -143,11 +150,18 @@ class Explore(BasePane):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         applies = {"back": bool(self.trail), "match": self._base is not None}
+        applies["measure"] = bool(self._base and self.has_model_to_change(self._base[0]))
         return applies.get(action, super().check_action(action, parameters))
 
     def _matched_in(self, run: RunItem) -> list[RunItem]:
         ticked = self.session.memory.get("matched_in", {}).get(run.id, [])
         return [other for other in self.session.of_kind(RunItem) if other.id in ticked and other != run]
+
+    def action_measure(self) -> None:
+        if self._base:
+            self._measured.add(self._base[0].id)
+            self._state = None
+            self.reload()
 
     def action_match(self) -> None:
         if not self._base:

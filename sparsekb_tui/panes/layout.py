@@ -26,7 +26,7 @@ GROUPS = {
     ],
     "Ask": [
         PaneEntry("8", "Read", "Type a sentence, and see which bases fire on each word"),
-        PaneEntry("9", "Ask", "Compare models, probe or remove bases, explain a similarity"),
+        PaneEntry("9", "Ask", "Compare models, probe bases, steer, explain a prediction"),
     ],
 }
 PANES = {entry.title: entry for entries in GROUPS.values() for entry in entries}
@@ -44,8 +44,10 @@ QUESTIONS = {
     "study": Question("Which dictionary is best, and is that significant?", "answers:StudyPage"),
     "contrast": Question("Which bases tell my classes, or two sets of words, apart?", "answers:ContrastPage"),
     "profile": Question("How do these words use these bases?"),
-    "edit": Question("What happens if I remove some bases?"),
+    "edit": Question("What happens to the vectors if I remove some bases?"),
     "why": Question("Why are two words or sentences close?"),
+    "steer": Question("What does the model say if I add a base or a concept?", "steer:SteerPage"),
+    "attribute": Question("Which bases made the model expect this word?"),
     "match": Question("Where in my text do the rules say that bases fire?", "answers:MatchPage"),
     "senses": Question("How well do the bases tell word senses apart?"),
     "similarity": Question("How well do vectors agree with people's ratings?"),

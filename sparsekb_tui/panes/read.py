@@ -18,7 +18,9 @@ from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.cells import plain, strength_style
 from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.base_actions import BasePane
+from sparsekb_tui.panes.pane import Asking, Visit
 from sparsekb_tui.session import Session
+from sparsekb_tui.widgets.expected import Expected
 from sparsekb_tui.widgets.field import Field
 from sparsekb_tui.widgets.sheet import Sheet
 
@@ -32,6 +34,8 @@ class Read(BasePane):
         Binding("right", "step(1)", "Word", key_display="←→", priority=True, tooltip="Move along the words"),
         Binding("left", "step(-1)", "Previous word", show=False, priority=True),
         Binding("space", "fold", "The rest", tooltip="Show or hide the active bases whose labels do not fit"),
+        Binding("o", "switch", "Off", tooltip="Switch this base off or on, and see what the model then expects"),
+        Binding("A", "attribute", "Why next", tooltip="Attribute what the model expects here to the bases that fire"),
         Binding("n", "type", "New sentence"),
         Binding("enter", "type_first", "Type a sentence", priority=True),
         Binding("escape", "stop_typing", "Back"),
@@ -40,6 +44,7 @@ class Read(BasePane):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.field, self.line = Field(placeholder=EXAMPLE), Static()
+        self.expected = Expected(session)
         self.bases, self.glance = Sheet("bases"), Sheet("glance")
         self.glance.view.can_focus = False
         self.sentence, self.position = "", 0
@@ -50,7 +55,7 @@ class Read(BasePane):
         self._notes: list[str] = []
 
     def compose(self) -> ComposeResult:
-        frame = Vertical(self.field, self.line, id="sentence", classes="framed")
+        frame = Vertical(self.field, self.line, self.expected, id="sentence", classes="framed")
         frame.border_title = "Sentence"
         yield frame
         yield Container(self.bases, self.glance, id="detail")
@@ -76,9 +81,15 @@ class Read(BasePane):
         vectors = self.session.input_of(self.session.run, VectorItem)
         return bool(vectors and vectors.facts.tap)
 
+    def _predicts(self, run: RunItem) -> bool:
+        vectors = self.session.input_of(run, VectorItem)
+        # Imported rows do not say what kind of model theirs is.
+        return self.has_model_to_change(run) and vectors is not None and vectors.facts.language_model is not False
+
     def _forget(self) -> None:
         self._run = self._answer = None
         self.remove_class("answered")
+        self.expected.forget()
         self.line.update(plain(self.sentence))
         self.refresh_bindings()
 
@@ -93,6 +104,8 @@ class Read(BasePane):
         self.add_class("answered")
         self.glance.show([replace(tables[1], notes=[])])  # They go with the bases, which every screen has room for.
         self._show_word(keep_place=is_same)
+        if not is_same and self._predicts(run):
+            self.expected.ask(run.name, self.sentence)
         self.refresh_bindings()
 
     def _show_word(self, keep_place: bool = False) -> None:
@@ -101,12 +114,16 @@ class Read(BasePane):
         self.position %= len(words.rows)
         word, own = words.rows[self.position], [row for row in bases.rows if row["position"] == self.position]
         rows = sorted((row for row in own if row["fits"] or self._is_unfolded), key=lambda row: not row["fits"])
+        rows = [
+            {**row, "shown_label": "(off) " * (row["base"] in self.expected.off) + row["shown_label"]} for row in rows
+        ]
         # A grade is of concepts, and says little of a rule.
         hidden = {"position", "word", *["grade"] * any(row["rule"] for row in own), *["fits"] * (not self._is_unfolded)}
         columns = [replace(each, hidden=True) if each.key in hidden else each for each in bases.columns]
         notes = [*_summary(word, own, self._is_unfolded), *self._notes]
         self.bases.show([Table("bases", f"Bases of “{word['word']}”", columns, rows, notes)], keep_place=keep_place)
         self.glance.view.go_to("position", self.position)
+        self.expected.go_to(self.position)
         self._mark()
 
     @on(Sheet.Moved, "#bases")
@@ -132,6 +149,8 @@ class Read(BasePane):
         possible = {
             "step": is_reading and self._answer is not None,
             "fold": is_reading and self._answer is not None,
+            "switch": is_reading and self.expected.is_known and bool(self.base_at_hand() or self.expected.off),
+            "attribute": is_reading and self._run is not None and self.has_model_to_change(self._run),
             "type": self.session.run is not None,
             "type_first": is_reading and self.session.run is not None and not self.sentence,
             "stop_typing": self.has_class("typing"),
@@ -146,11 +165,29 @@ class Read(BasePane):
         self._is_unfolded = not self._is_unfolded
         self._show_word(keep_place=True)
 
+    def action_switch(self) -> None:
+        """With no base under the cursor, it switches them all on."""
+        row = self.bases.view.row
+        self.expected.switch({row["base"]} if row else set(self.expected.off))
+        self._show_word(keep_place=True)
+
+    def action_attribute(self) -> None:
+        """Of the next word, or for a masked model of the word itself."""
+        if self._run and self._answer:
+            word = self._answer[1].rows[self.position]
+            masked = f"{self.sentence[: word['start']]}[MASK]{self.sentence[word['end'] :]}"
+            prompt = self.sentence[: word["end"]] if self._predicts(self._run) else masked
+            self.post_message(
+                Visit("Ask", Asking("attribute", {"run": self._run.name, "prompt": prompt, "target": None}))
+            )
+
     def action_type(self) -> None:
         self.add_class("typing")
         self.field.focus()
         if (run := self.session.run) and not self._answer:  # The model loads while the user types.
-            work = partial(self.session.answer, "read", ReadSettings(run=run.name, sentence=EXAMPLE))
+            work = partial(
+                self.session.answer, "read", ReadSettings(run=run.name, sentence=EXAMPLE, next=self._predicts(run))
+            )
             self.session.fetch(self, work, lambda _: None, lambda _: None, group="load", is_heavy=True)
 
     action_type_first = action_type

@@ -14,22 +14,18 @@ _EFFECT = Column("effect", "Effect", "bar", "The rise of the token's logit when 
 _HOW = "“--promotes”, or P in the app,"
 
 
-def _verdict(row: Row) -> list[str]:
-    if row["effect_p"] is None:
-        return []
-    said = [f"At most {max(row['effect_p'], 0.01):.0%} of random directions raise tokens as far."]
+def verdict(row: Row) -> str:
+    """How a base's effect, and any name of it, stand against those of random directions."""
+    said = f"At most {max(row['effect_p'], 0.01):.0%} of random directions raise tokens as far."
     if row["leads_to"] == NO_CLEAR_EFFECT:
-        said = [
-            "No clear effect:",
-            "it raises tokens that the model never says."
-            if row["effect_p"] <= CLEAR
-            else "most random directions raise tokens further.",
-        ]
+        is_large = row["effect_p"] <= CLEAR
+        cause = (
+            "it raises tokens that the model never says" if is_large else "most random directions raise tokens further"
+        )
+        said = f"No clear effect: {cause}."
     if row["leads_name"]:
-        said += [
-            f"The name “{row['leads_name']}” is {row['leads_grade']}: {row['leads_p']:.1%} of them get as good a one."
-        ]
-    return [" ".join(said)]
+        said += f" The name “{row['leads_name']}” is {row['leads_grade']}: {row['leads_p']:.1%} of random directions get as good a one."
+    return said
 
 
 def promoted_tables(run: Run, row: Row, runs_model: bool, progress: Progress) -> list[Table]:
@@ -50,6 +46,6 @@ def promoted_tables(run: Run, row: Row, runs_model: bool, progress: Progress) ->
     rough = [f"From only {promoted.contexts} contexts. {_HOW} takes {CONTEXTS}."] * promoted.is_rough
     columns = [*TOKEN, TOKEN_ID, _EFFECT]
     return [
-        Table("promotes", "Promotes", columns, rows[:LOWERED], _verdict(row) + rough),
+        Table("promotes", "Promotes", columns, rows[:LOWERED], ([verdict(row)] if row["leads_to"] else []) + rough),
         Table("lowers", "Lowers", columns, rows[-LOWERED:]),
     ]

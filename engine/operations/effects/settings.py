@@ -6,6 +6,8 @@ from engine.core.errors import SettingError
 from engine.core.settings import Seeded, setting
 from engine.operations.runs.settings import RunSettings
 
+VARIANTS = ("plain", "steered", "random")
+
 
 @dataclass(frozen=True, kw_only=True)
 class SteerSettings(Seeded, RunSettings):

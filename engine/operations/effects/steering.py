@@ -14,13 +14,12 @@ from engine.core.text import counted
 from engine.evaluation.steering import divergences, strength_for
 from engine.operations.effects.goals import Goal, of_bases, of_concept
 from engine.operations.effects.live_run import LiveRun
-from engine.operations.effects.settings import SteerSettings
+from engine.operations.effects.settings import VARIANTS, SteerSettings
 from engine.operations.explore.cached_run import open_run
 from engine.operations.runs.listing import BASE, LABEL, LEADS_TO
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
-VARIANTS = ("plain", "steered", "random")
 # How far the automatic strength moves a prediction, in nats. Twice this doubles the perplexity of GPT-2's text.
 FLUENT = 0.4
 # No step that is sought is longer than so many rows.
@@ -98,6 +97,7 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     live.require_language_model()
     prompt = live.ids(settings.prompt.rstrip(" "), settings.tokens)
     progress.stage("Choosing the strength")
+    progress.advance(0)  # One that was given up while it waited its turn stops here.
     goal = of_concept(run, live, settings.concept) if settings.concept else of_bases(run, settings.bases)
     if not (direction := (goal.weights @ run.dictionary[goal.bases]).astype(np.float32)).any():
         raise SettingError.about("bases", "add up to no direction.")
@@ -116,7 +116,10 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     for step in islice(continuations(live, prompts, directions, settings.temperature, settings.seed), settings.tokens):
         steps.append(step)
         firsts = zip(VARIANTS, np.array(steps)[:, :, 0].T.tolist(), strict=True)
-        rows = [{"variant": name, "strength": strength, **_said(live, goal, own)} for name, own in firsts]
+        rows = [
+            {"variant": name, "strength": strength * (name == "steered"), **_said(live, goal, own)}
+            for name, own in firsts
+        ]
         progress.draft = Table("continuations", title, [_VARIANT, _TEXT], rows)
         progress.advance()
 
@@ -124,7 +127,7 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     summary, samples = [], []
     for name, pieces in zip(VARIANTS, np.stack(steps, axis=2), strict=True):
         figures, rows = scored(live, goal, prompts, pieces)
-        summary.append({"variant": name, **rows[0], **figures})
+        summary.append({"variant": name, "strength": strength * (name == "steered"), **rows[0], **figures})
         samples += [{"variant": name, "sample": number, **row} for number, row in enumerate(rows)]
         progress.advance()
     notes = [f"The figures are of {counted(len(prompts), 'continuation')} of each kind, and the text is the first."]
@@ -133,7 +136,13 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     bases = [{**run.bases()[base], "strength": strength * weight} for base, weight in added]
     counts = [replace(_SCORES[0], kind="int"), *_SCORES[1:]]
     return [
-        Table("continuations", title, [_VARIANT, _TEXT, *_SCORES], summary, notes),
+        Table(
+            "continuations",
+            title,
+            [_VARIANT, _TEXT, *_SCORES, replace(_STRENGTH, kind="float", hidden=True)],
+            summary,
+            notes,
+        ),
         Table("bases", "Bases that were added", [BASE, _STRENGTH, LABEL, LEADS_TO], bases),
         Table("samples", "Every continuation", [_VARIANT, Column("sample", "No.", "int"), *counts, _TEXT], samples),
     ]

@@ -47,6 +47,12 @@ function topWords(base, count) {
   return top.map(([word, coefficient, link]) => ({ word: words[word], coefficient, link: links[link] }));
 }
 
+// Those that the base raises, and those that it lowers.
+function promotedTokens({ promoted }, base) {
+  const all = groupsOf(2, promoted?.rises[base] ?? []).map(([token, rise]) => ({ token: promoted.tokens[token], rise: rise / 100 }));
+  return [all.slice(0, all.length / 2), all.slice(all.length / 2)];
+}
+
 function wordList(base) {
   const words = topWords(base, LISTED_WORDS).map(({ word, link }) => element("bdi", { className: link && "linked" }, word));
   return words.flatMap((word) => [", ", word]).slice(1);
@@ -126,6 +132,7 @@ function searchableText(run) {
   return run.tops.map((top, base) => {
     const parts = [run.notes[base] ?? "", run.rules[base] ?? "", ...texts.map((column) => column.cells[base])].map(folded);
     for (let n = 0; n < top.length; n += 3) parts.push(words[top[n]]);
+    parts.push(...promotedTokens(run, base)[0].map(({ token }) => folded(token)));
     return ` ${parts.join(" ")} `;
   });
 }
@@ -193,18 +200,32 @@ function sentence(parts) {
 function aboutRule(base) {
   const { rules, holdsFrom, columns } = view.run;
   const score = columns.find((column) => column.key === "rule_score");
+  const leadsTo = columns.find((column) => column.key === "leads_to")?.cells[base];
   const lines = [
-    rules[base] && ["Rule", element("bdi", {}, rules[base])],
+    rules[base] && ["Fires on", element("bdi", {}, rules[base])],
     rules[base] && ["Score", `${score.cells[base]} `, element("span", { className: "faint" }, score.help)],
     holdsFrom[base] && ["Holds from", `${holdsFrom[base]} `, element("span", { className: "faint" }, HOLDING)],
+    leadsTo && ["Leads to", element("bdi", {}, leadsTo)],
   ].filter(Boolean);
   const entries = lines.flatMap(([term, ...parts]) => [element("dt", {}, term), element("dd", {}, ...parts)]);
   return entries.length ? [element("dl", {}, ...entries)] : [];
 }
 
+function aboutEffect(base) {
+  const [raised, lowered] = promotedTokens(view.run, base);
+  if (!raised.length) return [];
+  const longest = Math.max(raised[0].rise, -lowered[0].rise) || 1;
+  const cells = ({ token, rise }) => [cell("", element("bdi", {}, token)), cell("n", rise.toFixed(2)), bar(Math.abs(rise) / longest)];
+  return [
+    element("h3", {}, "Tokens whose logits it raises, and lowers"),
+    table(raised.map((each, rank) => [...cells(each), ...cells(lowered[rank])])),
+    element("p", { className: "faint" }, view.run.promoted.verdicts[base]),
+  ];
+}
+
 function aboutBase(base) {
   const { run } = view;
-  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label", "explanation", "rule_score"].includes(column.key));
+  const facts = run.columns.filter((column) => column.cells && !["base", "shown_label", "explanation", "rule_score", "leads_to"].includes(column.key));
   const words = topWords(base, Infinity);
   const rows = words.map(({ word, coefficient, link }) => [
     cell("", element(link ? "b" : "span", {}, wordLink(word))),
@@ -224,6 +245,7 @@ function aboutBase(base) {
     ...(run.notes[base] ? [element("p", { className: "note" }, run.notes[base])] : []),
     ...(explanation ? [element("p", { className: "note" }, `Imported explanation: ${explanation}`)] : []),
     ...(sentences.length ? [element("h3", {}, "Where it is strongest"), ...sentences.map(sentence)] : []),
+    ...aboutEffect(base),
     element("h3", {}, "Top words, and their links to the label"),
     rows.length ? table(rows) : "No word uses this base.",
   ];

@@ -11,10 +11,13 @@ from engine.core.arrays import Ints
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from engine.core.threads import blocks
-from engine.labels.records import NO_EXAMPLES
+from engine.labels.records import LISTED_WORDS, NO_EXAMPLES
+from engine.operations.effects.promoted_tables import verdict
+from engine.operations.effects.token_names import token_name
 from engine.operations.explore.sentences import SENTENCE, excerpt
 from engine.operations.runs.listing import GRADE_RANKS, best_first
 from engine.store.labels import StoredLabels
+from engine.store.promoted import LOWERED, stored_promoted
 from engine.store.run import Run
 
 BASES_PER_WORD = 8
@@ -54,6 +57,7 @@ def run_data(run: Run, listing: Table, runs: int) -> dict[str, Any]:
         "links": list(map(printable, links)),
         "tops": tops,
         "codes": _strongest_bases(run, np.array([places.get(word, -1) for word in words])),
+        "promoted": _promoted(run, rows),
         "sentences": _sentences(run, _share(_SENTENCES, shares)),
     }
 
@@ -98,6 +102,20 @@ def _strongest_bases(run: Run, rows: Ints) -> list[list[int]]:
         flat, counts = pairs.reshape(len(counts), -1).tolist(), np.where(rows[block] >= 0, counts, 0)
         found += [[count, *each[: 2 * count]] for count, each in zip(counts.tolist(), flat, strict=True)]
     return found
+
+
+def _promoted(run: Run, rows: list[Row]) -> dict[str, Any] | None:
+    """For each base the verdict, and its raised and then its lowered tokens, as a place in `tokens` and a rise."""
+    if not (promoted := stored_promoted(run.item.folder)) or "leads_to" not in rows[0]:
+        return None
+    shown = np.r_[:LISTED_WORDS, -LOWERED : LISTED_WORDS - LOWERED]
+    ids, places = np.unique(promoted.ids[: len(rows), shown], return_inverse=True)
+    pairs = np.dstack([places.reshape(len(rows), -1), (100 * promoted.rises[: len(rows), shown]).round()]).astype(int)
+    return {
+        "tokens": [printable(token_name(promoted.tokens[token])) for token in ids.tolist()],
+        "rises": pairs.reshape(len(rows), -1).tolist(),
+        "verdicts": [printable(verdict(row)) for row in rows],
+    }
 
 
 def _sentences(run: Run, count: int) -> list[list[list[Any]]] | None:

@@ -32,6 +32,8 @@ from engine.store.workspace import Workspace
 QUICKSTART_RUN, CONTEXT_RUN = "quickstart", "context"
 STUDIED_METHODS = ("dlsc", "kmeans", "gmpo")
 QUICKSTART_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v2"
+# A small language model, and as much text as two cores get through in about a minute.
+CONTEXT_MODEL, CONTEXT_SENTENCES, CONTEXT_BASES = "hf:distilbert/distilgpt2", 20_000, 1_500
 
 _KINDS: dict[str, type[Item]] = {
     "kb import": KnowledgeItem,
@@ -74,14 +76,17 @@ def quickstart(workspace: Workspace, settings: QuickstartSettings) -> list[Step]
     if any(run.name == name for run in workspace.items(RunItem)):
         return [show]
     vectors = Step("vectors import", VectorImportSettings(source=QUICKSTART_MODEL, name="minilm"))
+    bases = CONTEXT_BASES if settings.context else None
     if settings.context:
         require_models()
-        extract = ExtractSettings(text=STARTER_TEXT, model=QUICKSTART_MODEL, layers="4-6", name="minilm-context")
+        extract = ExtractSettings(
+            text=STARTER_TEXT, model=CONTEXT_MODEL, unit="piece", limit=CONTEXT_SENTENCES, name="distilgpt2"
+        )
         vectors = Step("vectors extract", extract)
     steps = [
         vectors,
         Step("kb import", KnowledgeImportSettings(source="starter", name="starter")),
-        Step("build", BuildSettings(vectors=vectors.settings.record()["name"], kb="starter", name=name)),
+        Step("build", BuildSettings(vectors=vectors.settings.record()["name"], kb="starter", name=name, bases=bases)),
     ]
     return [*_still_to_do(workspace, steps), show]
 

@@ -22,7 +22,7 @@ _LEARNING = ("method", "bases", "nonzeros", "penalty", "dictionary", "centre", "
 
 @dataclass(frozen=True, kw_only=True)
 class QuickstartSettings(Settings):
-    context: bool = setting("Read words in their sentences. This needs the extra “models”.", False)
+    context: bool = setting("Look inside a small language model. This needs the extra “models”.", False)
 
 
 @dataclass(frozen=True, kw_only=True)
