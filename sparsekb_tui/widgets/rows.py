@@ -1,11 +1,13 @@
 """A table's rows, as sorting and filtering need them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Protocol
 
 from engine.core.tables import Row, Table
+from engine.operations.runs.base_list import SIDE_MARK
 
 
 class Rows(Protocol):
@@ -48,3 +50,15 @@ class ListedRows:
             " ".join([column.show(row.get(column.key)) for column in columns]).lower().replace("_", " ")
             for row in self.table.rows
         ]
+
+
+def filtered(rows: Rows, order: Sequence[int], typed: str) -> Sequence[int]:
+    """Those that hold every word. In a list of bases, words after “fires on” or “leads to” must be on that side."""
+    typed = " ".join(typed.lower().replace("_", " ").split())
+    texts = rows.texts if typed else ()
+    parts = re.split(r"\b(fires on|leads to)\b", typed) if texts and SIDE_MARK in texts[0] else [typed]
+    for side, words in zip(["", *parts[1::2]], parts[::2], strict=True):
+        sides = [text.rpartition(SIDE_MARK)[2 * (side == "leads to")] for text in texts] if side and words else texts
+        for word in words.split():
+            order = [index for index in order if word in sides[index]]
+    return order

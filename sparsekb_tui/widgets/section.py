@@ -11,7 +11,7 @@ from rich.cells import cell_len, chop_cells
 from engine.core.tables import Column, Row, Table
 from engine.core.text import printable
 from sparsekb_tui.cells import bar_scales, cell
-from sparsekb_tui.widgets.rows import ListedRows, LongTable, Rows
+from sparsekb_tui.widgets.rows import ListedRows, LongTable, Rows, filtered
 
 GAP = 2
 # How narrow a column of each kind may get before others scroll out of view instead.
@@ -71,10 +71,8 @@ class Section:
 
     def arrange(self, text: str) -> None:
         """Keep the rows that hold every word of the text, in the chosen order."""
-        self.order = self._sort(self.sorted_by.key) if self.sorted_by else range(len(self.source))
-        for word in text.lower().replace("_", " ").split():
-            texts = self.source.texts
-            self.order = [index for index in self.order if word in texts[index]]
+        order = self._sort(self.sorted_by.key) if self.sorted_by else range(len(self.source))
+        self.order = filtered(self.source, order, text)
 
     def _sort(self, key: str) -> list[int]:
         """Empty cells come last."""

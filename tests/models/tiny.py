@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save, save_file
 torch = pytest.importorskip("torch")
 transformers = pytest.importorskip("transformers")
 
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors, trainers  # noqa: E402
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers  # noqa: E402
 
 SENTENCES = [
     "They fished from the bank of the river.",
@@ -20,6 +20,13 @@ SENTENCES = [
     "A naïve café’s well-known 漢字 owner sold 3 boats 🙂 to the Bank.",
 ]
 DEPTH, WIDTH, POSITIONS = 3, 16, 80
+LANGUAGE_MODELS = {
+    "gpt2": {},
+    "llama": {"num_key_value_heads": 1},
+    "gpt_neox": {"vocab_size": 320},  # Its output layer is padded, as Pythia's is.
+    "gemma2": {"num_key_value_heads": 1, "head_dim": 8, "final_logit_softcapping": 2.0, "pad_token_id": 1},
+    "bloom": {},
+}
 
 
 def _word_piece(text):
@@ -48,9 +55,13 @@ def _byte_pairs(text, is_closed):
 
 
 def save_model(folder, kind, text=SENTENCES):
-    """`kind` is bert, roberta, gpt2, albert, t5, or sentence for a sentence encoder that pools by [CLS]."""
-    is_bytes = kind in ("roberta", "gpt2")
+    """`kind` is a type of model, masked for BERT with its head, or sentence for an encoder that pools by [CLS]."""
+    is_bytes = kind in ("roberta", *LANGUAGE_MODELS)
     tokenizer, specials = _byte_pairs(text, kind == "roberta") if is_bytes else _word_piece(text)
+    if kind == "masked":
+        tokenizer.add_special_tokens(["[MASK]"])
+        specials |= {"mask_token": "[MASK]"}
+    tokenizer.decoder = decoders.ByteLevel() if is_bytes else decoders.WordPiece()
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **specials).save_pretrained(folder)
     sizes = {"hidden_size": WIDTH, "num_hidden_layers": DEPTH, "num_attention_heads": 2, "initializer_range": 0.2}
     if kind == "t5":
@@ -58,9 +69,11 @@ def save_model(folder, kind, text=SENTENCES):
     else:
         sizes |= {"intermediate_size": 32, "max_position_embeddings": POSITIONS}
     sizes |= {"vocab_size": tokenizer.get_vocab_size(), "bos_token_id": 0, "eos_token_id": 2}
-    config = transformers.AutoConfig.for_model("bert" if kind == "sentence" else kind, **sizes)
+    sizes |= LANGUAGE_MODELS.get(kind, {})
+    config = transformers.AutoConfig.for_model("bert" if kind in ("sentence", "masked") else kind, **sizes)
     torch.manual_seed(0)
-    maker = transformers.AutoModelForCausalLM if kind == "gpt2" else transformers.AutoModel
+    heads = {"masked": "ForMaskedLM", **dict.fromkeys(LANGUAGE_MODELS, "ForCausalLM")}
+    maker = getattr(transformers, f"AutoModel{heads.get(kind, '')}")
     maker.from_config(config).save_pretrained(folder)
     if kind == "sentence":
         (folder / "1_Pooling").mkdir()

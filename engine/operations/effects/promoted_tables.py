@@ -24,7 +24,8 @@ def verdict(row: Row) -> str:
         )
         said = f"No clear effect: {cause}."
     if row["leads_name"]:
-        said += f" The name “{row['leads_name']}” is {row['leads_grade']}: {row['leads_p']:.1%} of random directions get as good a one."
+        said += f" The name “{row['leads_name']}” is {row['leads_grade']}:"
+        said += f" {row['leads_p']:.1%} of random directions get as good a one."
     return said
 
 

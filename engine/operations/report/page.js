@@ -126,25 +126,29 @@ function listHeading(column) {
   return heading;
 }
 
+// For each base: all its text, that of when it fires, and that of what it leads to.
 function searchableText(run) {
   const words = run.words.map(folded);
-  const texts = run.columns.filter((column) => column.cells && !column.isNumeric);
+  const texts = run.columns.filter((column) => column.cells && !column.isNumeric && column.key !== "leads_to");
+  const leadsTo = run.columns.find((column) => column.key === "leads_to");
   return run.tops.map((top, base) => {
     const parts = [run.notes[base] ?? "", run.rules[base] ?? "", ...texts.map((column) => column.cells[base])].map(folded);
     for (let n = 0; n < top.length; n += 3) parts.push(words[top[n]]);
-    parts.push(...promotedTokens(run, base)[0].map(({ token }) => folded(token)));
-    return ` ${parts.join(" ")} `;
+    const effects = folded([leadsTo?.cells[base], ...promotedTokens(run, base)[0].map(({ token }) => token)].join(" "));
+    return { "": ` ${parts.join(" ")} ${effects} `, "fires on": ` ${parts.join(" ")} `, "leads to": ` ${effects} ` };
   });
 }
 
 // The base of that number comes first, then those with the whole word, then those with a word that holds it.
-function matches(run, query) {
+function matches(run, typed) {
   const texts = (run.texts ??= searchableText(run));
+  const [, side = "", query] = (run.promoted ? /^(?:(fires on|leads to)\s+)?(.*)/s : /^()(.*)/s).exec(typed);
   const parts = query.split(/\s+/);
   const groups = [[], [], []];
   for (const base of run.order) {
+    const text = texts[base][side];
     if (String(base) === query) groups[0].push(base);
-    else if (parts.every((part) => texts[base].includes(part))) groups[texts[base].includes(` ${query} `) ? 1 : 2].push(base);
+    else if (parts.every((part) => text.includes(part))) groups[text.includes(` ${query} `) ? 1 : 2].push(base);
   }
   return groups.flat();
 }

@@ -10,6 +10,9 @@ from engine.store.items import RunItem
 from engine.store.labels import UNMARKED, Marks, StoredLabels
 from engine.store.workspace import Workspace
 
+# In the text that a filter looks through, this parts when a base fires from what it leads to.
+SIDE_MARK = "\x1f"
+
 
 class BaseList:
     def __init__(self, workspace: Workspace, run: RunItem) -> None:
@@ -24,7 +27,7 @@ class BaseList:
         grades, names, words = cells["grade"], cells["label"], cells["words"]
         rules, said = cells["rule"], labels.explanations
         if leads := self._extras.get("leads_to"):
-            said = {n: f"leads to {leads[n]} {' '.join(self._extras['promotes'][n])}" for n in self._order}
+            said = {n: f"{SIDE_MARK}{leads[n]} {' '.join(self._extras['promotes'][n])}" for n in self._order}
         self._unmarked_texts = [
             _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {rules[n]} {said.get(n, '')}") for n in self._order
         ]
@@ -38,7 +41,8 @@ class BaseList:
             list(self._unmarked_texts),
         )
         for base, each in twin._marks.items():
-            twin.texts[self._places[base]] += _searchable(f" {twin[self._places[base]]['shown_label']} {each['note']}")
+            place = self._places[base]
+            twin.texts[place] = _searchable(f"{twin[place]['shown_label']} {each['note']} ") + twin.texts[place]
         return twin
 
     def __len__(self) -> int:

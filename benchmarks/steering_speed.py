@@ -1,0 +1,66 @@
+"""Steered generation beside SAELens with TransformerLens hooks, on GPT-2 in float32. Needs the package sae-lens.
+
+    python -m benchmarks.steering_speed WORKSPACE RUN
+
+RUN is on one layer of openai-community/gpt2. The peer gets its cheapest hook, which adds a vector and encodes
+nothing, its cache of keys and values, and all variants in one batch.
+"""
+
+import argparse
+import time
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from sae_lens import HookedSAETransformer
+
+from engine.core.progress import Progress
+from engine.operations.effects.live_run import LiveRun
+from engine.operations.effects.steering import continuations
+from engine.operations.explore.cached_run import open_run
+from engine.store.items import RunItem
+from engine.store.workspace import Workspace
+
+TOKENS, PROMPT = 30, "Last week I went to"
+
+
+def fastest(work: Callable[[], object]) -> float:
+    seconds = []
+    for _ in range(4):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    for name in ("workspace", "run"):
+        parser.add_argument(name)
+    arguments = parser.parse_args()
+    workspace = Workspace(Path(arguments.workspace))
+    live = LiveRun(run := open_run(workspace, workspace.item(RunItem, arguments.run)), Progress())
+    peer = HookedSAETransformer.from_pretrained("gpt2", device="cpu", center_writing_weights=False)
+    ids, hook = live.splitter.ids(PROMPT), f"blocks.{live.model.tap.layers[0]}.hook_resid_pre"
+
+    def ours(directions: np.ndarray, samples: int) -> object:
+        return list(islice(continuations(live, [ids] * samples, directions, 0.7, 0), TOKENS))
+
+    def theirs(directions: np.ndarray, samples: int) -> object:
+        steps = 100 * torch.tensor(directions).repeat_interleave(samples, dim=0)[:, None]
+        tokens = torch.tensor([live.splitter.prefix + ids] * len(steps))
+        with torch.inference_mode(), peer.hooks([(hook, lambda states, hook: states + steps)]):
+            return peer.generate(tokens, TOKENS, stop_at_eos=False, temperature=0.7, verbose=False)
+
+    print(f"{torch.get_num_threads()} threads")
+    for variants, samples in (1, 1), (3, 1), (3, 8):
+        directions = 0.4 * np.array(run.dictionary[:variants])
+        own, other = (fastest(partial(each, directions, samples)) for each in (ours, theirs))
+        print(f"{variants * samples} texts of {TOKENS} pieces: {own:.2f} s against {other:.2f} s, {other / own:.1f}×")
+
+
+if __name__ == "__main__":
+    main()
