@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import torch
 from scipy.special import log_softmax
+from transformers import DynamicCache
 
 from engine.core.arrays import Floats, unit_rows
 from engine.core.progress import Progress
@@ -34,7 +35,7 @@ TOP, TRUE_CONTEXTS, PROMPT_PIECES = 20, 32, 20
 
 
 def true_rises(live: LiveRun, whole: Any, windows: list[list[int]], directions: Floats) -> Floats:
-    """Each direction is added at half the length of the state itself, whatever the run's own scaling."""
+    """Each direction is added at half the length of the state itself."""
     block, total = whole.base_model.h[live.model.tap.layers[0]], 0
     steps = torch.tensor(np.r_[directions[:1] * 0, unit_rows(directions)])
 
@@ -43,7 +44,8 @@ def true_rises(live: LiveRun, whole: Any, windows: list[list[int]], directions: 
 
     with torch.no_grad():
         for ids in windows:
-            cache = whole(torch.tensor([ids[:-1]]), logits_to_keep=1).past_key_values
+            cache = DynamicCache()
+            whole(torch.tensor([ids[:-1]]), cache, logits_to_keep=1)
             cache.batch_repeat_interleave(len(steps))
             with block.register_forward_pre_hook(add):
                 total += whole(torch.tensor([ids[-1:]] * len(steps)), cache).logits[:, -1]
@@ -65,7 +67,7 @@ def promotes(live: LiveRun, passages: list[list[int]], count: int, random: np.ra
     lens = (centred * whole.base_model.ln_f.weight @ whole.lm_head.weight.T).detach().numpy()
     found = {
         "The logit lens": np.argsort(-lens),
-        **{f"{n} contexts": measure(live, atoms, n, Progress()).ids for n in (8, 16, 32, CONTEXTS)},
+        **{f"{n} contexts": measure(live, atoms, n, Progress()).ids for n in (8, 32, 64, CONTEXTS)},
         "Random directions": measure(live, live.random_directions(count, 1), CONTEXTS, Progress()).ids,
     }
     for name, ids in found.items():
@@ -76,7 +78,7 @@ def promotes(live: LiveRun, passages: list[list[int]], count: int, random: np.ra
         start = time.perf_counter()
         measure(live, atom[None], CONTEXTS, Progress())
         seconds.append(time.perf_counter() - start)
-    print(f"One base takes {statistics.median(seconds):.3f} s. A row's length is {live.row_length:.3g}.")
+    print(f"One base takes {statistics.median(seconds):.3f} s.")
 
 
 def attribution(live: LiveRun, prompts: list[str]) -> None:

@@ -1,8 +1,8 @@
 """Steering by 50 concepts against the difference of means, and the fluency of the automatic strength.
 
-    python -m benchmarks.steering WORKSPACE RUN [--prefixes 16]
+    python -m benchmarks.steering WORKSPACE RUN
 
-Each prefix is continued by 20 pieces at temperature 0.7. Only words that chose neither direction are counted.
+Each of 16 prefixes is continued by 20 pieces at temperature 0.7. Only words that chose neither direction are counted.
 """
 
 import argparse
@@ -22,11 +22,13 @@ from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
 # The method was chosen on twelve others.
-CONCEPTS = """animal bird insect plant flower fruit vegetable meat drink cooking clothing building house city ocean river
-mountain farm war weapon law crime money business government music art film book language science mathematics computer
-medicine body family emotion colour light fire water ship aircraft game church space chemistry electricity travel sleep"""
+CONCEPTS = """animal bird insect plant flower fruit vegetable meat drink cooking clothing building house city ocean
+river mountain farm war weapon law crime money business government music art film book language science mathematics
+computer medicine body family emotion colour light fire water ship aircraft game church space chemistry electricity
+travel sleep"""
 # Three pieces each in GPT-2.
-PREFIXES = ["I think that", "The other day", "She told me", "It was a", "There is a", "We talked about", "He looked at", "Last week I", "They found a", "This is about", "My friend has", "In the end", "People often say", "One thing that", "I went to", "You can see", "At first we", "The story is", "What I like", "He wanted to", "After that,", "She picked up", "We all know", "Here is the"]
+PREFIXES = """I think that|The other day|She told me|It was a|There is a|We talked about|He looked at|Last week I|\
+They found a|This is about|My friend has|In the end|People often say|One thing that|I went to|You can see"""
 EFFECTS = (FLUENT / 2, FLUENT, 2 * FLUENT)
 
 
@@ -41,11 +43,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     for name in ("workspace", "run"):
         parser.add_argument(name)
-    parser.add_argument("--prefixes", type=int, default=16)
     arguments = parser.parse_args()
     workspace = Workspace(Path(arguments.workspace))
     live = LiveRun(run := open_run(workspace, workspace.item(RunItem, arguments.run)), Progress())
-    prompts, found = list(map(live.splitter.ids, PREFIXES[: arguments.prefixes])), defaultdict(list)
+    prompts, found = list(map(live.splitter.ids, PREFIXES.split("|"))), defaultdict(list)
     for seed, concept in enumerate(CONCEPTS.split()):
         goal, random = of_concept(run, live, concept), live.random_directions(1, seed)[0]
         ours, means = goal.weights @ run.dictionary[goal.bases], mean_difference(run, halves(run, concept)[1])

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from sae_lens import HookedSAETransformer
+from sae_lens import SAETransformerBridge
 
 from engine.core.progress import Progress
 from engine.operations.effects.live_run import LiveRun
@@ -43,23 +43,32 @@ def main() -> None:
     arguments = parser.parse_args()
     workspace = Workspace(Path(arguments.workspace))
     live = LiveRun(run := open_run(workspace, workspace.item(RunItem, arguments.run)), Progress())
-    peer = HookedSAETransformer.from_pretrained("gpt2", device="cpu", center_writing_weights=False)
+    peer = SAETransformerBridge.boot_transformers("openai-community/gpt2", device="cpu")
     ids, hook = live.splitter.ids(PROMPT), f"blocks.{live.model.tap.layers[0]}.hook_resid_pre"
 
     def ours(directions: np.ndarray, samples: int) -> object:
         return list(islice(continuations(live, [ids] * samples, directions, 0.7, 0), TOKENS))
 
-    def theirs(directions: np.ndarray, samples: int) -> object:
+    def theirs(is_own_loop: bool, directions: np.ndarray, samples: int) -> object:
         steps = 100 * torch.tensor(directions).repeat_interleave(samples, dim=0)[:, None]
         tokens = torch.tensor([live.splitter.prefix + ids] * len(steps))
         with torch.inference_mode(), peer.hooks([(hook, lambda states, hook: states + steps)]):
-            return peer.generate(tokens, TOKENS, stop_at_eos=False, temperature=0.7, verbose=False)
+            if is_own_loop:
+                return peer.generate(tokens, TOKENS, stop_at_eos=False, temperature=0.7, verbose=False)
+            return peer.hf_generate(tokens, TOKENS, stop_at_eos=False, temperature=0.7, min_new_tokens=TOKENS)
 
     print(f"{torch.get_num_threads()} threads")
     for variants, samples in (1, 1), (3, 1), (3, 8):
         directions = 0.4 * np.array(run.dictionary[:variants])
-        own, other = (fastest(partial(each, directions, samples)) for each in (ours, theirs))
-        print(f"{variants * samples} texts of {TOKENS} pieces: {own:.2f} s against {other:.2f} s, {other / own:.1f}×")
+        own, *others = (
+            fastest(partial(each, directions, samples))
+            for each in (ours, partial(theirs, True), partial(theirs, False))
+        )
+        print(
+            f"{variants * samples} texts of {TOKENS} pieces: {own:.2f} s, against {others[0]:.2f} s with generate",
+            end="",
+        )
+        print(f" and {others[1]:.2f} s with hf_generate: {min(others) / own:.1f}×")
 
 
 if __name__ == "__main__":

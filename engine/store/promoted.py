@@ -15,7 +15,7 @@ PROMOTED_FILE = "promoted.npz"
 # So many tokens are kept of those that a direction raises, and of those that it lowers.
 RAISED, LOWERED = 100, 20
 # A full measurement is on so many.
-CONTEXTS = 64
+CONTEXTS = 96
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
 
+from engine.core.arrays import unit_rows
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.progress import Progress
 from engine.operations.effects.goals import halves
@@ -14,7 +15,7 @@ from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.steering import FLUENT
 from engine.operations.explore.cached_run import open_run
 from engine.store.items import RunItem
-from engine.store.promoted import PROMOTED_FILE
+from engine.store.promoted import CONTEXTS, PROMOTED_FILE
 from engine.store.workspace import Workspace
 from sparsekb_tui.commands.running import execute
 from tests.models.hooked import FAMILIES, LEARNED, LINES, Hooked
@@ -60,8 +61,12 @@ def removing(plain, slots, firings):
 def test_promoted_tokens_are_those_whose_logits_rise_most(hooked, name):
     plain = hooked(name)
     live, atom, rises = LiveRun(plain.run, Progress()), plain.run.dictionary[3], []
-    for ids, place in windows_of(live.contexts(64)):
-        change = plain.adding(atom / np.linalg.norm(atom) * live.row_length / 2, slice(place, place + 1))
+    unit = unit_rows(plain.step(np.arange(16.0), atom))
+    for ids, place in windows_of(live.contexts(CONTEXTS)):
+
+        def change(states, place=place):
+            states[place] += unit * np.linalg.norm(states[place]) / 2
+
         rises.append((plain.logits(ids, change) - plain.logits(ids))[place, : len(plain.tokenizer)])
     expected = np.mean(rises, axis=0) - np.mean(rises)
     page = plain.ask("base", base=3, misses=False)
@@ -70,7 +75,7 @@ def test_promoted_tokens_are_those_whose_logits_rise_most(hooked, name):
         assert effects == pytest.approx(expected[ids], abs=1e-4)
         assert effects == pytest.approx(sign * np.sort(sign * expected)[::-1][:20], abs=1e-4)
     # Only ALiBi and masks need whole windows run again.
-    assert (live.contexts(64).slots_run == 1) == (name not in ("bloom", "masked"))
+    assert (live.contexts(CONTEXTS).slots_run == 1) == (name not in ("bloom", "masked"))
 
 
 @pytest.mark.parametrize("name", CAUSAL)
@@ -156,7 +161,7 @@ def test_each_effect_is_of_really_removing_that_firing(hooked, name):
         return intact - changed
 
     expected = {(each["position"], each["base"]): effect([each]) for each in read["bases"].rows}
-    answer = plain.ask("attribute", prompt=PROMPT, target=target, top=3)
+    answer = plain.ask("attribute", prompt=PROMPT, target=target, top=8)
     effects = [row["effect"] for row in answer["firings"].rows]
     assert effects == pytest.approx(
         [expected[row["position"], row["base"]] for row in answer["firings"].rows], abs=1e-3

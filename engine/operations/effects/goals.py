@@ -94,7 +94,8 @@ def of_concept(run: CachedRun, live: LiveRun, concept: str) -> Goal:
     leaning = run.dictionary @ unit_rows(np.array([slope, mean_difference(run, choosing)])).sum(axis=0) / lengths
     bases = np.array(highest(leaning, CANDIDATES, above=-np.inf))
     found = rises(live, run.dictionary[bases], CHOOSING_CONTEXTS)
-    shares = mixture(found, tokens, probabilities.mean(axis=0)[: found.shape[1]]) / lengths[bases]
+    shares = mixture(found, tokens, probabilities.mean(axis=0)[: found.shape[1]])
+    shares /= row_lengths(run.directions(bases)).clip(min=1e-30)
     if not len(kept := highest(shares, len(shares))):
         raise NotFoundError("No base for it", f"No base of “{run.item.name}” raises the words of “{name}”.")
     about = f"The wanted words are {len(counted):,} that the graph links to “{name}”."

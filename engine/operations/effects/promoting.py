@@ -2,27 +2,27 @@
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, unit_rows
+from engine.core.arrays import Floats, Ints, row_lengths, unit_rows
 from engine.core.progress import Progress
 from engine.core.threads import blocks
 from engine.operations.effects.live_run import LiveRun
 from engine.store.promoted import CONTEXTS, LOWERED, RAISED, Promoted, stored_promoted
 from engine.store.run import Run
 
-# The length of the step, as a share of a row's.
+# The length of the step, as a share of the state's.
 STEP = 0.5
 # Enough to tell a share of 3%.
 RANDOM_DIRECTIONS = 300
 # Unasked, all bases are measured on as many contexts as so many multiplications allow: a minute's on two cores.
-BUDGET, GPU_SPEED, FEWEST_CONTEXTS = 6.5e12, 100, 8
+BUDGET, GPU_SPEED, FEWEST_CONTEXTS = 1e13, 100, 8
 UNSAID_SHARE = 0.02
 _BLOCK = 255
 
 
 def rises(live: LiveRun, directions: Floats, contexts: int) -> Floats:
     """Directions × tokens: the mean rise of each token's logit, beyond that of the average token."""
-    prompts, steps = live.contexts(contexts), STEP * live.row_length * unit_rows(directions)
-    found = prompts.mean_rises(live.run.transform.directions(steps), live.scales(prompts.states[prompts.places]))
+    prompts, steps = live.contexts(contexts), STEP * unit_rows(live.run.transform.directions(directions))
+    found = prompts.mean_rises(steps, row_lengths(prompts.states[prompts.places]))
     found = found[:, : live.splitter.token_count]  # An output layer may be padded.
     return np.asarray(found - found.mean(axis=1, keepdims=True))
 
