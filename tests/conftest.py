@@ -83,3 +83,23 @@ def in_context_folder(tmp_path_factory, filled_folder):
 def in_context(tmp_path, in_context_folder):
     """`filled`, with the occurrences `uses` and the run `senses` on them."""
     return Workspace(shutil.copytree(in_context_folder, tmp_path / "in-context"))
+
+
+@pytest.fixture(scope="session")
+def hooked(tmp_path_factory, filled_folder):
+    """Gives a run on one layer of a tiny model, by the name of its family. They share a workspace."""
+    pytest.importorskip("torch")
+    from tests.models.hooked import Hooked
+
+    folder = tmp_path_factory.mktemp("hooked")
+    workspace = Workspace(shutil.copytree(filled_folder, folder / "workspace"))
+    return cache(lambda name: Hooked(workspace, folder, name))
+
+
+@pytest.fixture
+def on_a_model(tmp_path, hooked):
+    """A workspace whose current run is `gpt2`."""
+    plain = hooked("gpt2")
+    workspace = Workspace(shutil.copytree(plain.workspace.folder, tmp_path / "on-a-model"))
+    workspace.save_preference("app", {"run": plain.run.item.id})
+    return workspace

@@ -23,7 +23,7 @@ TRAIL_LENGTH = 100
 # On a wide screen, these tables go in a second column.
 _ASIDE = {"promotes", "lowers", "histogram", "weaker", "nearest", "opposite", "dense", "sparse", "edges", "found"}
 # A run on occurrences leads with its sentences, below the values that they can be narrowed to.
-_LEADING = {"sentences", "senses", "uses"}
+_LEADING = {"sentences", "promotes", "senses", "uses"}
 
 
 class Explore(BasePane):

@@ -29,8 +29,8 @@ _FRAME_SECONDS = 0.04
 
 class SteerPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("plus,equals_sign", f"scale({FACTOR})", "Stronger", key_display="+"),
-        Binding("minus", f"scale({1 / FACTOR})", "Weaker", key_display="-"),
+        Binding("plus,equals_sign", f"scale({FACTOR})", "Strength", key_display="+ -", tooltip="Steer harder"),
+        Binding("minus", f"scale({1 / FACTOR})", "Steer less hard", show=False),
         Binding("o", "scale(-1)", "Opposite", tooltip="Steer away from the bases, or towards them again"),
         Binding("d", "draw", "Draw again", tooltip="Write other texts at the same strength"),
     ]

@@ -7,6 +7,7 @@ from textual.strip import Strip
 from sparsekb_tui.widgets.line_widget import LineWidget
 
 _ALWAYS = (("colon", ":", "Actions"), ("question_mark", "?", "Help"), ("q", "q", "Quit"))
+_FIRST = ("cancel_job", "scale", "step", "switch", "attribute")
 # Actions that give way when the line is full, the highest first.
 _LATER = {"filter": 2, "find": 3, "export": 4, "rename": 5, "delete": 5, "words": 6, "sort": 7}
 _LATER |= dict.fromkeys(("options", "published", "report", "history", "paths", "scene"), 8)
@@ -42,6 +43,6 @@ def _width(entry: tuple[str, str]) -> int:
 
 def _importance(active: ActiveBinding) -> int:
     """Enter and Escape, then what is particular to this pane, then what every table or screen has."""
-    if active.binding.key in ("enter", "escape") or active.binding.action == "cancel_job":
+    if active.binding.key in ("enter", "escape") or active.binding.action.startswith(_FIRST):
         return 0
     return _LATER.get(active.binding.action, 1)

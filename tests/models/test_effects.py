@@ -1,8 +1,5 @@
 """What bases do, against a plain loop with hooks."""
 
-import shutil
-from functools import cache
-
 import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
@@ -16,20 +13,12 @@ from engine.operations.effects.steering import FLUENT
 from engine.operations.explore.cached_run import open_run
 from engine.store.items import RunItem
 from engine.store.promoted import CONTEXTS, PROMOTED_FILE
-from engine.store.workspace import Workspace
 from sparsekb_tui.commands.running import execute
-from tests.models.hooked import FAMILIES, LEARNED, LINES, Hooked
+from tests.models.hooked import FAMILIES, LEARNED, LINES
 from tests.samples import perform
 
 CAUSAL = [name for name in FAMILIES if name != "masked"]
 PROMPT = " ".join(LINES[0].split()[:4])
-
-
-@pytest.fixture(scope="module")
-def hooked(tmp_path_factory, filled_folder):
-    folder = tmp_path_factory.mktemp("hooked")
-    workspace = Workspace(shutil.copytree(filled_folder, folder / "workspace"))
-    return cache(lambda name: Hooked(workspace, folder, name))
 
 
 def windows_of(prompts):

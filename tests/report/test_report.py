@@ -237,6 +237,24 @@ def test_a_base_shows_its_rule_as_text(browser, in_context, tmp_path):
     page = Page(browser)
     page.go(f"{(tmp_path / 'page.html').as_uri()}#base/senses/3")
     page.shows("Base 3")
-    assert page.texts("#detail dt") == ["Rule", "Score", "Holds from"]
+    assert page.texts("#detail dt") == ["Fires on", "Score", "Holds from"]
     assert [text.split()[0] for text in page.texts("#detail dd")] == [rule, "2.00", "0.25"]
     assert page.texts("#list td")[:2] == ["3", "2.00"]
+
+
+def test_a_base_shows_what_it_promotes_and_is_found_by_either_side(browser, on_a_model, tmp_path):
+    on_a_model.connection.execute("UPDATE leads SET leads_to = '<i>zebra' WHERE base = 3")
+    perform(on_a_model, "note", run="gpt2", base=7, note="zebra", score=False)
+    perform(on_a_model, "report", runs=["gpt2"], file=str(tmp_path / "page.html"), baselines=False)
+    shown = {table.key: table.rows for table in perform(on_a_model, "base", run="gpt2", base=3, misses=False)}
+    page, address = Page(browser), (tmp_path / "page.html").as_uri()
+    page.go(f"{address}#base/gpt2/3")
+    page.shows("Base 3")
+    assert page.texts("#detail dd")[-1] == "<i>zebra"
+    raised, lowered = (
+        [printable(shown[key][0]["name"]), f"{shown[key][0]['effect']:.2f}"] for key in ("promotes", "lowers")
+    )
+    assert page.texts("#detail td")[:6] == [*raised, "", *lowered, ""]
+    for search, bases in {"zebra": [3, 7], "leads+to+zebra": [3], "fires+on+zebra": [7]}.items():
+        page.go(f"{address}#bases/gpt2?search={search}")
+        assert sorted(page.listed()) == bases

@@ -108,13 +108,17 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     found = effects([firings.without_firings(tried[at : at + 1]) for at in range(len(tried))])
     listed = _leading(found, settings.top)
     shown, bases, words = tried[listed], run.bases(), context.spellings
-    rows = [
-        {**bases[base], "position": row, "word": words[row], "activation": value, "effect": effect}
-        for row, base, value, effect in zip(
-            *(each.tolist() for each in (codes.row[shown], codes.col[shown], codes.data[shown], found[listed])),
-            strict=True,
-        )
-    ]
+    rows = []
+    for firing, effect in zip(shown.tolist(), found[listed].tolist(), strict=True):
+        about, position = bases[codes.col[firing]], int(codes.row[firing])
+        # Without its rule, a label keeps to one line.
+        rows.append({column.key: about[column.key] for column in (BASE, LABEL, LEADS_TO)})
+        rows[-1] |= {
+            "position": position,
+            "word": words[position],
+            "activation": float(codes.data[firing]),
+            "effect": effect,
+        }
 
     raising = shown[found[listed] > 0]
     lengths = row_lengths(firings.parts(raising))[:, None].astype(np.float32)

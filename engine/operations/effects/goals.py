@@ -19,6 +19,7 @@ from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.promoting import promoted_by, rises
 from engine.operations.explore.cached_run import CachedRun
 from engine.operations.explore.concept import concept_spellings
+from engine.store.promoted import stored_promoted
 from engine.vectors.corpus import word_spans
 from engine.vectors.neighbours import highest
 
@@ -53,8 +54,9 @@ def _telling(run: CachedRun, words: Iterable[str]) -> frozenset[str]:
 
 def of_bases(run: CachedRun, bases: Sequence[int]) -> Goal:
     stored, words, bases = run.bases(), [], list(dict.fromkeys(bases))
+    kept = stored_promoted(run.item.folder)
     for base in bases:
-        promoted, row = promoted_by(run, base, Progress())
+        promoted, row = (kept, base) if kept else promoted_by(run, base, Progress())
         tokens = map(promoted.tokens.__getitem__, promoted.ids[row, :LISTED_WORDS].tolist())
         words += [*stored[base]["words"], *(token[1:] for token in tokens if token[0] == " ")]
     wanted, title = _telling(run, words), f"base{'s' * (len(bases) > 1)} {', '.join(map(str, bases))}"

@@ -83,16 +83,18 @@ def _names(run: Run, promoted: Promoted) -> list[BaseRecord]:
     return describe(scorer, scorer.assess(top, calibration), Progress()).bases
 
 
+def _quoted(tokens: list[str]) -> str:
+    """Words share their quotation marks, as in a rule."""
+    are_words = all(token.removeprefix("-").isalnum() for token in tokens)
+    return "“" + (", " if are_words else "” “").join(tokens) + "”"
+
+
 def _leads(promoted: Promoted, bases: int, names: list[BaseRecord]) -> list[Lead]:
     leads, size = [], promoted.rises[:, :LISTED_WORDS].mean(axis=1)
     is_noise = np.isin(promoted.ids[:, :LISTED_WORDS], promoted.unsaid).mean(axis=1) >= 0.5
     for base, p in enumerate(share_as_good([size[bases:].tolist()], size[:bases]).tolist()):
         tokens = [token_name(promoted.tokens[token]) for token in promoted.ids[base, :LISTED_WORDS].tolist()]
-        said = (
-            " ".join(f"“{token}”" for token in tokens[:_NAMED_TOKENS])
-            if p <= CLEAR and not is_noise[base]
-            else NO_CLEAR_EFFECT
-        )
+        said = _quoted(tokens[:_NAMED_TOKENS]) if p <= CLEAR and not is_noise[base] else NO_CLEAR_EFFECT
         lead = Lead(base=base, leads_to=said, leads_name="", leads_grade="none", leads_p=1, effect_p=p, promotes=tokens)
         if names and (name := names[base])["concepts"]:
             lead |= {"leads_name": name["label"], "leads_grade": name["grade"], "leads_p": name["p"]}

@@ -19,8 +19,9 @@ def holding_notes(row: Row) -> list[str]:
 
 def rule_table(row: Row, notes: list[str]) -> Table:
     """For a row of the bases table. Its title has whatever the label says besides the rule."""
-    rows = [{"whose": "Rule", **{column.key: row[column.key] for column in _COLUMNS[1:]}}]
+    rows = [{"whose": "Fires on", **{column.key: row[column.key] for column in _COLUMNS[1:]}}]
     rows += [{"whose": "Yours", "rule": row["own_label"]}] * bool(row["own_label"])
+    rows += [{"whose": "Leads to", "rule": row.get("leads_to")}] * bool(row.get("leads_to"))
     name, scored = row["label"].removesuffix(row["rule"]).removesuffix(": "), "The base fired too seldom to score it."
     if (score := row["rule_score"]) is not None:
         verdict = next(words for least, words in _VERDICTS.items() if round(score, 2) >= least)
@@ -36,5 +37,5 @@ def with_own_score(table: Table, score: Table) -> Table:
     if own is None:
         return table
     beside = "".join(f", and the fitted one {each:z.2f} on the same texts" for each in fitted if each is not None)
-    rows = [table.rows[0], {**table.rows[1], "rule_score": own}]
+    rows = [table.rows[0], {**table.rows[1], "rule_score": own}, *table.rows[2:]]
     return replace(table, rows=rows, notes=[f"Your rule scores {own:z.2f}{beside}.", *table.notes])

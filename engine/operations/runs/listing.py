@@ -106,6 +106,7 @@ def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, 
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
     labels, notes = StoredLabels(workspace, run), run_caveats(workspace, run)
     absent += [P] * run.is_from_examples + [RULE_SCORE] * (not (has_rules := labels.has_rules))
+    absent += [TOP_WORDS, MAP, P] * (has_rules and run.facts.unit == "sentence")  # A name says more than they do.
     # A grade is of concepts, and says little of a rule.
     leading = [BASE, RULE_SCORE, LABEL, TOP_WORDS] * has_rules
     columns = [replace(each, hidden=each.hidden or each in absent) for each in dict.fromkeys(leading + _BASE_COLUMNS)]
