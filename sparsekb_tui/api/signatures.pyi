@@ -47,7 +47,7 @@ class Workspace(BaseWorkspace):
         """Run the bases' rules, or your own, on a text; or score a rule."""
     def concept(self, run: str, concept: str) -> Result:
         """Show the bases that carry a concept, and what they miss."""
-    def search(self, run: str, text: str) -> Result:
+    def search(self, run: str, text: str | None = None, *, like: Sequence[str] | str = (), top: int = 20) -> Result:
         """Find words, concepts and bases."""
     def note(self, run: str, base: int, *, star: bool | None = None, label: str | None = None, note: str | None = None, score: bool = True) -> Result:
         """Star a base, or give it a note or your own label."""
