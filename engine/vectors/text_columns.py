@@ -124,7 +124,8 @@ class TextColumns:
 class ColumnWriter:
     def __init__(self) -> None:
         self._bounds = array("q", [0])
-        self._values: dict[str, dict[str, int]] = {}
+        # For each column, the place and first spelling of each value, by that value in lower case.
+        self._values: dict[str, dict[str, tuple[int, str]]] = {}
         self._cells: dict[str, array[int]] = {}
         self._has_left_out = False
 
@@ -143,7 +144,9 @@ class ColumnWriter:
                 continue
             values = self._values.setdefault(name, {})
             if value := _as_value(cell):
-                self._filled(name).append(values.setdefault(value, len(values)))
+                # “Spam” is “spam”, but the marks “A” and “a” may well differ.
+                key = value.casefold() if value[1:] else value
+                self._filled(name).append(values.setdefault(key, (len(values), value))[0])
         self._bounds.append(self._bounds[-1] + rows)
 
     def _filled(self, name: str) -> "array[int]":
@@ -156,7 +159,7 @@ class ColumnWriter:
         """Write the columns that hold anything, and return notes that name them."""
         if not self.names:
             return []
-        values = {name: list(self._values[name]) for name in self.names}
+        values = {name: [value for _, value in self._values[name].values()] for name in self.names}
         (folder / COLUMNS_FILE).write_text(json.dumps(values), "utf-8")
         np.save(folder / CELLS_FILE, np.array(list(map(self._filled, values)), np.int32))
         np.save(folder / TEXT_ROWS_FILE, np.asarray(self._bounds))

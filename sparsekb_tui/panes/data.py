@@ -37,7 +37,7 @@ _WELCOME = Table(
         },
         {
             "choice": "Quick start in context",
-            "detail": "Words in sentences; about two minutes",
+            "detail": "Inside a small GPT-2; a few minutes (350 MB)",
             "action": "quickstart(True)",
         },
     ],
@@ -46,8 +46,8 @@ _ABOUT = (
     "sparsekb-tui shows what the directions of an embedding mean. It splits each vector into a few parts, called bases,"
     " and names each base with concepts from a graph of words such as ConceptNet.",
     "",
-    "Both quick starts use the model all-MiniLM-L6-v2 and a small starter graph. The first reads the model's table of"
-    " words. The second runs it over sentences, and needs the extra “models”.",
+    "Both quick starts use a small starter graph. The first reads the table of words of the model all-MiniLM-L6-v2. The"
+    " second runs the language model DistilGPT2 over sentences, and needs the extra “models”.",
     "",
     "Digits switch panes, ? lists the keys and terms, and : finds any action.",
 )

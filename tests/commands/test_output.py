@@ -59,6 +59,8 @@ rename run new newer
 delete run newer
 jobs
 """
+# These need a model, or a run with rules.
+NEED_MORE = ("layers", "identification", "rules", "promotes", "lowers", "next")
 
 
 def invoke(workspace, line):
@@ -85,8 +87,7 @@ def test_operations_give_the_tables_and_plots_that_they_declare(
         assert result.exit_code == 0, (line, result.stderr)
         last, given = outcomes[-1].last, {table.key: bool(chart_of(table)) for table in outcomes[-1].tables}
         declared = OPERATIONS[last.command].declared_tables(last.settings)
-        # These need a model, or a run with rules.
-        unseen = {key: declared[key] for key in ("layers", "identification", "rules") if key in declared}
+        unseen = {key: declared[key] for key in NEED_MORE if key in declared}
         assert given | unseen == declared, line
         assert next(iter(given)) == next(iter(declared)), line
     assert list(OPERATIONS["evaluate"].declared_tables(None)) == list(TABLES)

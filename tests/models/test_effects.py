@@ -6,11 +6,13 @@ from scipy.special import log_softmax, softmax
 
 from engine.core.arrays import unit_rows
 from engine.core.errors import InputError, NotFoundError, SettingError
+from engine.core.plots import chart_of
 from engine.core.progress import Progress
 from engine.operations.effects.goals import halves
 from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.steering import FLUENT
 from engine.operations.explore.cached_run import open_run
+from engine.operations.registry import OPERATIONS
 from engine.store.items import RunItem
 from engine.store.promoted import CONTEXTS, PROMOTED_FILE
 from sparsekb_tui.commands.running import execute
@@ -255,3 +257,11 @@ def test_a_prompt_must_have_text_and_fit_the_window(hooked):
     for prompt, message in {"  ": "holds no text", PROMPT * 40: "the run's window holds"}.items():
         with pytest.raises(SettingError, match=message):
             hooked("gpt2").ask("steer", prompt=prompt, bases=[1])
+
+
+def test_the_tables_and_plots_are_those_that_are_declared(hooked):
+    asked = {"steer": {"bases": [1], "tokens": 2}, "attribute": {}}
+    for command, values in asked.items():
+        tables = hooked("gpt2").ask(command, prompt=PROMPT, **values)
+        declared = OPERATIONS[command].declared_tables(None)
+        assert [(key, bool(chart_of(table))) for key, table in tables.items()] == list(declared.items())

@@ -3,7 +3,6 @@
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
 from engine.operations.effects.obstacles import obstacle
-from engine.operations.effects.promoting import promoted_by
 from engine.operations.effects.token_names import TOKEN, TOKEN_ID, token_name
 from engine.store.items import VectorItem
 from engine.store.labels import CLEAR, NO_CLEAR_EFFECT
@@ -33,6 +32,8 @@ def promoted_tables(run: Run, row: Row, runs_model: bool, progress: Progress) ->
     """For a row of the bases table. Unless it `runs_model`, they hold what is stored, or say how to get them."""
     base, promoted = row["base"], stored_promoted(run.item.folder)
     if runs_model:
+        from engine.operations.effects.promoting import promoted_by  # Slow to load, and seldom needed.
+
         promoted, base = promoted_by(run, base, progress)
     elif obstacle(run.item, run.workspace.input_of(run.item, VectorItem)):
         return []

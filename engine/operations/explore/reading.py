@@ -7,7 +7,6 @@ import numpy as np
 from engine.core.errors import SettingError
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row, Table
-from engine.operations.effects.next_words import next_words
 from engine.operations.explore.cached_run import base_columns, open_run
 from engine.operations.explore.label_fit import fitting, row_shares
 from engine.operations.explore.settings import ReadSettings
@@ -38,8 +37,11 @@ def read_sentence(workspace: Workspace, settings: ReadSettings, progress: Progre
     run, sentence = open_run(workspace, workspace.item(RunItem, settings.run)), settings.sentence
     if len(sentence) > MAX_PASSAGE:
         raise SettingError.about("sentence", f"takes up to {MAX_PASSAGE:,} characters.")
-    # First, since the model that this loads can read the sentence too.
-    expected = [next_words(run, sentence, settings.off, progress)] if settings.next or settings.off else []
+    expected = []
+    if settings.next or settings.off:  # First, since the model that this loads can read the sentence too.
+        from engine.operations.effects.next_words import next_words  # Slow to load.
+
+        expected.append(next_words(run, sentence, settings.off, progress))
     context, found = run.rows.read(sentence, progress)
     if not context.spans:
         raise SettingError.about("sentence", "holds no word.")
