@@ -33,7 +33,7 @@ QUICKSTART_RUN, CONTEXT_RUN = "quickstart", "context"
 STUDIED_METHODS = ("dlsc", "kmeans", "gmpo")
 QUICKSTART_MODEL = "hf:sentence-transformers/all-MiniLM-L6-v2"
 # A small language model, and as much text as two cores get through in about a minute.
-CONTEXT_MODEL, CONTEXT_SENTENCES, CONTEXT_BASES = "hf:distilbert/distilgpt2", 20_000, 1_500
+CONTEXT_MODEL, CONTEXT_SENTENCES, CONTEXT_BASES = "hf:distilbert/distilgpt2", 16_000, 1_200
 
 _KINDS: dict[str, type[Item]] = {
     "kb import": KnowledgeItem,
