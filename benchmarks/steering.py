@@ -48,7 +48,7 @@ def main() -> None:
     live = LiveRun(run := open_run(workspace, workspace.item(RunItem, arguments.run)), Progress())
     prompts, found = list(map(live.splitter.ids, PREFIXES.split("|"))), defaultdict(list)
     for seed, concept in enumerate(CONCEPTS.split()):
-        goal, random = of_concept(run, live, concept), live.random_directions(1, seed)[0]
+        goal, random = of_concept(run, concept), live.random_directions(1, seed)[0]
         ours, means = goal.weights @ run.dictionary[goal.bases], mean_difference(run, halves(run, concept)[1])
         wanted = {
             ("bases", FLUENT): ours,

@@ -3,7 +3,8 @@
     python -m benchmarks.steering_speed WORKSPACE RUN
 
 RUN is on one layer of openai-community/gpt2. The peer gets its cheapest hook, which adds a vector and encodes
-nothing, its cache of keys and values, and all variants in one batch.
+nothing, its cache of keys and values, and all variants in one batch. On an AMD processor it is fastest with a library
+in LD_PRELOAD whose mkl_serv_intel_cpu_true and mkl_serv_intel_cpu return 1, and whose mkl_serv_cpuiszen returns 0.
 """
 
 import argparse

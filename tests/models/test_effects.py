@@ -133,7 +133,7 @@ def test_a_concept_is_counted_on_words_that_did_not_choose_its_bases(hooked, mon
     assert all(row["strength"] > 0 for row in answer["bases"].rows)
     words.clear()
     with pytest.raises(NotFoundError, match="no single word"):
-        plain.ask("steer", prompt=PROMPT, concept="boat")
+        plain.ask("steer", prompt=PROMPT, concept="boats")
 
 
 @pytest.mark.parametrize("name", CAUSAL)

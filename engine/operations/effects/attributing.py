@@ -135,7 +135,7 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
         for name, effect in zip(removed, effects(list(removed.values())).tolist(), strict=True)
     ]
     name = token_name(live.splitter.text(target[1]) if pieces[1:] else live.splitter.texts(target[1])[0])
-    notes = [f"Each effect is of really removing that firing alone. The residual's is {totals[-1]['effect']:+.2f}."]
+    notes = [f"Each firing was really removed, alone. The residual has an effect of {totals[-1]['effect']:+.2f}."]
     left = replace(_PROBABILITY, title="Leaves", kind="float", help="The target's probability without them.")
     return [
         Table("firings", f"Why the model gives “{name}” {np.exp(intact):.1%}", _COLUMNS, rows, notes),

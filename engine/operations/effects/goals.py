@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from zlib import crc32
 
 import numpy as np
@@ -83,9 +84,10 @@ def mean_difference(run: CachedRun, words: list[str]) -> Floats:
     return np.asarray(difference if run.transform.whitening is None else difference @ run.transform.whitening)
 
 
-def of_concept(run: CachedRun, live: LiveRun, concept: str) -> Goal:
+@lru_cache(maxsize=1)  # The app asks again at each change of strength.
+def of_concept(run: CachedRun, concept: str) -> Goal:
     """Bases that lie along the concept's rows or raise its words are run, and the best mixture of them is taken."""
-    name, choosing, counted = halves(run, concept)
+    (name, choosing, counted), live = halves(run, concept), LiveRun(run, Progress())
     spelled = (live.splitter.ids(f" {word}{ending}") for word in choosing for ending in ("", "s"))
     tokens = np.unique([ids[0] for ids in spelled if len(ids) == 1] or live.splitter.ids(f" {name}")[:1])
     trial = live.trial()

@@ -23,8 +23,9 @@ def verdict(row: Row) -> str:
         )
         said = f"No clear effect: {cause}."
     if row["leads_name"]:
-        said += f" The name “{row['leads_name']}” is {row['leads_grade']}:"
-        said += f" {row['leads_p']:.1%} of random directions get as good a one."
+        chance = f"{row['leads_p']:.1%} of random directions get as good a one"
+        said += f" The name “{row['leads_name']}” is {row['leads_grade']}: "
+        said += f"{chance if row['leads_p'] < 1 else 'too few of the tokens bear it out'}."
     return said
 
 

@@ -20,8 +20,8 @@ from engine.operations.runs.listing import BASE, LABEL, LEADS_TO
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
 
-# How far the automatic strength moves a prediction, in nats. Twice this doubles the perplexity of GPT-2's text.
-FLUENT = 0.4
+# How far the automatic strength moves a prediction, in nats. With much more, a small model starts to repeat itself.
+FLUENT = 0.3
 # No step that is sought is longer than so many rows.
 _LONGEST = 10
 
@@ -98,7 +98,7 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     prompt = live.ids(settings.prompt.rstrip(" "), settings.tokens)
     progress.stage("Choosing the strength")
     progress.advance(0)  # One that was given up while it waited its turn stops here.
-    goal = of_concept(run, live, settings.concept) if settings.concept else of_bases(run, settings.bases)
+    goal = of_concept(run, settings.concept) if settings.concept else of_bases(run, settings.bases)
     if not (direction := (goal.weights @ run.dictionary[goal.bases]).astype(np.float32)).any():
         raise SettingError.about("bases", "add up to no direction.")
     strength = settings.strength

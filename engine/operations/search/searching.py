@@ -57,21 +57,27 @@ def search(workspace: Workspace, settings: SearchSettings, progress: Progress) -
             break
         spelled.setdefault(base, how)
     reasons = [each.reasons(list(spelled)) for each in rankings]
-    hits = [_base_row(bases, base, how, others) for (base, how), *others in zip(spelled.items(), *reasons, strict=True)]
+    asks_lead, has_leads = any(wish.side == "leads to" for wish in wishes), bool(bases.leads(0))
+    hits = [
+        _base_row(bases, base, how, others, asks_lead and has_leads)
+        for (base, how), *others in zip(spelled.items(), *reasons, strict=True)
+    ]
     if is_look_up:
         hits = _with_words_and_concepts(run, bases, settings.text or "", hits)
 
     title = f"Matches for “{settings.text}”" if typed else "Bases"
     title += f" like “{f' {EXAMPLE_SEPARATOR} '.join(settings.like)}”" * bool(likeness)
     notes = list(likeness.notes) if likeness else []
-    if any(wish.side == "leads to" for wish in wishes) and not bases.leads(0):
+    if asks_lead and not has_leads:
         notes.append("What this run's bases lead to has not been measured. That needs a language model.")
     return [Table("matches", title, COLUMNS, hits, notes if hits else [*notes, "Nothing matches."])]
 
 
-def _base_row(bases: BaseRows, base: int, how: str, reasons: list[str]) -> Row:
+def _base_row(bases: BaseRows, base: int, how: str, reasons: list[str], shows_lead: bool) -> Row:
     row, said = bases[base], bases.explanations.get(base)
     detail = f"{row['shown_label']}: {', '.join(row['words'])}" + (f" ({said})" if said else "")
+    if shows_lead:
+        detail = f"leads to {row['leads_to']}; fires on {row['shown_label']}"
     why = how or "; ".join(filter(None, reasons))
     return {"kind": "base", "match": str(base), "detail": detail, "why": why, "base": base}
 
