@@ -103,7 +103,9 @@ class Option:
     def _split(self, text: str) -> list[str]:
         """Among sentences, a comma with a space after it is a sentence's own, unless that has just ended."""
         parts = text.split(self.hints.separator)
-        has_sentence = any(re.search(r"\w \S+ \S+[.?!]$|(\S+ ){4}\S", part.strip()) for part in parts)
+        # A name such as “united states of america” may have four words, but its list has a space after every comma.
+        spaces = 3 if re.search(r",\S", text) else 4
+        has_sentence = any(re.search(rf"\w \S+ \S+[.?!]$|(\S+ ){{{spaces}}}\S", part.strip()) for part in parts)
         return re.split(r"(?<=[.?!]),|,(?! |\d{3}\b)", text) if self.hints.takes_sentences and has_sentence else parts
 
     def text(self, value: Any) -> str:

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 SUGGESTIONS = 5
 
 # C0 and C1 controls move the cursor or start escape sequences; bidirectional controls reorder what follows.
+# Terminals disagree on the width of a soft hyphen.
 _CONTROLS = {
     **{code: chr(0x2400 + code) for code in range(0x20)},
     0x7F: "␡",
     **{
         code: f"\\u{code:04x}"
-        for code in (*range(0x80, 0xA0), *range(0x2028, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000))
+        for code in (*range(0x80, 0xA0), 0xAD, *range(0x2028, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000))
     },
 }
 

@@ -96,7 +96,7 @@ class Cuts:
         """The two cuts whose sides agree most, by their correlation."""
         feature_cuts = np.r_[0, np.quantile(feature[feature > 0], _CUTS[1:], method="lower")]
         signed = sign * target
-        target_cuts = np.unique(np.quantile(signed[signed < signed.max()], np.r_[_CUTS, 1], method="lower"))
+        target_cuts = np.unique(np.quantile(signed[signed < signed.max()], _CUTS, method="lower"))
         sides = [_standard(each > cuts[:, None]) for each, cuts in ((feature, feature_cuts), (signed, target_cuts))]
         first, second = divmod(int((sides[0] @ sides[1].T).argmax()), len(target_cuts))
         return cls(float(feature_cuts[first]), float(target_cuts[second]), sign)

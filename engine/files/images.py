@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from engine.core.plots import Plot, chart_of, plots, row_names
 from engine.core.tables import Chart, Table
@@ -161,7 +162,11 @@ def _grid(figure: Figure, table: Table, chart: Chart) -> None:
     axes.set_xticks(np.arange(len(titles)) + 0.5, titles, rotation=45, ha="right", rotation_mode="anchor")
     axes.set_yticks(np.arange(len(names)) + 0.5, names)
     axes.invert_yaxis()
-    figure.colorbar(cells)
+    if any(column.is_shaded for column in table.columns):
+        figure.colorbar(cells, format=PercentFormatter(1, decimals=0))
+        figure.suptitle(printable(table.title), fontsize="medium", wrap=True)
+    else:
+        figure.colorbar(cells)
     _say_if_cut(figure, table, len(names))
 
 

@@ -63,6 +63,11 @@ class PieceCutter:
     def ids(self, text: str) -> list[int]:
         return list(self._encode([text])[0].ids)
 
+    def ending(self, text: str) -> list[int]:
+        """The one token that adds this text to a word, or nothing."""
+        found = (self._tokenizer.token_to_id(spelling) for spelling in (f"##{text}", text))
+        return [token for token in found if token is not None and self.text([token]) == text][:1]
+
     @property
     def token_count(self) -> int:
         return int(self._tokenizer.get_vocab_size())
@@ -73,9 +78,8 @@ class PieceCutter:
         return str(decode([*lead, *ids]).removeprefix(decode(lead)))
 
     def texts(self, ids: Sequence[int]) -> list[str]:
-        """Of each token. One that is only part of a character goes by its name."""
-        said = ((self.text([token]), token) for token in ids)
-        return [text if text and "\ufffd" not in text else self._tokenizer.id_to_token(token) for text, token in said]
+        """Of each token, and never empty."""
+        return [self.text([token]) or self._tokenizer.id_to_token(token) for token in ids]
 
     def _encode(self, sentences: list[str]) -> list[Any]:
         return [self._tokenizer.encode(sentence, add_special_tokens=False) for sentence in sentences]

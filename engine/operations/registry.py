@@ -146,7 +146,7 @@ _SECTIONS = {
     "Run the model": [
         Operation("steer", "Continue a prompt plainly, and with bases or a concept added.",
                   "context 'Last week I' --concept food", "query", "effects.steering:steer", "SteerSettings",
-                  "continuations bases* samples"),
+                  "continuations bases* samples wanted"),
         Operation("attribute", "Find the firings that make the model expect a word.",
                   "context 'She poured a cup of' --target tea", "query", "effects.attributing:attribute",
                   "AttributeSettings", "firings* totals* next*"),

@@ -1,5 +1,6 @@
 """Pages whose answer leads on to something else."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
@@ -7,6 +8,7 @@ from typing import Any, ClassVar
 from textual.binding import Binding, BindingType
 
 from engine.core.tables import Column, Table
+from engine.core.text import listed
 from engine.store.items import RunItem, VectorItem
 from sparsekb_tui.notes import notes_of
 from sparsekb_tui.panes.page import Page
@@ -56,10 +58,13 @@ class ContrastPage(Page):
     _significant: tuple[int, ...] = ()
 
     def action_ask(self, values: Mapping[str, Any] | None = None) -> None:
-        """Texts that came with one column are most likely to be compared by it."""
+        """Texts that came with columns are most likely to be compared by one."""
         vectors = self.session.input_of(self.session.run, VectorItem)
-        columns = vectors.facts.columns if vectors and not (values or self.is_answered) else None
-        super().action_ask({"by": columns[0]} if columns and len(columns) == 1 else values)
+        columns = (vectors and not values and vectors.facts.columns) or []
+        first = next((name for name in columns if not re.fullmatch(r"(.*[\W_])?id", name.lower())), None)
+        super().action_ask({"by": first} if first and not self.is_answered else values)
+        if columns[1:]:
+            self.session.tell(f"The texts have the columns {listed(columns)}.")
 
     def show(self, tables: list[Table]) -> None:
         # Removing the bases of every class would leave little, so only the one under the cursor is meant.

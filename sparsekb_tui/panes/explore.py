@@ -182,6 +182,8 @@ class Explore(BasePane):
             event.stop()
             only = {self.trail[-1]: f"{event.row['column']}={event.row['value']}"}
             self._only, self._state = {} if only == self._only else only, None
+            narrowed = f"The sentences below are now of “{event.row['value']}”. ] goes there, and Enter here undoes it."
+            self.session.tell(narrowed if self._only else "The sentences below are of all texts again.")
             self.reload()
 
     def action_back(self) -> None:

@@ -129,4 +129,4 @@ class SteerPage(Page):
 
 def _highlighted(table: Table, row: Row) -> Text:
     column = next(column for column in table.columns if column.key == "text")
-    return Text().join(plain(text.replace("\n", "↵"), strength_style(level)) for text, level in column.stretches(row))
+    return Text().join(plain(text, strength_style(level)) for text, level in column.stretches(row))

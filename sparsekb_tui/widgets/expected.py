@@ -57,7 +57,7 @@ class Expected(Static):
         row, lines = self._rows[position], {"Next": self._rows[position]["next"]}
         if self.off and "without" in row:
             lines[f"Without {', '.join(map(str, sorted(self.off)))}"] = row["without"]
-            lines["Change"] = row["changes"] or ["next to none here"]
+            lines["Change in %"] = row["changes"] or ["next to none here"]
         width = max(map(len, lines)) + 2
         shown = (plain("") + plain(name.ljust(width), "bold") + plain(" · ".join(each)) for name, each in lines.items())
         self._say(Text("\n").join(shown))

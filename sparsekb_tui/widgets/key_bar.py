@@ -7,7 +7,7 @@ from textual.strip import Strip
 from sparsekb_tui.widgets.line_widget import LineWidget
 
 _ALWAYS = (("colon", ":", "Actions"), ("question_mark", "?", "Help"), ("q", "q", "Quit"))
-_FIRST = ("cancel_job", "scale", "step", "switch", "attribute")
+_FIRST = ("cancel_job", "scale", "step", "switch", "attribute", "steer")
 # Actions that give way when the line is full, the highest first.
 _LATER = {"filter": 2, "find": 3, "export": 4, "rename": 5, "delete": 5, "words": 6, "sort": 7}
 _LATER |= dict.fromkeys(("options", "published", "report", "history", "paths", "scene"), 8)

@@ -138,6 +138,8 @@ class Section:
             return _NARROWEST_LABEL
         if not column.is_numeric:
             return _NARROWEST.get(column.kind, natural + len(column.title))
+        if column.is_shaded:
+            return natural
         is_matrix_cell = natural <= 2 and not column.help and len(self.columns) > _GLIMPSE // 2
         return 4 if is_matrix_cell else natural + len(column.title)
 

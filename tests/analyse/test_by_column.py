@@ -24,7 +24,7 @@ from engine.operations.runs.learning import learn_again
 from engine.rows.defaults import for_texts
 from engine.store.items import RunItem
 from engine.store.workspace import Workspace
-from engine.vectors.text_columns import TextColumn
+from engine.vectors.text_columns import ColumnWriter, TextColumn, TextColumns
 from tests import contexts
 from tests.samples import DIMENSIONS, TOPICS, perform, topic_words
 
@@ -249,3 +249,29 @@ def test_the_dense_probe_is_linear_discriminant_analysis():
     odds = np.array(list(column_bases.class_probe(rows, classes, rows[:50]))).T
     expected = LinearDiscriminantAnalysis().fit(rows, classes).predict_proba(rows[:50])
     np.testing.assert_allclose(1 / (1 + np.exp(-odds)), expected, atol=0.003)
+
+
+def test_the_cut_of_an_amount_leaves_enough_texts_to_test():
+    amounts = np.arange(200.0)
+    feature = (amounts == 199).astype(float)
+    assert Cuts.best(feature, amounts, 1).sides(feature, amounts)[1].sum() >= 20
+
+
+def test_classes_that_differ_only_in_case_are_one(tmp_path):
+    writer = ColumnWriter()
+    for kind, mark in zip(["Spam", "spam", "ham", "SPAM "], "AaAb", strict=True):
+        writer.add({"kind": kind, "mark": mark}, 1)
+    writer.save(tmp_path)
+    kind, mark = TextColumns(tmp_path).all
+    assert (kind.values, kind.cells.tolist(), mark.values) == (["Spam", "ham"], [0, 0, 1, 0], ["A", "a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("typed", "entries"),
+    [
+        ("Hi, my card is gone,Someone stole my card", ("Hi, my card is gone", "Someone stole my card")),
+        ("united states of america, france", ("united states of america", "france")),
+    ],
+)
+def test_a_typed_sentence_keeps_its_own_comma(typed, entries):
+    assert ContrastSettings.from_values({"run": "r", "words": typed, "against": "a"}).words == entries

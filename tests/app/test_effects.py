@@ -31,7 +31,7 @@ async def test_read_shows_the_next_words_switches_a_base_off_and_leads_to_attrib
         await user.press("o")
         assert "Without " not in user.screen and "(off)" not in user.screen
         await user.press("A", "enter")
-        await user.sees("Why the model gives", "Effect")
+        await user.sees("has a probability of", "Effect")
 
 
 async def test_the_list_is_filtered_by_either_side(opened, on_a_model):

@@ -14,6 +14,6 @@ async def test_find_follows_a_description_and_examples(opened, filled, monkeypat
         await user.sees("has no vector for any word of “[b]x”")
         assert isinstance(user.app.screen, Search)
         await user.type("like: boat1 *fruit1*")
-        await user.sees("active in 1 of 1: “fruit1”")
+        await user.sees("active at ", ": “fruit1”")
         await user.press("enter")
         await user.sees("✓ IsA fruit")

@@ -13,7 +13,7 @@ async def test_a_rule_is_edited_tried_and_saved(opened, in_context):
     perform(in_context, "note", run="senses", base=base, label="my favourite")
     async with opened(in_context) as user:
         await user.burst("3", "/", *"lastword", "enter")
-        await user.sees("Score", "1/1", "“lastword”", "Yours  my favourite", "holds from strength")
+        await user.sees("Score", "1/1", "“lastword”", "Yours     my favourite", "holds from strength")
         await user.burst("E")
         await user.sees("in place of “my favourite”", '"lastword"', "typed", "fitted", "it misses", "it is wrong")
         await user.burst(*'; "boat1')

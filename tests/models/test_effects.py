@@ -265,3 +265,35 @@ def test_the_tables_and_plots_are_those_that_are_declared(hooked):
         tables = hooked("gpt2").ask(command, prompt=PROMPT, **values)
         declared = OPERATIONS[command].declared_tables(None)
         assert [(key, bool(chart_of(table))) for key, table in tables.items()] == list(declared.items())
+
+
+def test_a_target_may_be_an_ending_and_must_be_readable(hooked):
+    def title(name, prompt, target):
+        return hooked(name).ask("attribute", prompt=prompt, target=target)["firings"].title
+
+    cutter = LiveRun(hooked("gpt2").run, Progress()).splitter
+    # Typed together, the two would be one piece.
+    word = next(
+        text
+        for text in cutter.texts(range(cutter.token_count))
+        if len(text) > 3 and text[1:].isalpha() and text[0] == " "
+    )
+    assert f"“-{word[-1]}”" in title("gpt2", f"the{word[:-1]}", word[-1] + " ")
+    assert "“-e”" in title("masked", "the th[MASK] near", "e")
+    with pytest.raises(SettingError, match="knows only as"):
+        title("masked", "the [MASK] near", "😀")
+
+
+def test_with_no_start_token_the_first_state_is_left_alone(filled, extract, build, lines):
+    extract(lines, "gpt2", layers="1", unit="piece", start_token=False)
+    build()
+    firings = perform(filled, "attribute", run="x", prompt=lines[0], top=100)[0]
+    assert min(row["position"] for row in firings.rows) == 1 and "no start token" in firings.notes[-1]
+    assert perform(filled, "read", run="x", sentence=lines[0], off=range(6))[-1].rows[0]["shift"] < 1e-6
+
+
+def test_a_random_direction_that_cannot_keep_up_is_said_not_to(hooked, monkeypatch):
+    monkeypatch.setattr("engine.operations.effects.steering._LONGEST", 1e-3)
+    note = hooked("gpt2").ask("steer", prompt=PROMPT, bases=[3], strength=2, tokens=1)["continuations"].notes[-1]
+    bases, random = (float(word.rstrip(".")) for word in note.split() if word[0].isdigit())
+    assert random < bases / 100

@@ -31,6 +31,7 @@ _DIFFERENCES = {
     Numbers: "The column's mean in the texts that the base marks, less that in the others.",
 }
 _DETAILS = [
+    Column("amounts", "Amounts", help="The amounts that the base was tested on marking."),
     Column("example", "Example", help="The text of the class in which the base is strongest.", marks="marks"),
     Column("recall", "Recall", "float", "The share of the class's texts that the base marks.", ".0%"),
     Column("precision", "Precision", "float", "The share of the texts that it marks which are in the class.", ".0%"),
@@ -53,6 +54,9 @@ def contrast_by_column(run: CachedRun, settings: ContrastSettings, progress: Pro
     rows = list(_tested(run, codes, targets, choices))
     for row, p in zip(rows, holm(np.array([row["p"] for row in rows])).tolist(), strict=True):
         row |= {"p": p, "significant": p <= LEVEL}
+    # Of a column of yes and no, often only one class has anything to show.
+    telling = {row["class"] for row in rows if row["significant"]}
+    rows.sort(key=lambda row: row["class"] not in telling and not targets.may_fall)
     return [
         _bases_table(run, targets, rows),
         *_score_tables(run, codes, targets, scores, most, progress),
@@ -85,7 +89,8 @@ def _tested(run: CachedRun, codes: Sparse, targets: Targets, choices: list[Choic
             hits = np.count_nonzero(marked & wanted)
             yield {
                 **briefly(bases[base]),
-                **targets.texts.example(base, strengths, cuts.sides(strengths, target)[1]),
+                **targets.texts.example(base, strengths, on_side := cuts.sides(strengths, target)[1]),
+                "amounts": targets.amounts(on_side),
                 "class": shown,
                 "difference": difference,
                 "p": fisher_p(marked, wanted),
@@ -108,7 +113,8 @@ def _bases_table(run: CachedRun, targets: Targets, rows: list[Row]) -> Table:
     if texts.is_pooled:
         notes += [f"A base's activation in a text is its highest on any {run.rows.unit}.", *texts.thinning]
     difference = Column("difference", "Difference", "float", _DIFFERENCES[type(targets)], "+.3g")
-    unwanted = ["recall", "precision"] * targets.may_fall + ["repeats"] * (not any(row["repeats"] for row in rows))
+    unwanted = ["recall", "precision"] if targets.may_fall else ["amounts"]
+    unwanted += ["repeats"] * (not any(row["repeats"] for row in rows))
     columns = [
         replace(each, hidden=each.hidden or each in (GRADE, TOP_WORDS) or each.key in unwanted)
         for each in (_CLASS, *base_columns(difference, _P, *_DETAILS))
@@ -176,11 +182,13 @@ def _grid(codes: Sparse, targets: Targets, rows: list[Row]) -> Table:
         counts = np.bincount(groups, codes[:, [base]].toarray()[reported, 0] > row["cut"], len(names))
         shares = {key: float(counts[at] / sizes[at]) for at, key in keys.items()}
         shaded.append({"base": base, "shown_label": row["shown_label"], **shares})
-    about = "The share of these texts that the base marks."
     columns = [
         BASE,
         LABEL,
-        *(Column(key, names[at], "float", about, ".0%", is_shaded=True) for at, key in keys.items()),
+        *(
+            Column(key, names[at], "float", f"The share of “{names[at]}” that the base marks.", ".0%", is_shaded=True)
+            for at, key in keys.items()
+        ),
     ]
     title = f"Share of the texts of each “{column.name}” that a base marks"
     return Table("classes", title, columns, shaded, chart=Chart("grid", "", list(keys.values())))

@@ -49,6 +49,10 @@ class Targets(ABC):
     def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
         """A base's class and its difference, given the reported texts."""
 
+    def amounts(self, texts: Bools) -> str:
+        """The range of these texts' numbers, if they have any."""
+        return ""
+
 
 class Classes(Targets):
     may_fall, score_name = False, "Average precision"
@@ -120,6 +124,9 @@ class Numbers(Targets):
 
     def describe(self, name: str, sign: int, strengths: Floats, marked: Bools, target: Floats) -> tuple[str, float]:
         return "higher" if sign > 0 else "lower", _difference(self._numbers[self.texts.parts[1]], marked)
+
+    def amounts(self, texts: Bools) -> str:
+        return " to ".join(dict.fromkeys(f"{end(self._numbers[texts]):g}" for end in (np.min, np.max)))
 
 
 def _doubts(column: TextColumn) -> list[str]:

@@ -1,7 +1,6 @@
 """The `attribute` operation: which firings made the model expect a word."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -48,8 +47,8 @@ def _before_next(live: LiveRun, prompt: str, target: str | None) -> tuple[Firing
     ids = live.ids(prompt, len(cutter.ids(target or "")) + 1)
     if target:  # “Paris” is a new word and “ing” an ending, so it is spelled as the model would spell it.
         spelled = (cutter.ids(prompt + space + target) for space in ("", " "))
-        choices = [each[len(ids) :] for each in spelled if each[: len(ids)] == ids and each[len(ids) :]]
-        if not choices:
+        choices = [each[len(ids) :] for each in spelled if each[: len(ids)] == ids]
+        if not (choices := list(filter(None, [*choices, cutter.ending(target)]))):
             raise SettingError.about("target", "holds no text that the model can read.")
         losses = live.model.surprisals([cutter.prefix + ids + each for each in choices], len(cutter.prefix + ids))
         pieces = choices[int(np.argmin([each.sum() for each in losses]))]
@@ -65,7 +64,8 @@ def _round_mask(live: LiveRun, prompt: str, target: str | None) -> tuple[Firings
     prompt = mask.join(parts)
     spans = [*spans_of(live.run.rows.unit, cutter, prompt).spans, (len(parts[0]), len(parts[0] + mask))]
     context, window = Context(prompt, sorted(spans)), cutter.window(live.ids(prompt, 0))
-    pieces = cutter.ids(" " * parts[0].endswith(" ") + target.strip()) if target else []
+    is_ending = target and parts[0][-1:].isalnum() and cutter.ending(target)
+    pieces = is_ending or (cutter.ids(" " * parts[0].endswith(" ") + target.strip()) if target else [])
     if target and len(pieces) != 1:
         raise SettingError.about("target", f"must be one piece to fill a mask, and is {len(pieces)}.")
     return Firings(live, context, window, [window.index(live.model.mask)]), context, pieces
@@ -90,7 +90,11 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     live = LiveRun(run, progress)
     reader = _before_next if live.model.is_language_model else _round_mask
-    firings, context, pieces = reader(live, settings.prompt, settings.target)
+    firings, context, pieces = reader(live, settings.prompt, settings.target and (settings.target.rstrip(" ") or " "))
+    if (unknown := live.splitter.special.search(live.splitter.text(pieces))) and unknown[0] not in (
+        settings.target or ""
+    ):
+        raise SettingError.about("target", f"has characters that the model knows only as {unknown[0]}.")
     plain, codes = firings.prompts.plain, firings.codes
     if not codes.nnz:
         raise SettingError.about("prompt", "has no word on which a base fires.")
@@ -136,9 +140,11 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     ]
     name = token_name(live.splitter.text(target[1]) if pieces[1:] else live.splitter.texts(target[1])[0])
     notes = [f"Each firing was really removed, alone. The residual has an effect of {totals[-1]['effect']:+.2f}."]
-    left = replace(_PROBABILITY, title="Leaves", kind="float", help="The target's probability without them.")
+    left = Column("probability", "Leaves", "float", "The target's probability without them.", ".2g")
     return [
-        Table("firings", f"Why the model gives “{name}” {np.exp(intact):.1%}", _COLUMNS, rows, notes),
+        Table(
+            "firings", f"Why “{name}” has a probability of {np.exp(intact):.2g}", _COLUMNS, rows, notes + firings.notes
+        ),
         Table("totals", "Removed together", [Column("removed", "Removed"), _EFFECT, left], totals),
         expected,
     ]

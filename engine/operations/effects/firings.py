@@ -20,8 +20,15 @@ class Firings:
         self._live, self.prompts = live, live.prompts([window], places)
         weights = live.splitter.plan([context], live.model.tap.pooling or "mean").weights.copy()
         weights.resize(len(window), len(context.spans))
-        self._slots, self._states = sparse.csr_array(weights > 0, dtype=np.float32), weights.T @ self.prompts.states
-        self.codes = live.run.coder.encode(live.rows(self._states)).tocoo()
+        self._states = weights.T @ self.prompts.states
+        # With no start token, a language model's huge first state falls in a row. No base means anything there.
+        is_kept = ~(weights[[0]].toarray()[0].astype(bool) & live.model.is_language_model)
+        self.notes = (
+            [] if is_kept.all() else ["With no start token, the first word's state is huge, and is left alone."]
+        )
+        kept = sparse.diags_array(is_kept.astype(np.float32))
+        self._slots = sparse.csr_array(weights > 0, dtype=np.float32) @ kept
+        self.codes = (kept @ live.run.coder.encode(live.rows(self._states))).tocoo()
 
     def parts(self, firings: Ints) -> Floats:
         """What each firing adds to its row, as a direction."""

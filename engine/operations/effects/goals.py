@@ -16,6 +16,7 @@ from engine.evaluation.steering import mixture
 from engine.knowledge.word_classes import lemma_of
 from engine.labels.lexicon import COMMON_SHARE
 from engine.labels.records import LISTED_WORDS
+from engine.labels.wording import plain_name
 from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.promoting import promoted_by, rises
 from engine.operations.explore.cached_run import CachedRun
@@ -67,7 +68,8 @@ def of_bases(run: CachedRun, bases: Sequence[int]) -> Goal:
 
 def halves(run: CachedRun, concept: str) -> tuple[str, list[str], list[str]]:
     """A concept's name, the half of its words that chooses bases, and the half that is counted."""
-    name, spellings = concept_spellings(run, concept)
+    term, spellings = concept_spellings(run, concept)
+    name = plain_name(term)
     lemmas, own = _telling(run, spellings) | {lemma_of(name)}, lemma_of(name)[:_STEM]
     stems = sorted({lemma[:_STEM] for lemma in lemmas}, key=lambda stem: (stem != own, crc32(stem.encode()), stem))
     if len(stems) < 2:

@@ -65,4 +65,6 @@ def next_words(run: CachedRun, sentence: str, off: Sequence[int], progress: Prog
             changes = named(after - before, np.abs(after - before) - _LEAST_CHANGE, "{:+.1f}")
             row |= {"without": named(after, after, "{:.0f}%"), "changes": changes, "shift": float(shift)}
     notes = [f"Only the first {len(rows):,} fit the model's window."] * (len(rows) < len(whole.spans))
-    return Table("next", "What the model expects next", _COLUMNS + _WITHOUT * bool(off), rows, notes)
+    return Table(
+        "next", "What the model expects next", _COLUMNS + _WITHOUT * bool(off), rows, notes + firings.notes * bool(off)
+    )

@@ -131,7 +131,11 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
         samples += [{"variant": name, "sample": number, **row} for number, row in enumerate(rows)]
         progress.advance()
     notes = [f"The figures are of {counted(len(prompts), 'continuation')} of each kind, and the text is the first."]
-    notes += [goal.about_wanted, f"The bases and the random direction each move a prediction by {effect:.2g} nats."]
+    moved = effect and effect_of(live, directions[2])
+    notes += [
+        goal.about_wanted,
+        f"The bases move a prediction by {effect:.2g} nats, and the random direction by {moved:.2g}.",
+    ]
     added = zip(goal.bases.tolist(), goal.weights.tolist(), strict=True)
     bases = [{**run.bases()[base], "strength": strength * weight} for base, weight in added]
     counts = [replace(_SCORES[0], kind="int"), *_SCORES[1:]]
@@ -145,4 +149,5 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
         ),
         Table("bases", "Bases that were added", [BASE, _STRENGTH, LABEL, LEADS_TO], bases),
         Table("samples", "Every continuation", [_VARIANT, Column("sample", "No.", "int"), *counts, _TEXT], samples),
+        Table("wanted", "Wanted words", [Column("words", "", "list", wraps=True)], [{"words": sorted(goal.wanted)}]),
     ]

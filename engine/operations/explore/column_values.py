@@ -75,7 +75,8 @@ def value_tables(run: CachedRun, base: int, by: str | None) -> list[Table]:
             order = order[np.argsort(-counts[order], kind="stable")]
         if not (wanted or column.is_numeric) and (rest := order[LISTED_VALUES:]).size:
             order, share = order[:LISTED_VALUES], counts[rest].sum() / max(len(fired), 1)
-            notes.append(f"{share:.0%} of the firings are in {counted(len(rest), 'other value')} of “{column.name}”.")
+            elsewhere = f"{share:.0%} of the firings are in {counted(len(rest), 'other value')} of “{column.name}”."
+            notes += [elsewhere] * bool(share >= 0.005)
         rows += [
             {
                 "column": column.name,
@@ -113,7 +114,14 @@ def firings_with(run: CachedRun, base: int, typed: str) -> tuple[Ints, Floats, s
         raise NotFoundError("Value unclear", f"“{typed}” could be {listed(names)}. Give one of these.")
     if not found:
         known = [prefix + name for each, prefix in spelled if bool(prefix) == ("=" in typed) for name in each.names]
-        guesses = did_you_mean(get_close_matches(typed, known[:10_000], 3))
+        # Amounts go by their ranges, which a typed number does not resemble.
+        ranges = [
+            prefix + name
+            for each, prefix in spelled
+            if prefix and typed.startswith(prefix) and each.column.is_numeric
+            for name in each.names[:-1]
+        ]
+        guesses = did_you_mean(ranges or get_close_matches(typed, known[:10_000], 3))
         columns = listed([f"“{each.name}”" for each in run.columns.all])
         raise NotFoundError("No such value", f"No text has “{typed}” in {columns}.{guesses}")
     rows, strengths = firings(run, base)

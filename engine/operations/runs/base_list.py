@@ -27,7 +27,8 @@ class BaseList:
         grades, names, words = cells["grade"], cells["label"], cells["words"]
         rules, said = cells["rule"], labels.explanations
         if leads := self._extras.get("leads_to"):
-            said = {n: f"{SIDE_MARK}{leads[n]} {' '.join(self._extras['promotes'][n])}" for n in self._order}
+            names_of, tokens = self._extras["leads_name"], self._extras["promotes"]
+            said = {n: f"{SIDE_MARK}{leads[n]} {names_of[n]} {' '.join(tokens[n])}" for n in self._order}
         self._unmarked_texts = [
             _searchable(f"{n} {grades[n]} {names[n]} {words[n]} {rules[n]} {said.get(n, '')}") for n in self._order
         ]

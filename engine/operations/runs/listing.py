@@ -52,6 +52,7 @@ EXPLANATION = Column("explanation", "Explanation", help="What came with the exam
 CIRCULAR = Column("circular", "Circular", "bool", "The vectors were made from the graph that scores them.")
 STRONG = Column("strong", "Strong", "int", "Bases with a label that random directions do not earn.")
 WEAK = Column("weak", "Weak", "int", "Bases with a label that a random direction could have earned.")
+_ACTIVE = Column("active", "Active", "int", "How many words of the vocabulary use the base.")
 
 _BASE_COLUMNS = [
     BASE,
@@ -62,7 +63,7 @@ _BASE_COLUMNS = [
     MAP,
     APL_TOP,
     P,
-    Column("active", "Active", "int", "How many words of the vocabulary use the base."),
+    _ACTIVE,
     *(Column(key, key, "list", hidden=True) for key in ("concepts", "linked")),
     *(Column(key, key, hidden=True) for key in ("label", "pattern", "guess", "own_label", "note")),
     *(Column(key, key, "bool", hidden=True) for key in ("confident", "starred")),
@@ -106,7 +107,8 @@ def bases_outline(workspace: Workspace, run: RunItem) -> tuple[Table, dict[str, 
     absent = [APL_TOP] * (not coherence) + [LANGUAGES] * (not run.settings.get("languages"))
     labels, notes = StoredLabels(workspace, run), run_caveats(workspace, run)
     absent += [P] * run.is_from_examples + [RULE_SCORE] * (not (has_rules := labels.has_rules))
-    absent += [TOP_WORDS, MAP, P] * (has_rules and run.facts.unit == "sentence")  # A name says more than they do.
+    if has_rules and run.facts.unit == "sentence":  # These are of words and concepts, where a name is of texts.
+        absent += [GRADE, TOP_WORDS, MAP, P, _ACTIVE]
     # A grade is of concepts, and says little of a rule.
     leading = [BASE, RULE_SCORE, LABEL, TOP_WORDS] * has_rules
     columns = [replace(each, hidden=each.hidden or each in absent) for each in dict.fromkeys(leading + _BASE_COLUMNS)]
@@ -145,7 +147,11 @@ def bases_table(workspace: Workspace, run: RunItem) -> Table:
 
 
 def _notes(workspace: Workspace, run: RunItem) -> list[str]:
-    return [*run.facts.notes, *StoredLabels(workspace, run).notes]
+    labels, named = (
+        StoredLabels(workspace, run),
+        "Bases are named by phrases. Strong and weak count only their concepts.",
+    )
+    return [*run.facts.notes, *labels.notes, *[named] * (run.facts.unit == "sentence" and labels.has_rules)]
 
 
 LOSS_RECOVERED = Column(

@@ -38,8 +38,9 @@ class Likeness:
         columns = ((names, codes[:, [base]].toarray()[:, 0]) for names, codes in self.examples)
         peaks = [names[column.argmax()] for names, column in columns if column.any()]
         words = listed([f"“{word}”" for word in dict.fromkeys(peaks) if word], NAMED_PLACES)
-        count = f"{len(peaks)} of {len(self.examples)}"
-        return "" if not peaks else f"active in {count}: {words}" if words else f"active in {count}"
+        strength = self.examples[0][1][:, [base]].max()
+        how = f"active in {len(peaks)} of {len(self.examples)}" if self.examples[1:] else f"active at {strength:.2f}"
+        return "" if not peaks else f"{how}: {words}" if words else how
 
 
 def unmarked(example: str) -> tuple[str, list[tuple[int, int]]]:
