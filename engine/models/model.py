@@ -19,6 +19,7 @@ from engine.models.generation import Steps, surprisals
 from engine.models.model_files import ModelFiles
 from engine.models.network import Network
 from engine.models.pretrained import load_tokenizer
+from engine.models.prompts import Prompts
 from engine.models.rerun import Rerun
 from engine.models.tap import Tap
 from engine.models.windows import Splitter, by_length
@@ -56,6 +57,8 @@ class Model:
         self._width = int(network.states(trial[1:])[0].shape[1])
         self.has_head = whole.get_output_embeddings() is not None
         self._rerun = Rerun(network) if self.has_head and len(network.sites) == 1 else None
+        # Windows that it has read, for whoever will try changes on them again. They go when it does.
+        self.kept_prompts: dict[tuple[object, ...], Prompts] = {}
 
     @property
     def dimensions(self) -> int:

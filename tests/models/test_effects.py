@@ -1,5 +1,7 @@
 """What bases do, against a plain loop with hooks."""
 
+import weakref
+
 import numpy as np
 import pytest
 from scipy.special import log_softmax, softmax
@@ -8,6 +10,7 @@ from engine.core.arrays import unit_rows
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.core.plots import chart_of
 from engine.core.progress import Progress
+from engine.models.extra import drop_model
 from engine.operations.effects.goals import halves
 from engine.operations.effects.live_run import LiveRun
 from engine.operations.effects.steering import FLUENT
@@ -297,3 +300,11 @@ def test_a_random_direction_that_cannot_keep_up_is_said_not_to(hooked, monkeypat
     note = hooked("gpt2").ask("steer", prompt=PROMPT, bases=[3], strength=2, tokens=1)["continuations"].notes[-1]
     bases, random = (float(word.rstrip(".")) for word in note.split() if word[0].isdigit())
     assert random < bases / 100
+
+
+def test_a_model_that_is_dropped_leaves_memory_with_the_contexts_that_it_read(hooked):
+    live = LiveRun(hooked("gpt2").run, Progress())
+    kept = weakref.ref(live.rerun.network.whole), weakref.ref(live.trial())
+    del live
+    drop_model()
+    assert [each() for each in kept] == [None, None]

@@ -1,6 +1,7 @@
 """The `attribute` operation: which firings made the model expect a word."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 from scipy.special import log_softmax, softmax
@@ -40,11 +41,11 @@ _COLUMNS = [
 _PROBABILITY = Column("probability", "Probability", "bar", format=".1%")
 
 
-def _before_next(live: LiveRun, prompt: str, target: str | None) -> tuple[Firings, Context, list[int]]:
+def _before_next(live: LiveRun, prompt: str, target: str) -> tuple[Firings, Context, list[int]]:
     """The firings of a language model's prompt, and the target's pieces, unless the model is to choose."""
     prompt, cutter = prompt.rstrip(" "), live.splitter  # A space belongs to the word after it.
     context, pieces = spans_of(live.run.rows.unit, cutter, prompt), list[int]()
-    ids = live.ids(prompt, len(cutter.ids(target or "")) + 1)
+    ids = live.ids(prompt, len(cutter.ids(target)) + 1)
     if target:  # “Paris” is a new word and “ing” an ending, so it is spelled as the model would spell it.
         spelled = (cutter.ids(prompt + space + target) for space in ("", " "))
         choices = [each[len(ids) :] for each in spelled if each[: len(ids)] == ids]
@@ -56,7 +57,7 @@ def _before_next(live: LiveRun, prompt: str, target: str | None) -> tuple[Firing
     return Firings(live, context, window, range(len(cutter.prefix + ids) - 1, len(window))), context, pieces
 
 
-def _round_mask(live: LiveRun, prompt: str, target: str | None) -> tuple[Firings, Context, list[int]]:
+def _round_mask(live: LiveRun, prompt: str, target: str) -> tuple[Firings, Context, list[int]]:
     """The same for a masked model. The mask has a row too."""
     cutter, mask = live.splitter, live.splitter.texts([live.model.mask])[0].strip()
     if len(parts := _MASK.split(prompt)) != 2:
@@ -64,8 +65,8 @@ def _round_mask(live: LiveRun, prompt: str, target: str | None) -> tuple[Firings
     prompt = mask.join(parts)
     spans = [*spans_of(live.run.rows.unit, cutter, prompt).spans, (len(parts[0]), len(parts[0] + mask))]
     context, window = Context(prompt, sorted(spans)), cutter.window(live.ids(prompt, 0))
-    is_ending = target and parts[0][-1:].isalnum() and cutter.ending(target)
-    pieces = is_ending or (cutter.ids(" " * parts[0].endswith(" ") + target.strip()) if target else [])
+    ending = cutter.ending(target) if parts[0][-1:].isalnum() else []
+    pieces = ending or cutter.ids(" " * parts[0].endswith(" ") + target.strip()) if target else []
     if target and len(pieces) != 1:
         raise SettingError.about("target", f"must be one piece to fill a mask, and is {len(pieces)}.")
     return Firings(live, context, window, [window.index(live.model.mask)]), context, pieces
@@ -90,10 +91,9 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     run = open_run(workspace, workspace.item(RunItem, settings.run))
     live = LiveRun(run, progress)
     reader = _before_next if live.model.is_language_model else _round_mask
-    firings, context, pieces = reader(live, settings.prompt, settings.target and (settings.target.rstrip(" ") or " "))
-    if (unknown := live.splitter.special.search(live.splitter.text(pieces))) and unknown[0] not in (
-        settings.target or ""
-    ):
+    typed = (settings.target or "").rstrip(" ") or settings.target or ""
+    firings, context, pieces = reader(live, settings.prompt, typed)
+    if (unknown := live.splitter.special.search(live.splitter.text(pieces))) and unknown[0] not in typed:
         raise SettingError.about("target", f"has characters that the model knows only as {unknown[0]}.")
     plain, codes = firings.prompts.plain, firings.codes
     if not codes.nnz:
@@ -140,11 +140,11 @@ def attribute(workspace: Workspace, settings: AttributeSettings, progress: Progr
     ]
     name = token_name(live.splitter.text(target[1]) if pieces[1:] else live.splitter.texts(target[1])[0])
     notes = [f"Each firing was really removed, alone. The residual has an effect of {totals[-1]['effect']:+.2f}."]
+    title = f"Why “{name}” has a probability of {np.exp(intact):.2g}"
+    columns = [replace(each, hidden=each is LEADS_TO and not bases.leads(0)) for each in _COLUMNS]
     left = Column("probability", "Leaves", "float", "The target's probability without them.", ".2g")
     return [
-        Table(
-            "firings", f"Why “{name}” has a probability of {np.exp(intact):.2g}", _COLUMNS, rows, notes + firings.notes
-        ),
+        Table("firings", title, columns, rows, notes + firings.notes),
         Table("totals", "Removed together", [Column("removed", "Removed"), _EFFECT, left], totals),
         expected,
     ]

@@ -68,14 +68,12 @@ def _names(run: Run, promoted: Promoted) -> list[BaseRecord]:
 
     assert run.rows.origin
     (ids, codes), bases = _word_codes(promoted), run.item.facts.bases
-    spellings, languages = (
-        [promoted.tokens[each][1:] for each in ids.tolist()],
-        languages_of(run.knowledge, run.vocabulary.ids),
-    )
-    if not any((run.knowledge.find_words(spellings, each) >= 0).sum() > 1 for each in set(languages)) or not codes.nnz:
+    spellings = [promoted.tokens[each][1:] for each in ids.tolist()]
+    languages = sorted(set(languages_of(run.knowledge, run.vocabulary.ids)))
+    if not any((run.knowledge.find_words(spellings, each) >= 0).sum() > 1 for each in languages) or not codes.nnz:
         return []
     settings = replace(LabelSettings.from_values(run.item.settings), labeller="ranked", concept_size=None)
-    vocabulary = vocabulary_in(spellings, run.knowledge, sorted(set(languages)), settings.vocabulary)
+    vocabulary = vocabulary_in(spellings, run.knowledge, languages, settings.vocabulary)
     vectors = TokenTable(model_finder(run.rows.origin.tap.model, Progress())).rows(ids)
     words = Words(spellings, directions_of(vectors.__getitem__, len(ids)), vocabulary.rows, vocabulary.ids)
     scorer, top = scorer_on(run, settings, words), TopWords(codes[:, :bases])

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -22,16 +21,12 @@ from engine.store.run import Run
 if TYPE_CHECKING:
     from engine.models.model import Model
     from engine.models.prompts import Prompts
-    from engine.models.rerun import Rerun
 
 # Contexts are the ends of the run's own texts. Half this length finds 3 fewer of 100 promoted tokens.
 CONTEXT_PIECES = 24
 # Strengths are tried on so many.
 TRIAL_CONTEXTS = 4
 _CHARACTERS = 20 * CONTEXT_PIECES
-
-# Contexts that a model has read, for as long as it is loaded.
-_read: WeakKeyDictionary["Rerun", dict[object, "Prompts"]] = WeakKeyDictionary()
 
 
 def excuse(error: Exception) -> str:
@@ -90,9 +85,9 @@ class LiveRun:
 
     def contexts(self, count: int, everywhere: bool = False) -> "Prompts":
         """Stretches of the run's texts that stand for all of them. They predict at their ends, or at every piece."""
-        kept, key = _read.setdefault(self.rerun, {}), (self.run.item.id, self.model.tap, count, everywhere)
+        kept, key = self.model.kept_prompts, (self.run.item.id, self.model.tap, count, everywhere)
         if key not in kept:
-            for other in [each for each in kept if each[0] != key[0]]:  # type: ignore[index]
+            for other in [each for each in kept if each[0] != self.run.item.id]:
                 del kept[other]
             rows, sample = self._sample
             windows, places = zip(*map(self._window, rows[typical_first(sample, count)].tolist()), strict=True)

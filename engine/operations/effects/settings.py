@@ -7,6 +7,8 @@ from engine.core.settings import Seeded, setting
 from engine.operations.runs.settings import RunSettings
 
 VARIANTS = ("plain", "steered", "random")
+# Of each variant. The model holds them all in memory at once.
+MOST_PIECES = 8_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,10 +29,12 @@ class SteerSettings(Seeded, RunSettings):
         super().check()
         if bool(self.bases) == bool(self.concept):
             raise SettingError.about("bases", "or “concept” says what to steer towards. Give one of them.")
+        if self.samples * self.tokens > MOST_PIECES:
+            raise SettingError.about("samples", f"times “tokens” may be at most {MOST_PIECES:,}.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class AttributeSettings(Seeded, RunSettings):
     prompt: str = setting("The text before the word. For a masked model, a text with [MASK].", positional=True)
     target: str | None = setting("The word to explain. Automatic is the model's own choice.", None, automatic=True)
-    top: int = setting("How many firings to list that raise it, and that lower it.", 10, low=1, high=1_000)
+    top: int = setting("How many firings to list that raise it, and that lower it.", 10, low=1, high=100)

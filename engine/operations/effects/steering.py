@@ -57,10 +57,8 @@ def continuations(
     """Directions × prompts: the next piece of each, again and again."""
     from engine.models.generation import continued  # Loads PyTorch.
 
-    each, windows = (
-        np.repeat(directions, len(prompts), axis=0)[:, None],
-        [live.splitter.prefix + ids for ids in prompts],
-    )
+    each = np.repeat(directions, len(prompts), axis=0)[:, None]
+    windows = [live.splitter.prefix + ids for ids in prompts]
     pieces = continued(live.rerun, windows, lambda states: live.steps(states, each), len(directions), temperature, seed)
     return (step.reshape(len(directions), -1) for step in pieces)
 
@@ -104,10 +102,8 @@ def steer(workspace: Workspace, settings: SteerSettings, progress: Progress) -> 
     strength = settings.strength
     if strength is None:  # Rounded, so that typing it in gives the same text.
         strength = float(f"{fitted_strength(live, direction, FLUENT):.3g}")
-    effect, random = (
-        effect_of(live, strength * direction) if strength else 0,
-        live.random_directions(1, settings.seed)[0],
-    )
+    effect = effect_of(live, strength * direction) if strength else 0
+    random = live.random_directions(1, settings.seed)[0]
     directions = np.array([0 * direction, strength * direction, fitted_strength(live, random, effect) * random])
 
     title = f"{run.item.name} steered by {goal.title} at strength {strength:g}"
