@@ -146,7 +146,9 @@ def ranks_of(values: Floats, among: Floats | None = None) -> Floats:
 
 def rank_correlation(scores: Floats, target: Floats) -> float:
     """Spearman's. Scores that are all the same have 0."""
-    return float(np.corrcoef(ranks_of(scores), ranks_of(target))[0, 1]) if np.ptp(scores) and np.ptp(target) else 0.0
+    from engine.vectors.pair_scores import spearman  # Slow to load, and classes do without it.
+
+    return spearman(scores, target) or 0.0
 
 
 def class_probe(rows: Floats, classes: Ints, others: Floats) -> Iterator[Floats]:

@@ -5,16 +5,15 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar
 
-from rich.text import Text
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import Static
 
 from engine.core.errors import UserError
-from engine.core.tables import Row, Table
+from engine.core.tables import Table
 from engine.operations.effects.settings import VARIANTS, SteerSettings
-from sparsekb_tui.cells import meter, plain, strength_style
+from sparsekb_tui.cells import cell, meter, plain
 from sparsekb_tui.dialogs.defaults import starting_values
 from sparsekb_tui.dialogs.form import Form
 from sparsekb_tui.panes.page import Page
@@ -95,10 +94,11 @@ class SteerPage(Page):
 
     def _show_texts(self, prompt: str, table: Table) -> None:
         self.add_class("written")
+        column = next(column for column in table.columns if column.key == "text")
         for row in table.rows:
             box = self._texts[row["variant"]]
             box.border_title = row["variant"].title() + f" at {row['strength']:g}" * (row["variant"] == "steered")
-            box.update(plain("") + plain(prompt.rstrip(" ")[-200:], "dim") + _highlighted(table, row))
+            box.update(plain("") + plain(prompt.rstrip(" ")[-200:], "dim") + cell(column, row, {}))
 
     def show(self, tables: list[Table]) -> None:
         """The texts are on show already."""
@@ -125,8 +125,3 @@ class SteerPage(Page):
     def action_draw(self) -> None:
         if self._settings:
             self._again(seed=self._settings.seed + 1)
-
-
-def _highlighted(table: Table, row: Row) -> Text:
-    column = next(column for column in table.columns if column.key == "text")
-    return Text().join(plain(text, strength_style(level)) for text, level in column.stretches(row))

@@ -38,10 +38,8 @@ class Expected(Static):
         def failed(error: UserError) -> None:
             self._say(plain(f"No next words. {error.message}", "dim"))
 
-        self._asked, settings = (
-            (run, sentence),
-            ReadSettings(run=run, sentence=sentence, next=True, off=tuple(self.off)),
-        )
+        self._asked = run, sentence
+        settings = ReadSettings(run=run, sentence=sentence, next=True, off=tuple(self.off))
         work = partial(self.session.answer, "read", settings)
         self.session.fetch(self, work, answered, failed, group="next", is_heavy=True)
 

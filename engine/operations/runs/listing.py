@@ -147,10 +147,8 @@ def bases_table(workspace: Workspace, run: RunItem) -> Table:
 
 
 def _notes(workspace: Workspace, run: RunItem) -> list[str]:
-    labels, named = (
-        StoredLabels(workspace, run),
-        "Bases are named by phrases. Strong and weak count only their concepts.",
-    )
+    labels = StoredLabels(workspace, run)
+    named = "Bases are named by phrases. Strong and weak count only their concepts."
     return [*run.facts.notes, *labels.notes, *[named] * (run.facts.unit == "sentence" and labels.has_rules)]
 
 
