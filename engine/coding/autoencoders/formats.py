@@ -48,6 +48,8 @@ class Description:
     # Where the rows come from, as far as that is recorded.
     model: str | None = None
     hook: str | None = None
+    # Where a transcoder's decoder writes. None where the decoder rebuilds what the encoder read.
+    output_hook: str | None = None
     window: int | None = None
     start_token: bool = True
 
