@@ -43,7 +43,8 @@ class Model:
     def __init__(self, tap: Tap, files: ModelFiles, whole: Any, for_sentences: bool) -> None:
         self.files, self._tokenizer = files, load_tokenizer(files)
         self._network = network = Network(whole)
-        self.depth, self.is_on_cpu = network.depth, whole.device.type == "cpu"
+        self.device: torch.device = whole.device
+        self.depth, self.is_on_cpu = network.depth, self.device.type == "cpu"
         self._batch_slots = CPU_BATCH_SLOTS if self.is_on_cpu else GPU_BATCH_SLOTS
         self._size = self._window(tap.window)
         # How many pieces it reads if no window is asked for.

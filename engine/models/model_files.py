@@ -12,7 +12,7 @@ from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
 from engine.files.checksums import current_sha256
 from engine.models.hub import FileFinder, HubFiles, files_in
-from engine.models.tap import HUB_PREFIX
+from engine.models.tap import HUB_PREFIX, model_address
 
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 _OLD_TOKENIZER = ("vocab.txt", "vocab.json", "spiece.model", "sentencepiece.bpe.model", "tokenizer.model", "spm.model")
@@ -117,8 +117,8 @@ def lasting_name(model: str, find: FileFinder) -> str:
 
 
 def model_finder(model: str, progress: Progress, may_download: bool = True) -> FileFinder:
-    if model.startswith(HUB_PREFIX):
-        return HubFiles(model.removeprefix(HUB_PREFIX), progress, may_download)
+    if (address := model_address(model)).startswith(HUB_PREFIX):
+        return HubFiles(address.removeprefix(HUB_PREFIX), progress, may_download)
     if not Path(model).is_dir():
         raise NotFoundError("No such model", f"There is no folder at {model}. Give one, or {HUB_PREFIX}ORG/MODEL.")
     return files_in(Path(model))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from engine.core.errors import SettingError
+from engine.models.aliases import hub_name
 
 HUB_PREFIX = "hf:"
 # The pooling that stands for a sentence encoder's own output, with its prompt and all its modules.
@@ -31,8 +32,7 @@ class Tap:
     @classmethod
     def of(cls, model: str, layers: str | None, **others: Any) -> Self:
         """From settings as they were typed."""
-        place = model if model.startswith(HUB_PREFIX) else str(Path(model).absolute())
-        return cls(place, parse_layers(layers) if layers else (), **others)
+        return cls(model_address(model), parse_layers(layers) if layers else (), **others)
 
     def record(self) -> dict[str, Any]:
         return {**asdict(self), "layers": list(self.layers)}
@@ -40,6 +40,14 @@ class Tap:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> Self:
         return cls(**{**record, "layers": tuple(record["layers"])})
+
+
+def model_address(typed: str) -> str:
+    """hf:ORG/MODEL or an absolute path. A folder comes before an alias of the same name."""
+    if typed.startswith(HUB_PREFIX):
+        return typed
+    is_alias = not Path(typed).is_dir() and hub_name(typed) != typed
+    return HUB_PREFIX + hub_name(typed) if is_alias else str(Path(typed).absolute())
 
 
 def parse_layers(text: str) -> tuple[int, ...]:

@@ -19,7 +19,7 @@ LAYOUTS = ("lines", "paragraphs")
 @dataclass(frozen=True, kw_only=True)
 class ExtractSettings(Seeded):
     text: str = setting(f"A text, a table or a folder of them, or “{STARTER_TEXT}”.", positional=True, is_path=True)
-    model: str = setting("hf:ORG/MODEL, or a model's folder.", is_path=True)
+    model: str = setting("hf:ORG/MODEL, a model's folder, or an alias such as gpt2-small.", is_path=True)
     name: str = setting("What to call the vectors.")
     column: str | None = setting(_COLUMN, None)
     layers: str | None = setting("One, or several to average, such as 9-12. 0 is the embeddings.", None)
