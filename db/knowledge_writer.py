@@ -1,9 +1,11 @@
 """The schema of a knowledge base, which is written once and then only read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
+
+import orjson
 
 from db.connection import connect
 
@@ -35,7 +37,7 @@ def create(path: Path, threads: int) -> Connection:
         "page_size": 16384,
         "journal_mode": "OFF",
         "synchronous": "OFF",
-        "cache_size": -32768,
+        "cache_size": -4096,  # It is also how much is sorted at once for an index, and little is quicker.
         "threads": threads,
         "user_version": FORMAT_VERSION,
     }
@@ -55,9 +57,18 @@ def append(connection: Connection, table: str, *columns: Sequence[Any]) -> None:
     connection.execute(f"INSERT OR FAIL INTO {table} VALUES {','.join([row] * height)}", values)
 
 
-def finish(connection: Connection, aliases: Mapping[str, int]) -> None:
-    """Index what was added, which is far quicker afterwards than row by row, and commit."""
+def add_terms(connection: Connection, batches: Iterable[list[str]], aliases: Mapping[str, int]) -> None:
+    """Number the URIs from 0 and index them, which is far quicker afterwards than row by row."""
+    first = 0
+    for uris in batches:
+        # Told only the first id, SQLite appends the rest without a search.
+        query = "INSERT OR FAIL INTO terms SELECT iif(? + key, NULL, 0), value FROM json_each(?)"
+        connection.execute(query, (first, orjson.dumps(uris).decode()))
+        first += len(uris)
     connection.executemany("INSERT INTO aliases VALUES (?, ?)", aliases.items())
     connection.execute("CREATE UNIQUE INDEX terms_by_uri ON terms (uri)")
+
+
+def finish(connection: Connection) -> None:
     connection.execute("CREATE INDEX edges_by_end ON edges (end)")
     connection.execute("COMMIT")

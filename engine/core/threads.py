@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache, lru_cache
@@ -59,6 +59,19 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> I
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def made_ahead(items: Iterable[Result], count: int = 4) -> Generator[Result, None, None]:
+    """Yield the items, none of which may be None, while another thread makes the next few."""
+    if thread_count() == 1:
+        yield from items
+        return
+    remaining = iter(items)
+    with ThreadPoolExecutor(1) as pool:
+        pending = deque(pool.submit(next, remaining, None) for _ in range(count))
+        while (item := pending.popleft().result()) is not None:
+            pending.append(pool.submit(next, remaining, None))
+            yield item
 
 
 def blocks(count: int, size: int) -> list[slice]:

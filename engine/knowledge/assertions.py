@@ -29,13 +29,12 @@ _MAY_HAVE_SYNONYM = re.compile(r"[^a-z0-9_/]|[/_](a|an|the|to)_")
 
 
 @dataclass(frozen=True)
-class SortedGraph:
-    """Term i is the text numbered `order[i]`, so that ids follow the alphabet."""
+class SortedTerms:
+    """Term i is the text numbered `order[i]`, so that ids follow the alphabet. `ids` leads back from the numbers."""
 
     texts: Numbering
     order: Ints
-    relations: list[str]
-    edges: Edges
+    ids: Ints
     # ConceptNet's spelling of terms that a table spelled in another way.
     aliases: dict[str, int]
 
@@ -105,16 +104,21 @@ class Assertions:
         start, end = (split_uri(uri)[1] for uri in self.terms.texts(np.array([edges.start[at], edges.end[at]])))
         return f"{start} {list(self.relations)[edges.relation[at]]} {end}"
 
-    def sort(self) -> SortedGraph:
-        """Number everything alphabetically, so that the order of rows does not matter. Frees the unsorted edges."""
-        edges, self._columns = self.edges, []
-        is_used, is_kept = np.zeros(len(self.terms), bool), edges.weight > 0
-        is_used[edges.start] = is_used[edges.end] = True
-        counts = np.bincount(edges.relation[is_kept], minlength=len(self.relations))
+    def sort_terms(self) -> SortedTerms:
+        """Number the terms alphabetically, so that the order of rows does not matter."""
+        is_used = np.zeros(len(self.terms), bool)
+        is_used[self.edges.start] = is_used[self.edges.end] = True
         order = self.terms.alphabetical(np.flatnonzero(is_used).astype(np.int32))
-        term_ids = np.full(len(is_used), -1, np.int32)
-        term_ids[order] = np.arange(len(order), dtype=np.int32)
-        aliases = {uri: int(term_ids[number]) for uri, number in self._aliases.items() if is_used[number]}
+        ids = np.full(len(is_used), -1, np.int32)
+        ids[order] = np.arange(len(order), dtype=np.int32)
+        aliases = {uri: int(ids[number]) for uri, number in self._aliases.items() if is_used[number]}
+        return SortedTerms(self.terms, order, ids, aliases)
+
+    def sort_edges(self, terms: SortedTerms) -> tuple[list[str], Edges]:
+        """The relations in alphabetical order, and the edges without repeats. Frees the unsorted ones."""
+        edges, self._columns = self.edges, []
+        is_kept, count = edges.weight > 0, len(terms.order)
+        counts = np.bincount(edges.relation[is_kept], minlength=len(self.relations))
         names = sorted(name for name, number in self.relations.items() if counts[number])
         relation_ids = np.array([bisect_left(names, name) for name in self.relations], np.int64)
 
@@ -122,7 +126,7 @@ class Assertions:
         keys = np.empty(len(edges), np.int64)
         for block in blocks(len(edges), 1 << 18):
             part = edges[block]
-            ends = term_ids[part.start] * np.int64(len(order)) + term_ids[part.end]
+            ends = terms.ids[part.start] * np.int64(count) + terms.ids[part.end]
             keys[block] = ends * len(names) + relation_ids[part.relation]
         weights = edges.weight
         del edges, part
@@ -136,5 +140,4 @@ class Assertions:
         del firsts
         relation = (keys % len(names)).astype(np.int16)
         keys //= len(names)
-        edges = Edges((keys // len(order)).astype(np.int32), (keys % len(order)).astype(np.int32), relation, weights)
-        return SortedGraph(self.terms, order, names, edges, aliases)
+        return names, Edges((keys // count).astype(np.int32), (keys % count).astype(np.int32), relation, weights)

@@ -1,13 +1,14 @@
 """ConceptNet's assertions dump: five tab-separated fields with no quoting, the last of them JSON."""
 
 from collections.abc import Callable, Collection, Iterator
+from contextlib import closing
 from typing import IO, Any
 
 import numpy as np
 
 from engine.core.arrays import Ints
 from engine.core.errors import InputError
-from engine.core.threads import parallel_map
+from engine.core.threads import made_ahead
 from engine.files.lines import line_too_long, not_utf8
 from engine.files.source import MAX_LINE_BYTES
 from engine.knowledge import dump_scanner as fields
@@ -25,8 +26,10 @@ def read_dump(stream: IO[bytes], languages: Collection[str], graph: Assertions) 
     if not isinstance(graph.terms, Interner):
         graph.terms = Interner()
     reader = _Reader(languages, graph, graph.terms)
-    for block, scanned in parallel_map(lambda block: (block, fields.scan(block)), _whole_lines(stream)):
-        reader.add(block, *scanned)
+    # Closed here, so that the other thread has left the stream before an error closes that.
+    with closing(made_ahead((block, *fields.scan(block)) for block in _whole_lines(stream))) as scanned:
+        for each in scanned:
+            reader.add(*each)
     graph.dump_terms = len(graph.terms)
 
 
@@ -74,7 +77,7 @@ class _Reader:
 
     def _keep(self, spans: Ints, kept: Any, reason: str) -> Ints:
         self._graph.dropped[reason] += len(kept) - int(kept.sum())
-        return np.compress(kept, spans, axis=0)
+        return spans if kept.all() else np.compress(kept, spans, axis=0)
 
     def _number(self, interner: Interner, block: bytes, spans: Ints) -> Ints:
         known = len(interner)

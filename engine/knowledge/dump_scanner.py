@@ -3,7 +3,7 @@
 import numpy as np
 
 from engine.core.arrays import Ints
-from engine.core.kernels import kernel
+from engine.core.kernels import inner_kernel, kernel
 
 # Each row has a span, which is a start and a stop, for each of these.
 RELATION, START, END, START_LANGUAGE, END_LANGUAGE, WEIGHT = range(6)
@@ -18,29 +18,25 @@ def scan(block: bytes) -> tuple[Ints, int, int]:
 
     The span of an end that is not a term, and that of a missing weight, are empty.
     """
-    spans = np.empty((len(block) // _SHORTEST_ROW + 1, 6, 2), np.int32)
-    rows, lines, fault = _scan(np.frombuffer(block, np.uint8), spans, np.empty(8, np.int64))
+    text = np.frombuffer(block, np.uint8)
+    # NumPy finds the tabs, newlines and NULs many bytes at a time, so the kernel need not see the rest.
+    marks = np.flatnonzero(text <= _NEWLINE)
+    spans = np.empty((len(marks) // 5, 6, 2), np.int32)
+    rows, lines, fault = _scan(text, marks, spans, np.empty(8, np.int64))
     return spans[:rows], lines, fault
 
 
 @kernel()
-def _scan(text: Ints, spans: Ints, tabs: Ints) -> tuple[int, int, int]:
-    rows = lines = first = 0
-    while first < len(text):
-        # Unsigned indices spare this loop, which sees every byte, numba's check for negative ones.
-        cursor, tab_count = np.uint64(first), 0
-        while True:
-            while text[cursor] > _NEWLINE:
-                cursor += np.uint64(1)
-            if text[cursor] == _NEWLINE:
-                break
-            if text[cursor] == 0:
-                return rows, lines, first
-            if text[cursor] == _TAB:
-                tabs[tab_count & 7] = cursor
-                tab_count += 1
-            cursor += np.uint64(1)
-        stop = int(np.int64(cursor))
+def _scan(text: Ints, marks: Ints, spans: Ints, tabs: Ints) -> tuple[int, int, int]:
+    rows = lines = first = tab_count = 0
+    for stop in marks:
+        if text[stop] == 0:
+            return rows, lines, first
+        if text[stop] == _TAB:
+            tabs[tab_count & 7] = stop
+            tab_count += 1
+        if text[stop] != _NEWLINE:
+            continue
         following = stop + 1
         while stop > first and text[stop - 1] <= _SPACE:
             stop -= 1
@@ -58,11 +54,11 @@ def _scan(text: Ints, spans: Ints, tabs: Ints) -> tuple[int, int, int]:
             spans[rows, WEIGHT, 0], spans[rows, WEIGHT, 1] = _find_weight(text, tabs[3], stop)
             rows += 1
         lines += 1
-        first = following
+        first, tab_count = following, 0
     return rows, lines, -1
 
 
-@kernel()
+@inner_kernel()
 def _find_term(text: Ints, first: int, stop: int) -> tuple[int, int, int]:
     """Where `/c/en/dog/n` starts, and where `/c/en` and `/c/en/dog` stop."""
     if stop - first < 6 or text[first] != _SLASH or text[first + 1] != _LETTER_C or text[first + 2] != _SLASH:
@@ -78,7 +74,7 @@ def _find_term(text: Ints, first: int, stop: int) -> tuple[int, int, int]:
     return first, slash, end
 
 
-@kernel()
+@inner_kernel()
 def _find_weight(text: Ints, first: int, stop: int) -> tuple[int, int]:
     """Search the JSON backwards, since the dump sorts its keys and the weight comes last."""
     key = stop - len(_WEIGHT_KEY)

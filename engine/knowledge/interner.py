@@ -3,11 +3,13 @@
 import numpy as np
 
 from engine.core.arrays import Ints
-from engine.core.kernels import kernel
+from engine.core.kernels import inner_kernel, kernel, prefetch
 
 _FNV_PRIME = np.uint64(0x100000001B3)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 _LOW_HALF = 0xFFFFFFFF
+# So many rows pass while a part of the table comes from memory.
+_LEAD = 8
 
 
 class Interner:
@@ -54,7 +56,16 @@ class Interner:
     def alphabetical(self, numbers: Ints) -> Ints:
         """Sort numbers by their texts, in place. No text can be added afterwards, as the hash table is freed."""
         self._slots = self._slots[:0].copy()
-        _sort(numbers, self._offsets, self._bytes, np.empty(len(numbers), np.uint64))
+        # A round sorts the texts that still tie, by their run of ties and as many more bytes as fit in a number.
+        places, runs, depth = np.arange(len(numbers), dtype=np.int32), np.zeros(len(numbers), np.uint64), 0
+        while len(places):
+            tied, width = numbers[places], (64 - int(runs[-1]).bit_length()) // 8
+            _append_bytes(tied, self._offsets, self._bytes, depth, width, runs)
+            numbers[places] = tied[np.argsort(runs)]
+            runs.sort()
+            is_new = np.concatenate([[True], runs[1:] != runs[:-1], [True]])
+            is_tied = ~(is_new[:-1] & is_new[1:])
+            places, runs, depth = places[is_tied], np.cumsum(is_new[:-1][is_tied], dtype=np.uint64), depth + width
         return numbers
 
     def _reserve(self, count: int, size: int) -> None:
@@ -79,64 +90,75 @@ def _add(
 ) -> int:
     for row in range(len(spans)):
         mixed = np.uint64(0)
-        for position in range(spans[row, 0], spans[row, 1]):
+        # Unsigned indices are spared numba's check for negative ones.
+        for position in range(np.uint64(spans[row, 0]), np.uint64(spans[row, 1])):
             mixed = (mixed ^ text[position]) * _FNV_PRIME
         hashes[row] = (mixed * _GOLDEN_RATIO) >> np.uint64(33)
     mask = len(slots) - 1
-    # A loop with no branches lets the cache misses of many rows overlap.
     for row in range(len(spans)):
-        numbers[row] = slots[hashes[row] & mask]
-    for row in range(len(spans)):
-        first, length = spans[row, 0], spans[row, 1] - spans[row, 0]
+        # A slot leads to an offset, and that to a text. Each is asked for early, so that the waits overlap.
+        if row + 3 * _LEAD < len(spans):
+            prefetch(slots, hashes[row + 3 * _LEAD] & mask)
+            prefetch(offsets, _likely_number(slots, hashes[row + 2 * _LEAD]))
+            prefetch(store, offsets[_likely_number(slots, hashes[row + _LEAD])])
+        first, length = np.uint64(spans[row, 0]), np.uint64(spans[row, 1] - spans[row, 0])
         slot = hashes[row] & mask
         while slots[slot]:
             number = (slots[slot] & _LOW_HALF) - 1
             if slots[slot] >> 32 == hashes[row] and offsets[number + 1] - offsets[number] == length:
-                matched = 0
-                while matched < length and store[offsets[number] + matched] == text[first + matched]:
-                    matched += 1
+                stored, matched = np.uint64(offsets[number]), np.uint64(0)
+                while matched < length and store[stored + matched] == text[first + matched]:
+                    matched += np.uint64(1)
                 if matched == length:
                     break
             slot = (slot + 1) & mask
         if not slots[slot]:
+            stored = np.uint64(offsets[count])
             for index in range(length):
-                store[offsets[count] + index] = text[first + index]
-            offsets[count + 1] = offsets[count] + length
+                store[stored + index] = text[first + index]
+            offsets[count + 1] = stored + length
             count += 1
             slots[slot] = hashes[row] << 32 | count
         numbers[row] = (slots[slot] & _LOW_HALF) - 1
     return count
 
 
+@inner_kernel()
+def _likely_number(slots: Ints, hashed: int) -> int:
+    """That of the first text with this hash, or 0."""
+    slot = hashed & len(slots) - 1
+    while slots[slot] and slots[slot] >> 32 != hashed:
+        slot = (slot + 1) & len(slots) - 1
+    return (slots[slot] & _LOW_HALF) - 1 if slots[slot] else 0
+
+
+@inner_kernel()
+def _fetch_ahead(numbers: Ints, place: int, offsets: Ints, store: Ints) -> None:
+    if place + 4 * _LEAD < len(numbers):
+        prefetch(offsets, np.intp(numbers[place + 4 * _LEAD]))
+        prefetch(store, offsets[numbers[place + 2 * _LEAD]])
+
+
 @kernel()
 def _gather(numbers: Ints, offsets: Ints, store: Ints, joined: Ints) -> None:
-    place = 0
-    for number in numbers:
-        for position in range(offsets[number], offsets[number + 1]):
-            joined[place] = store[position]
-            place += 1
-        place += 1
+    filled = 0
+    for place in range(len(numbers)):
+        _fetch_ahead(numbers, place, offsets, store)
+        for position in range(offsets[numbers[place]], offsets[numbers[place] + 1]):
+            joined[filled] = store[position]
+            filled += 1
+        filled += 1
 
 
 @kernel()
-def _sort(numbers: Ints, offsets: Ints, store: Ints, keys: Ints) -> None:
-    """Sort by eight bytes at a time, as whole numbers, and then each run of ties by the next eight."""
-    runs = [(0, len(numbers), 0)]
-    while runs:
-        first, stop, depth = runs.pop()
-        for place in range(first, stop):
-            start, end, key = offsets[numbers[place]] + depth, offsets[numbers[place] + 1], np.uint64(0)
-            for position in range(start, start + 8):
-                key = key << np.uint64(8) | np.uint64(store[position] if position < end else 0)
-            keys[place] = key
-        order, unsorted = np.argsort(keys[first:stop], kind="mergesort"), numbers[first:stop].copy()
-        tied = 0
-        for place in range(len(order)):
-            numbers[first + place] = unsorted[order[place]]
-            if place + 1 == len(order) or keys[first + order[place + 1]] != keys[first + order[place]]:
-                if place > tied:
-                    runs.append((first + tied, first + place + 1, depth + 8))
-                tied = place + 1
+def _append_bytes(numbers: Ints, offsets: Ints, store: Ints, depth: int, width: int, keys: Ints) -> None:
+    """Shift into each key `width` bytes of its text, from `depth` on. Zeros follow a text's end."""
+    for place in range(len(numbers)):
+        _fetch_ahead(numbers, place, offsets, store)
+        start, end, key = offsets[numbers[place]] + depth, offsets[numbers[place] + 1], keys[place]
+        for position in range(start, start + width):
+            key = key << np.uint64(8) | np.uint64(store[position] if position < end else 0)
+        keys[place] = key
 
 
 @kernel()

@@ -5,14 +5,17 @@ import io
 import json
 from collections import Counter
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.core.errors import InputError
 from engine.files.source import MAX_LINE_BYTES
-from engine.knowledge import checks, dump
+from engine.knowledge import checks, dump, writing
 from engine.knowledge.assertions import LOOP, NOT_A_TERM, OTHER_LANGUAGE, REPEAT
+from engine.knowledge.interner import Interner
+from engine.knowledge.numbering import PlainNumbering
 from engine.store.workspace import Workspace
 from tests.knowledge.helpers import dump_line, import_text, stored_edges
 
@@ -156,6 +159,20 @@ def test_any_dump_reads_as_the_plain_reader_does(tmp_path_factory, rows, block_b
     assert stored_edges(item) == expected
     assert item.facts.edges + sum(item.facts.dropped.values()) == text.count("\n")
     assert item.facts.languages == Counter(uri.split("/")[2] for uri in {u for key in expected for u in key[1:]})
+
+
+@given(st.lists(st.builds("".join, st.lists(st.sampled_from(["/c/en/", "a" * 9, "b", "é", "\x01"]), max_size=6))))
+def test_texts_with_long_shared_beginnings_are_numbered_and_sorted_as_python_does(texts):
+    ours, plain = Interner(), PlainNumbering()
+    assert ours.add_texts(texts * 3).tolist() == plain.add_texts(texts * 3).tolist()
+    assert ours.texts(ours.alphabetical(np.arange(len(ours), dtype=np.int32))) == sorted(set(texts))
+
+
+def test_terms_keep_their_ids_and_odd_characters_across_batches(workspace, monkeypatch):
+    monkeypatch.setattr(writing, "_TERMS_PER_BATCH", 2)
+    odd = ["/c/en/\\u0041", "/c/en/a\x01\x7f", "/c/en/😀"]
+    text = DUMP + "".join(dump_line("IsA", term, "/c/en/dog") for term in odd)
+    assert stored_edges(import_text(workspace, text)) == plain_read(text)
 
 
 def test_official_sample(workspace, real_data):

@@ -43,21 +43,21 @@ def import_knowledge(workspace: Workspace, settings: KnowledgeImportSettings, pr
         for source in sorted(paths, key=lambda source: not _is_dump(paths[source], settings)):
             readings[source] = _read(source, paths[source], settings, assertions, progress)
         checksums = pool.map(file_sha256, paths.values())
-        progress.stage("Sorting terms and edges")
-        graph = assertions.sort()
-        write_knowledge(draft.folder, graph, progress)
+        progress.stage("Sorting the terms")
+        terms = assertions.sort_terms()
+        relations, edges = write_knowledge(draft.folder, assertions, terms, progress)
 
         facts = draft.facts
         facts.source = " + ".join(Path(source).name for source in paths) if settings.join else settings.source
         facts.source_hashes = hashes = list(checksums)
         facts.sha256 = hashlib.sha256("".join(sorted(hashes)).encode()).hexdigest() if hashes[1:] else hashes[0]
         facts.starter = STARTER in paths
-        facts.terms, facts.edges = len(graph.order), len(graph.edges)
-        facts.languages, facts.relations = graph.languages(), graph.relations
+        facts.terms, facts.edges = len(terms.order), edges
+        facts.languages, facts.relations = terms.languages(), relations
         facts.dropped = dict(+assertions.dropped)
         facts.notes = [STARTER_NOTE] * facts.starter + [_reading_note(*each) for each in readings.items()]
         facts.notes += _drop_notes(assertions) + _absence_notes(settings, facts.languages)
-        del graph, assertions
+        del terms, assertions
         _prepare_searches(progress)
     row = {
         "name": draft.name,
