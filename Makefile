@@ -40,6 +40,6 @@ $(VENV)/installed: pyproject.toml
 # Where that PyTorch does not exist, the next line takes another. SPAMS has no wheel for some platforms; its tests are skipped there.
 $(VENV)/installed-dev: $(VENV)/installed
 	-$(BIN)/python -m pip install --quiet $(TORCH)
-	$(BIN)/python -m pip install --quiet --editable '.[dev,models]'
+	$(BIN)/python -m pip install --quiet --editable '.[dev,models,saelens]'
 	-$(BIN)/python -m pip install --quiet --only-binary spams-bin --editable '.[spams]'
 	@touch $@

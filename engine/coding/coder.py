@@ -21,6 +21,7 @@ _KINDS = {
     "lasso": "engine.coding.lasso:Lasso",
     "pursuit": "engine.coding.pursuit:Pursuit",
     "autoencoder": "engine.coding.autoencoders.autoencoder:Autoencoder",
+    "transcoder": "engine.coding.autoencoders.transcoder:Transcoder",
 }
 
 

@@ -107,7 +107,7 @@ def check_archive(path: Path) -> int:
     return size
 
 
-def check_room(folder: Path, needed: int, advice: str) -> None:
+def check_room(folder: Path, needed: int, advice: str, disk: str = "the workspace's disk") -> None:
     if needed > (free := shutil.disk_usage(folder).free):
-        message = f"This needs {needed / 1e9:,.1f} GB, and the workspace's disk has {free / 1e9:,.1f} GB free."
+        message = f"This needs {needed / 1e9:,.1f} GB, and {disk} has {free / 1e9:,.1f} GB free."
         raise UserError("Not enough disk space", f"{message} {advice}")

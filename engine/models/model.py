@@ -100,6 +100,12 @@ class Model:
         other.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
         return other
 
+    def writing_at(self, hook: str) -> Self:
+        """The same, with its changes made at a transcoder's output."""
+        other = copy(self)
+        other._rerun = self.rerun.writing_at(hook)
+        return other
+
     def _window(self, asked: int | None) -> int:
         positions = getattr(self._network.config, "max_position_embeddings", None) or 0
         # RoBERTa and its kin number their positions from just past the padding token.

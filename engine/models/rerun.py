@@ -2,16 +2,17 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from copy import copy
 from inspect import signature
-from typing import Any
+from typing import Any, Self
 
-from torch import Tensor, nn
+from torch import Tensor, cat, nn
 
 from engine.core.arrays import Floats
 from engine.core.errors import InputError
 from engine.models.network import Network
 from engine.models.packed_weights import pack_weights
-from engine.models.sites import Site, blocks_of
+from engine.models.sites import Site, blocks_of, named_site
 
 # From states to states. Both are windows × positions × dimensions.
 Change = Callable[[Tensor], Tensor]
@@ -32,6 +33,13 @@ class Rerun:
         pack_weights(network.whole.requires_grad_(False))
         # How many weights the blocks that must run again have.
         self.weights_above = sum(each.numel() for block in blocks[first:] for each in block.parameters())
+        self._output: Site | None = None
+
+    def writing_at(self, hook: str) -> Self:
+        """For a transcoder. A state is then the site's followed by this later place's, and only the latter changes."""
+        other = copy(self)
+        other._output = named_site(self.network.body, self.network.depth, hook)
+        return other
 
     def logits(
         self, change: Change, pick: Change, entering: Tensor | None = None, cache: Any = None, **inputs: Any
@@ -41,18 +49,24 @@ class Rerun:
         `entering` is what passed `entrance` when the same pieces were run before. It spares the blocks below.
         `cache` holds the keys and values of earlier pieces, and gains those of these.
         """
-        reached = []
+        reached: list[Tensor] = []
         inputs |= {} if cache is None else {self._cache_name: cache}
 
         def visit(states: Tensor) -> Tensor:
-            reached.append(True)
-            return change(states)
+            reached.append(states)
+            return states if self._output else change(states)
+
+        def visit_output(states: Tensor) -> Tensor:
+            inputs = reached[-1].to(states)
+            return change(cat([inputs, states], dim=-1))[..., inputs.shape[-1] :]
 
         with ExitStack() as stack:
             if self.entrance and entering is not None:
                 stack.enter_context(_skipped(self._below, entering))
                 stack.enter_context(self.entrance.watch(lambda _: entering))
             stack.enter_context(self._site.watch(visit))
+            if self._output:
+                stack.enter_context(self._output.watch(visit_output))
             stack.enter_context(self._head.watch(pick))
             logits: Tensor = self.network.whole(use_cache=cache is not None, **inputs).logits
         if not reached:

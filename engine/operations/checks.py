@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from engine.coding.autoencoders import catalogue
 from engine.core.errors import NotFoundError
 from engine.core.settings import Option, Settings
 from engine.files.official_downloads import DOWNLOADS
@@ -10,10 +11,12 @@ from engine.files.output import check_folder
 from engine.models.tap import HUB_PREFIX
 from engine.operations.knowledge.settings import STARTER
 
+_ADDRESSES = HUB_PREFIX, catalogue.PREFIX
+
 
 def can_be_read(settings: Settings, option: Option, path: str) -> bool:
     """Whether a file is there, or the path is of a kind that only its reader can judge."""
-    if os.path.exists(path) or path.lower() in (*DOWNLOADS, STARTER) or path.startswith(HUB_PREFIX):  # noqa: PTH110
+    if os.path.exists(path) or path.lower() in (*DOWNLOADS, STARTER) or path.startswith(_ADDRESSES):  # noqa: PTH110
         return True
     from engine.files.source import archive_holding, zip_members
 

@@ -112,6 +112,8 @@ _SECTIONS = {
     "Dictionaries": [
         Operation("build", "Make a dictionary, sparse codes and labels.", "--vectors glove --kb conceptnet --name dlsc",
                   "job", "runs.building:build", "BuildSettings", "runs"),
+        Operation("autoencoders", "List the published autoencoders that SAELens knows.", "gemma-scope 2b res", "query",
+                  "runs.releases:list_autoencoders", "AutoencodersSettings", "autoencoders"),
         Operation("study", "Build and compare several methods, or a sweep, as a queue.",
                   "--vectors glove --kb conceptnet --name paper --preset paper", "queue",
                   "runs.plans:study", "StudySettings"),

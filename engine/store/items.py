@@ -109,6 +109,8 @@ class RunFacts(Facts):
     # The kind of coder, and for the lasso its λ.
     coder: str = "lasso"
     penalty: float | None = None
+    # Of a transcoder: the place in the model that its atoms lie at, if that is one known place.
+    output_hook: str | None = None
     centred: bool | None = None
     relabelled: bool | None = None
     # Bases that are active in no row, and in over a tenth of the rows.
@@ -185,6 +187,15 @@ class RunItem(Item):
     def has_vectors(self) -> bool:
         """Whether it has dense vectors and a dictionary. Imported codes have neither."""
         return self.facts.has_dictionary
+
+    @property
+    def is_transcoder(self) -> bool:
+        return self.facts.coder == "transcoder"
+
+    @property
+    def rebuilds_rows(self) -> bool:
+        """Whether it has atoms that are directions among its rows. A transcoder's lie at its output."""
+        return self.has_vectors and not self.is_transcoder
 
     @property
     def is_from_examples(self) -> bool:

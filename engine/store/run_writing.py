@@ -39,3 +39,4 @@ def save_coder(draft: RunItem, coder: Coder) -> None:
     coder.save(draft.folder)
     draft.facts.has_dictionary, draft.facts.coder = True, coder.kind
     draft.facts.penalty, draft.facts.centred = getattr(coder, "penalty", None), coder.transform.mean is not None
+    draft.facts.output_hook = getattr(coder, "output_hook", None)

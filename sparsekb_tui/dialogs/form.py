@@ -18,6 +18,7 @@ from sparsekb_tui.dialogs.defaults import suggest_name
 from sparsekb_tui.dialogs.dialog import Dialog
 from sparsekb_tui.dialogs.fields import WIDEST, Entry, Fields
 from sparsekb_tui.dialogs.files import FilePicker
+from sparsekb_tui.dialogs.releases import ReleasePicker
 from sparsekb_tui.session import BUSY_POLL_SECONDS, Session
 from sparsekb_tui.task import Task
 
@@ -34,6 +35,7 @@ class Form(Dialog[None]):
         Binding("up,shift+tab", "move(-1)", "Previous field", show=False, priority=True),
         Binding("tab", "complete", "Complete a path, or go to the next field", show=False, priority=True),
         Binding("ctrl+o", "browse", "Browse files"),
+        Binding("ctrl+r", "releases", "Releases"),
         Binding("escape", "dismiss", "Cancel"),
         # A stray letter must not throw a half-filled form away.
         Binding("q", "ignore", show=False),
@@ -80,6 +82,7 @@ class Form(Dialog[None]):
         else:
             between = "commas" if hints.separator == "," else hints.separator
             how = "Ctrl+O browses" if hints.is_path else f"with {between} between" if option.is_list else ""
+            how = f"Ctrl+R lists releases; {how}" if option.name == "autoencoder" else how
             when_empty = "automatic" if hints.automatic else "" if option.name in self._required else "optional"
             entry.placeholder = "; ".join(filter(None, (when_empty, how)))
         if entry.choices and text not in entry.choices:
@@ -110,6 +113,8 @@ class Form(Dialog[None]):
         self.fields.fit()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "releases":
+            return self.fields.current is self.entries.get("autoencoder")
         return action != "browse" or self.fields.current.is_path
 
     def action_move(self, step: int) -> None:
@@ -148,6 +153,13 @@ class Form(Dialog[None]):
                 self.fields.write(self.fields.current, row["path"])
 
         self.app.push_screen(FilePicker(self.fields.editor.value), picked)
+
+    def action_releases(self) -> None:
+        def picked(row: Row | None) -> None:
+            if row:
+                self.fields.write(self.fields.current, row["autoencoder"])
+
+        self.app.push_screen(ReleasePicker(self.session), picked)
 
     def _value(self, option: Option, text: str) -> Any:
         if option.type is bool:

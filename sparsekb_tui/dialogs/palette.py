@@ -37,6 +37,7 @@ PURPOSES = {
     "quickstart": "demo example tutorial start",
     "vectors extract": "activations hidden states layer transformer bert gpt model llm",
     "build": "new run learn train make create dictionary sae autoencoder saelens",
+    "autoencoders": "sae saelens catalogue release published pretrained scope transcoder",
     "study": "compare sweep seeds layers depth best significant",
     "relabel": "grade language rename",
     "export": "save",

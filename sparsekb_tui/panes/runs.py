@@ -22,7 +22,7 @@ class Runs(ItemPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "make('build')", "New run", tooltip="Build a new run"),
         Binding("S", "study", "Study", tooltip="Study: build and compare methods, seeds, sizes or layers"),
-        Binding("A", "autoencoder", "Autoencoder", tooltip="Label the features of your own sparse autoencoder (SAE)"),
+        Binding("A", "autoencoder", "Autoencoder", tooltip="Label a sparse autoencoder (SAE), published or your own"),
         Binding("w", "write('export')", "Write", tooltip="Write this run's codes, dictionary and labels to a folder"),
         Binding("W", "write('projector')", "Write this run for the Embedding Projector", show=False),
         Binding("i", "make('codes import')", "Import finished sparse codes", show=False),

@@ -1,7 +1,6 @@
 import json
 import shutil
 import zipfile
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -11,14 +10,13 @@ from safetensors.numpy import load_file, save_file
 
 from engine.coding.autoencoders import autoencoder
 from engine.coding.autoencoders.checkpoint import load_checkpoint
-from engine.coding.autoencoders.matching import match_rows
+from engine.coding.autoencoders.matching import check_fit, check_width
 from engine.coding.coder import load_coder
 from engine.coding.dictionary_file import load_dictionary
 from engine.coding.transform import Transform
 from engine.core.errors import InputError, NotFoundError, UserError
 from engine.core.progress import Progress
 from engine.files import source, tensor_files
-from engine.models import hub
 from tests.coding.data import gaussian, save_autoencoder, unit
 
 STORED = Path(__file__).parent / "checkpoints"
@@ -80,23 +78,6 @@ def test_any_file_stands_for_its_folder(path):
     assert_gives_the_librarys_answers(load(STORED / path).coder, (STORED / path).parent)
 
 
-def test_the_hub_is_asked_for_the_folders_files_alone(monkeypatch):
-    asked = []
-
-    def fake(repository, _):
-        asked.append(repository)
-        return lambda *names: hub.files_in(STORED)(
-            *(name.replace("layer_3/width_16k", "gemma-scope") for name in names)
-        )
-
-    monkeypatch.setattr(hub, "HubFiles", fake)
-    description = load("hf:google/gemma-scope-2b-pt-res@v1/layer_3/width_16k").description
-    assert asked == ["google/gemma-scope-2b-pt-res@v1"]
-    assert (description.model, description.hook) == ("hf:google/gemma-2-2b", "blocks.3.hook_resid_post")
-    with pytest.raises(NotFoundError, match="holds no sae_weights"):
-        load("hf:google/gemma-scope-2b-pt-res/layer_4")
-
-
 def test_each_library_says_where_its_rows_come_from(tmp_path):
     shutil.copytree(STORED / "sparsify", tmp_path / "layers.3.mlp")
     (tmp_path / "config.json").write_text(json.dumps({"model": "EleutherAI/pythia-70m", "ctx_len": 64}))
@@ -113,10 +94,10 @@ def test_each_library_says_where_its_rows_come_from(tmp_path):
     ("name", "changes", "message"),
     [
         ("topk", {"architecture": "matching_pursuit"}, "“matching_pursuit”"),
-        ("topk", {"architecture": "skip_transcoder"}, "“skip_transcoder”"),
+        ("topk", {"architecture": "abstopk"}, "“abstopk”"),
         ("topk", {"normalize_activations": "covariance_whitening"}, "covariance_whitening"),
         ("old-relu", {"activation_fn_str": "tanh-relu"}, "“tanh-relu”"),
-        ("sparsify", {"transcode": True}, "“transcoder”"),
+        ("sparsify", {"skip_connection": True}, "does not say that it is one"),
         ("sparsify", {"activation": "groupmax"}, "“groupmax”"),
         ("sparsify", {"signed": True}, "“signed TopK”"),
         ("topk", {"k": "many"}, "not one that SAELens or sparsify would write"),
@@ -214,10 +195,10 @@ OFFSET = 2 * ATOMS.sum(axis=0)
 ROWS = OFFSET + 3 * ATOMS[np.random.default_rng(0).integers(12, size=(300, 2))].sum(axis=1)
 
 
-def test_rows_that_fit_are_left_as_they_are(tmp_path):
-    checkpoint = load(save_autoencoder(tmp_path, ATOMS, OFFSET))
-    coder, notes = match_rows(checkpoint, ROWS, must_fit=True)
-    assert coder is checkpoint.coder and len(notes) == 1
+def check(folder, rows):
+    checkpoint = load(folder)
+    check_width(checkpoint.description, checkpoint.description.dimensions, rows.shape[1])
+    check_fit(checkpoint.coder, checkpoint.description, rows)
 
 
 @pytest.mark.parametrize(
@@ -231,25 +212,57 @@ def test_rows_that_fit_are_left_as_they_are(tmp_path):
     ids=["scale", "centred", "layer", "width"],
 )
 def test_rows_that_reconstruct_badly_stop_with_the_likely_cause(tmp_path, rows, message):
+    check(folder := save_autoencoder(tmp_path, ATOMS, OFFSET), ROWS)
     with pytest.raises(InputError, match=message):
-        match_rows(load(save_autoencoder(tmp_path, ATOMS, OFFSET)), rows, must_fit=True)
+        check(folder, rows)
 
 
-def test_what_the_configuration_leaves_unsaid_is_found_from_the_fit(tmp_path):
-    # Weights along the direction that centred rows lack are never trained, and stay as they began.
-    checkpoint = load(save_autoencoder(tmp_path / "centred", ATOMS, OFFSET))
-    checkpoint = replace(checkpoint, coder=replace(checkpoint.coder, weights=ATOMS + np.float32(0.05)))
-    coder, notes = match_rows(checkpoint, shifted := ROWS + gaussian(300, 1), must_fit=True)
-    assert coder.reconstruct(shifted) == pytest.approx(shifted, abs=1e-3) and "own mean" in notes[1]
+@pytest.mark.parametrize(
+    ("config", "is_centred"),
+    [
+        ({}, False),
+        ({"hook_point": "blocks.1.hook_resid_pre", "model_name": "gpt2-small"}, True),
+        ({"model_name": "gpt2-small", "sae_lens_training_version": "3.2.0"}, True),
+        ({"model_name": "gpt2-small", "sae_lens_training_version": "5.0.0", "model_from_pretrained_kwargs": {}}, False),
+        ({"model_name": "pythia-70m", "model_from_pretrained_kwargs": {"center_writing_weights": True}}, True),
+        ({"hook_name": "blocks.1.mlp.hook_post", "model_from_pretrained_kwargs": {"center_writing_weights": 1}}, False),
+    ],
+)
+def test_the_configuration_alone_says_whether_rows_are_centred(tmp_path, config, is_centred):
+    assert load(save_autoencoder(tmp_path, ATOMS, OFFSET, **config)).description.centres_rows == is_centred
 
-    # The fit cannot tell here, so the configuration's age decides.
-    early = {"hook_point": "blocks.1.hook_resid_pre", "model_name": "gpt2-small"}
-    for config, is_centred in [({}, False), (early, True)]:
-        checkpoint = load(save_autoencoder(tmp_path / "early", ATOMS, OFFSET, **config))
-        assert match_rows(checkpoint, ROWS + np.float32(0.01), must_fit=True)[0].transform.centres_rows == is_centred
 
-    rows = ROWS + np.float32(1)
-    trained = np.float32(32**0.5 / np.linalg.norm(rows, axis=1).mean())
-    folder = save_autoencoder(tmp_path, ATOMS, (OFFSET + 1) * trained, normalize_activations="expected_average_only_in")
-    coder, notes = match_rows(load(folder), 100 * rows, must_fit=True)
-    assert coder.reconstruct(100 * rows) == pytest.approx(100 * rows, abs=0.1) and "multiplied by" in notes[1]
+@pytest.mark.parametrize(
+    "config",
+    [
+        {"normalize_activations": True},
+        {"normalize_activations": "expected_average_only_in"},
+        {"model_name": "mistral-7b"},
+        {"model_name": "pythia-70m", "hook_point": "blocks.1.hook_resid_pre"},
+    ],
+)
+def test_a_copy_that_leaves_out_how_its_rows_were_prepared_is_refused(tmp_path, config):
+    with pytest.raises(InputError, match=r"files do not say.*saelens:RELEASE/ID"):
+        load(save_autoencoder(tmp_path, ATOMS, OFFSET, **config))
+
+
+def test_a_scale_is_taken_from_the_configuration_or_from_trainings_own_file(tmp_path):
+    unfolded = {"normalize_activations": "expected_average_only_in"}
+    save_autoencoder(tmp_path / "stated", ATOMS, OFFSET, norm_scaling_factor=0.25, **unfolded)
+    save_autoencoder(tmp_path / "beside", ATOMS, OFFSET, **unfolded)
+    (tmp_path / "beside/activation_scaler.json").write_text('{"scaling_factor": 0.25}')
+    for coder in (load(tmp_path / name).coder for name in ("stated", "beside")):
+        assert coder.encode(4 * ROWS).toarray() == pytest.approx((ROWS - OFFSET) @ ATOMS.T, abs=1e-4)
+        assert coder.reconstruct(4 * ROWS) == pytest.approx(4 * ROWS, abs=1e-3)
+
+
+def test_a_sparsify_transcoder_reads_its_modules_input_and_keeps_its_bias_for_the_output(tmp_path):
+    folder = altered(tmp_path, "sparsify", transcode=True, skip_connection=True).rename(tmp_path / "layers.3.mlp")
+    tensors, rows = load_file(folder / "sae.safetensors") | {"W_skip": gaussian(6, 6)}, gaussian(9, 6, seed=1)
+    save_file(tensors, folder / "sae.safetensors")
+    checkpoint = load(folder)
+    values = np.maximum(rows @ tensors["encoder.weight"].T + tensors["encoder.bias"], 0)
+    codes = values * (values >= np.sort(values)[:, -checkpoint.coder.top_k, None])
+    expected = codes @ tensors["W_dec"] + tensors["b_dec"] + rows @ tensors["W_skip"].T
+    assert checkpoint.coder.reconstruct(rows) == pytest.approx(expected, abs=1e-4)
+    assert (checkpoint.description.hook, checkpoint.coder.output_hook) == ("layers.3.mlp.input", "layers.3.mlp")

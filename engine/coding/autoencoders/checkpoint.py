@@ -1,24 +1,20 @@
-"""From a checkpoint's files to a coder."""
+"""From what a user calls an autoencoder to a coder."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 
-import numpy as np
-
+from engine.coding.autoencoders import catalogue
+from engine.coding.autoencoders.assembly import assemble
 from engine.coding.autoencoders.autoencoder import Autoencoder
-from engine.coding.autoencoders.files import locate
-from engine.coding.autoencoders.formats import Description, describe, unsupported
-from engine.coding.dictionary_file import read_decoder, weights_of
-from engine.coding.transform import Transform
-from engine.core.arrays import Floats, row_lengths
+from engine.coding.autoencoders.files import CONFIG, GEMMA_WEIGHTS, hub_place, locate
+from engine.coding.autoencoders.formats import Description, describe
 from engine.core.errors import InputError
 from engine.core.progress import Progress
-from engine.files.array_files import holds_floats
-from engine.files.tensor_files import Tensor, read_tensors
-from engine.vectors.batches import check_dimensions
+from engine.files.tensor_files import read_tensors
+from engine.models.tap import HUB_PREFIX
 
-# Tensors that give away a kind which the configuration may not name.
-_FOREIGN = {"W_skip": "transcoder", "affine_skip_connection": "transcoder"}
+Check = Callable[[Description], object]
 
 
 @dataclass(frozen=True)
@@ -26,79 +22,38 @@ class Checkpoint:
     coder: Autoencoder
     description: Description
     weights_file: Path
+    notes: list[str] = field(default_factory=list)
 
 
-def load_checkpoint(source: str, progress: Progress) -> Checkpoint:
-    files = locate(source, progress)
-    if files.config:  # A kind that cannot be used is refused before gigabytes are read.
-        describe(files, files.config)
+def load_checkpoint(source: str, progress: Progress, check: Check = lambda _: None) -> Checkpoint:
+    """`check` sees the description before any weights are fetched, unless only their own file holds it."""
+    if not (listed := _listed(source)):
+        return _load_plain(source, progress, check)
+    from engine.coding.autoencoders.published import Published  # The hub's client is slow to load.
+
+    published = Published(listed, progress)
+    check(description := published.describe())
+    coder, notes = published.load()
+    return Checkpoint(coder, description, published.weights_file, notes)
+
+
+def _listed(source: str) -> catalogue.Listed | None:
+    if source.startswith(catalogue.PREFIX):
+        return catalogue.named(source)
+    return catalogue.on_hub(*hub_place(source)) if source.startswith(HUB_PREFIX) and catalogue.has_catalogue() else None
+
+
+def _load_plain(source: str, progress: Progress, check: Check) -> Checkpoint:
+    files, description = locate(source, progress), None
+    if files.config or files.is_gemma_scope:
+        check(description := describe(files, files.config))
+    weights = files.fetch_weights()
     progress.stage("Reading the autoencoder")
-    saved = read_tensors(files.weights)
-    tensors, description = saved.tensors, describe(files, files.config or saved.config)
-    if "transcoders" in files.folder.as_posix() and description.library == "Gemma Scope":
-        raise unsupported("transcoder")
-    if foreign := _FOREIGN.keys() & tensors.keys():
-        raise unsupported(_FOREIGN[foreign.pop()])
-    with np.errstate(over="ignore", invalid="ignore"):
-        coder = _assemble(tensors, description)
-    # An infinite threshold only keeps its feature from firing.
-    if np.isnan(coder.threshold).any() or not all(
-        np.isfinite(each).all() for each in (coder.weights, coder.bias, coder.dictionary)
-    ):
-        raise InputError("NaN or infinity", "The autoencoder's weights overflow once its own scales are applied.")
-    return Checkpoint(coder, description, files.weights)
-
-
-def _assemble(tensors: dict[str, Tensor], description: Description) -> Autoencoder:
-    def take(*names: str, shape: tuple[int, ...]) -> Floats:
-        name = next((name for name in names if name in tensors), None)
-        if name is None:
-            message = f"A {description.kind} autoencoder needs {names[0]}, and the file has no such tensor."
-            raise InputError("Not an autoencoder", message)
-        if tensors[name].shape != shape:
-            message = f"{name} has the shape {tensors[name].shape}, where {shape} is needed."
-            raise InputError("Tensors disagree", message)
-        if len(shape) == 2 and not holds_floats(tensors[name]):
-            raise InputError("Quantised encoder", f"{name} holds integers. Use a version that is not quantised.")
-        return weights_of(tensors.pop(name), name)
-
-    found = read_decoder(tensors)
-    decoder, (bases, dimensions) = found.atoms, found.atoms.shape
-    check_dimensions(dimensions)
-    if description.top_k > bases:
-        message = f"The configuration's k is {description.top_k:,}, but the autoencoder has only {bases:,} features."
-        raise InputError("Tensors disagree", f"{message} Check that the two files belong together.")
-    if "encoder.weight" in tensors:
-        weights = take("encoder.weight", shape=decoder.shape)
-    else:
-        weights = np.ascontiguousarray(take("W_enc", "w_enc", shape=(dimensions, bases)).T)
-    offset = take(found.bias_name or "b_dec", shape=(dimensions,))
-    threshold: Floats = np.zeros(bases, np.float32)
-    bias = take(*(["b_mag"] if description.kind == "gated" else ["b_enc", "encoder.bias"]), shape=(bases,))
-
-    if description.kind == "gated":
-        # The gate shares the magnitude's weights, so it opens exactly when the magnitude passes a threshold.
-        gain = np.exp(take("r_mag", shape=(bases,)))
-        weights *= gain[:, None]
-        threshold = bias - gain * take("b_gate", shape=(bases,))
-    elif "log_threshold" in tensors:
-        threshold = np.exp(take("log_threshold", shape=(bases,)))
-    elif description.kind == "BatchTopK":
-        threshold += take("topk_threshold", shape=())
-    elif description.kind == "JumpReLU":
-        threshold = take("threshold", shape=(bases,))
-    if description.unit_decoder:
-        lengths = row_lengths(decoder).astype(np.float32)
-        weights *= lengths[:, None]
-        bias *= lengths
-        decoder /= np.where(lengths > 0, lengths, 1)[:, None]
-    if tensors.keys() & {"finetuning_scaling_factor", "scaling_factor"}:
-        decoder *= take("finetuning_scaling_factor", "scaling_factor", shape=(bases,))[:, None]
-    if not description.subtracts_bias:
-        # The transform always subtracts it, so that codes × decoder rebuilds the transformed row.
-        bias += np.einsum("bd,d", weights, offset, dtype=np.float64)
-
-    rescaling = description.normalisation if description.normalisation != "expected_average_only_in" else "none"
-    centres_rows = bool(description.centres_rows) or rescaling == "layer_norm"
-    transform = Transform(offset, centres_rows=centres_rows, rescaling=rescaling)
-    return Autoencoder(decoder, transform, weights, bias, np.maximum(threshold, 0), description.top_k)
+    saved = read_tensors(weights)
+    if not description:
+        if not saved.config and weights.suffix != Path(GEMMA_WEIGHTS).suffix:
+            message = f"There is no {CONFIG} beside {weights.name}, and weights alone do not say how to encode."
+            advice = f"Put it there, give a published one as {catalogue.PREFIX}RELEASE/ID, or use “dictionary” for"
+            raise InputError("No configuration", f"{message} {advice} the decoder alone.")
+        check(description := describe(files, saved.config))
+    return Checkpoint(assemble(saved.tensors, description), description, weights)

@@ -1,4 +1,4 @@
-"""Whether rows are what an autoencoder was trained on, and what its configuration leaves unsaid about them."""
+"""Whether rows are what an autoencoder was trained on."""
 
 import math
 from dataclasses import replace
@@ -6,69 +6,48 @@ from dataclasses import replace
 import numpy as np
 
 from engine.coding.autoencoders.autoencoder import Autoencoder
-from engine.coding.autoencoders.checkpoint import Checkpoint
+from engine.coding.autoencoders.formats import Description
 from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
 
 # Published autoencoders leave a tenth to a half of their own layer's variance unexplained.
 POOR, USELESS = 0.35, 0.6
-# A reading that the configuration does not state must lower the rows' errors by this many standard errors.
-CLEARLY_BETTER = 3
+# Predicting another place is harder, so a transcoder need only do clearly better than that place's mean.
+LEAST_PREDICTED = 0.1
 DIAGNOSIS_ROWS = 200
 
 
-def match_rows(checkpoint: Checkpoint, sample: Floats, must_fit: bool) -> tuple[Autoencoder, list[str]]:
-    """The coder for rows like a sample of usable ones, and notes. Raise if it must fit them and does not."""
-    coder, description = checkpoint.coder, checkpoint.description
-    dimensions, notes = coder.dictionary.shape[1], []
-    if sample.shape[1] != dimensions:
-        message = f"The autoencoder reads {dimensions:,} dimensions, but the vectors have {sample.shape[1]:,}."
-        raise InputError("Dimensions disagree", f"{message} {_origin(checkpoint)}")
-    sample = np.asarray(sample, np.float32)
+def check_width(description: Description, dimensions: int | None, found: int) -> None:
+    if dimensions and found != dimensions:
+        message = f"The autoencoder reads {dimensions:,} dimensions, but the vectors have {found:,}."
+        raise InputError("Dimensions disagree", f"{message} {_origin(description)}")
 
-    scale = None
-    if description.normalisation == "expected_average_only_in":
-        scale = math.sqrt(dimensions) / (row_lengths(sample).mean() or 1)
-    elif description.library == "Gemma Scope" and description.hook == "hook_embed":
-        scale = math.sqrt(dimensions)
-    if scale and _is_better(scaled := _with(coder, factor=float(scale)), coder, sample):
-        coder = scaled
-        notes.append(f"Rows are multiplied by {scale:.4g}, to the scale that the autoencoder was trained on.")
-    if description.centres_rows is None:
-        centred = _with(coder, centres_rows=True)
-        is_presumed = description.is_early and _unexplained(centred, sample) < USELESS
-        if not _is_better(coder, centred, sample) if is_presumed else _is_better(centred, coder, sample):
-            coder = centred
-            notes.append("Each row loses its own mean first, as in training, though the configuration does not say so.")
 
-    unexplained = _unexplained(coder, sample)
-    if must_fit and unexplained > POOR:
+def check_fit(coder: Autoencoder, description: Description, sample: Floats) -> None:
+    """Raise if an autoencoder rebuilds a sample of the usable rows too badly for them to be its own."""
+    if (unexplained := _unexplained(coder, sample)) > POOR:
         cause = _likely_cause(coder, sample[:DIAGNOSIS_ROWS])
         if cause or unexplained > USELESS:
             cause = cause or "They probably come from another layer or model, or lack the start token."
-            raise InputError(
-                "The autoencoder does not fit these rows",
-                f"It leaves {unexplained:.0%} of their variance unexplained. {cause} {_origin(checkpoint)} "
-                "To go on all the same, turn “check-fit” off.",
-            )
-    kind = f"{description.kind} (k = {description.top_k})" if description.top_k else description.kind
-    return coder, [f"Codes come from the autoencoder's own encoder: {description.library}, {kind}.", *notes]
+            raise _misfit(description, f"It leaves {unexplained:.0%} of their variance unexplained. {cause}")
 
 
-def _with(coder: Autoencoder, **changes: float) -> Autoencoder:
-    return replace(coder, transform=replace(coder.transform, **changes))  # type: ignore[arg-type]
+def check_prediction(description: Description, explained: float) -> None:
+    """The same for a transcoder, by the share of its output's variance that it explains."""
+    if not explained >= LEAST_PREDICTED:
+        raise _misfit(
+            description, f"It leaves {1 - explained:.0%} of the variance at {description.output_hook} unexplained."
+        )
 
 
-def _is_better(candidate: Autoencoder, current: Autoencoder, rows: Floats) -> bool:
-    errors = [each.reconstruct(rows) - rows for each in (candidate, current)]
-    if candidate.transform.centres_rows != current.transform.centres_rows:
-        # The one that centres rows would get their means right for nothing.
-        errors = [each - each.mean(axis=1, keepdims=True) for each in errors]
-    new, old = (row_lengths(each) ** 2 for each in errors)
-    # A gain the size of float32's rounding is none, however steady.
-    gains = old - new - 1e-9 * row_lengths(rows) ** 2
-    is_clear = gains.mean() > CLEARLY_BETTER * gains.std() / math.sqrt(len(rows))
-    return bool(is_clear) and _unexplained(candidate, rows) < USELESS
+def _misfit(description: Description, finding: str) -> InputError:
+    message = f"{finding} {_origin(description)} To go on all the same, turn “check-fit” off."
+    return InputError("The autoencoder does not fit these rows", message)
+
+
+def scaled(coder: Autoencoder, factor: float) -> Autoencoder:
+    """For rows that must first be multiplied by this."""
+    return replace(coder, transform=replace(coder.transform, factor=coder.transform.factor * factor))
 
 
 def _unexplained(coder: Autoencoder, rows: Floats) -> float:
@@ -79,15 +58,13 @@ def _unexplained(coder: Autoencoder, rows: Floats) -> float:
 def _likely_cause(coder: Autoencoder, rows: Floats) -> str | None:
     """A simple slip whose correction at least halves the error."""
     assert coder.transform.mean is not None
-    factors = [math.sqrt(rows.shape[1]), *(2.0**power for power in range(-7, 10) if power)]
+    factors = [rows.shape[1] ** 0.5, rows.shape[1] ** -0.5, *(2.0**power for power in range(-7, 10) if power)]
     trials = {
-        f"They seem to have the wrong scale: multiplied by {factor:.3g}": (
-            _with(coder, factor=coder.transform.factor * factor),
-            rows,
-        )
+        f"They seem to have the wrong scale: multiplied by {factor:.3g}": (scaled(coder, factor), rows)
         for factor in factors
     }
-    trials["They seem to need centring: with each row less its own mean"] = (_with(coder, centres_rows=True), rows)
+    centring = replace(coder, transform=replace(coder.transform, centres_rows=True))
+    trials["They seem to need centring: with each row less its own mean"] = (centring, rows)
     trials["Their mean seems to have been changed: moved to the decoder's bias"] = (
         coder,
         rows - rows.mean(axis=0) + coder.transform.mean / np.float32(coder.transform.factor),
@@ -98,8 +75,8 @@ def _likely_cause(coder: Autoencoder, rows: Floats) -> str | None:
     )
 
 
-def _origin(checkpoint: Checkpoint) -> str:
-    model, hook = checkpoint.description.model, checkpoint.description.hook
+def _origin(description: Description) -> str:
+    model, hook = description.model, description.hook
     if not hook:
         return "Its files do not say which layer it was trained on."
     return f"It was trained on {hook} of {model or 'its model'}; give “text” in place of “vectors” to extract that."

@@ -31,6 +31,7 @@ def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> li
     labelled, wanted = run.bases(), settings.factors()
     edited = [{**labelled[base], "factor": factor} for base, factor in wanted.items()]
     bases, factors = np.array(list(wanted)), np.array(list(wanted.values()))
+    run.directions(bases)  # Refuses a transcoder before any work.
 
     with workspace.create(VectorItem, settings.name, "edit", settings, {"vectors": source, "run": run.item}) as draft:
         measures, notes = measures_for(run, settings, progress)

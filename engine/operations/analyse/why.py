@@ -32,8 +32,11 @@ def why(workspace: Workspace, settings: WhySettings, progress: Progress) -> list
     bases = np.flatnonzero(codes.any(axis=0))
     directions: Floats | Sparse
     caveats = first_notes + second_notes
-    if not run.item.has_vectors:
-        caveats.insert(0, "The run has no dense vectors, so this is the cosine of the two codes.")
+    if not run.item.rebuilds_rows:
+        cause = (
+            "A transcoder does not rebuild its vectors" if run.item.is_transcoder else "The run has no dense vectors"
+        )
+        caveats.insert(0, f"{cause}, so this is the cosine of the two codes.")
         vectors = weights = codes[:, bases]
         directions, origins = sparse.eye_array(len(bases), format="csr"), np.zeros_like(vectors)
     else:

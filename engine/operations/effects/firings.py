@@ -47,5 +47,5 @@ class Firings:
 
     def estimates(self, weights: Floats) -> Floats:
         """Gradient times activation: roughly what each firing adds to a weighted sum of the logits."""
-        slopes = self._live.steps(self._states, self._slots.T @ self.prompts.gradient(weights))
+        slopes = self._live.slopes(self._states, self._slots.T @ self.prompts.gradient(weights))
         return np.asarray(np.einsum("ij,ij->i", slopes[self.codes.row], self.parts(np.arange(self.codes.nnz))))

@@ -95,13 +95,14 @@ def of_concept(run: CachedRun, concept: str) -> Goal:
     trial = live.trial()
     probabilities, weights = softmax(trial.plain, axis=1), np.zeros_like(trial.plain)
     weights[:, tokens] = 1 / len(tokens)
-    slope = live.steps(trial.states, trial.gradient(weights - probabilities))[trial.places].sum(axis=0)
+    slope = live.slopes(trial.states, trial.gradient(weights - probabilities))[trial.places].sum(axis=0)
     lengths = row_lengths(run.dictionary).clip(min=1e-30)
-    leaning = run.dictionary @ unit_rows(np.array([slope, mean_difference(run, choosing)])).sum(axis=0) / lengths
+    aims = [slope, mean_difference(run, choosing)] if run.item.rebuilds_rows else [slope]
+    leaning = run.dictionary @ unit_rows(np.array(aims)).sum(axis=0) / lengths
     bases = np.array(highest(leaning, CANDIDATES, above=-np.inf))
     found = rises(live, run.dictionary[bases], CHOOSING_CONTEXTS)
     shares = mixture(found, tokens, probabilities.mean(axis=0)[: found.shape[1]])
-    shares /= row_lengths(run.directions(bases)).clip(min=1e-30)
+    shares /= row_lengths(live.unscaled_steps(run.dictionary[bases])).clip(min=1e-30)
     if not len(kept := highest(shares, len(shares))):
         raise NotFoundError("No base for it", f"No base of “{run.item.name}” raises the words of “{name}”.")
     about = f"The wanted words are {len(counted):,} that the graph links to “{name}”."

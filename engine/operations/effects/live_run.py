@@ -41,12 +41,16 @@ def excuse(error: Exception) -> str:
 class LiveRun:
     """A direction is a step among the transformed rows, as an atom is."""
 
+    def __new__(cls, run: Run, progress: Progress) -> "LiveRun":
+        return super().__new__(_LiveTranscoder if run.item.is_transcoder else cls)
+
     def __init__(self, run: Run, progress: Progress) -> None:
         if error := obstacle(run.item, run.workspace.input_of(run.item, VectorItem)):
             raise error
         assert run.rows.contexts is not None
         self.run, self._occurrences = run, run.rows.contexts
-        self.model: Model = source_model(run.rows, progress, with_head=True)
+        model, output = source_model(run.rows, progress, with_head=True), run.item.facts.output_hook
+        self.model: Model = model.writing_at(output) if output else model
         self.rerun, self.splitter = self.model.rerun, self.model.splitter
 
     def rows(self, states: Floats) -> Floats:
@@ -59,11 +63,19 @@ class LiveRun:
         return np.asarray(scales, np.float32).reshape(states.shape[:-1])
 
     def steps(self, states: Floats, directions: Floats) -> Floats:
-        """What adds these directions to the states' rows. The two broadcast together.
+        """What adds these directions to the states' rows. The two broadcast together."""
+        return self.scales(states)[..., None] * self.unscaled_steps(directions)
 
-        The map is symmetric, so it also turns gradients by the states into gradients by the directions.
-        """
-        return self.scales(states)[..., None] * self.run.transform.directions(directions).astype(np.float32)
+    def unscaled_steps(self, directions: Floats) -> Floats:
+        return self.run.transform.directions(directions).astype(np.float32)
+
+    def slopes(self, states: Floats, gradients: Floats) -> Floats:
+        """Gradients by the directions, from gradients by the states."""
+        return self.steps(states, gradients)  # The map is symmetric.
+
+    def lengths(self, states: Floats) -> Floats:
+        """Of what steps are added to."""
+        return row_lengths(states)
 
     def residuals(self, states: Floats, coder: Coder) -> Floats:
         """The directions that a coder leaves out of these states' rows."""
@@ -76,12 +88,17 @@ class LiveRun:
         return rows, self.run.transform.apply(self.run.rows.matrix[rows])
 
     @property
+    def _typical(self) -> Floats:
+        """A sample of what the atoms add up to."""
+        return self._sample[1]
+
+    @property
     def row_length(self) -> float:
-        return float(np.median(row_lengths(self._sample[1])))
+        return float(np.median(row_lengths(self._typical)))
 
     def random_directions(self, count: int, seed: int) -> Floats:
         """Of length 1, and with the covariance of the rows."""
-        return random_atoms(COVARIANCE, count, self._sample[1], np.random.default_rng(seed))
+        return random_atoms(COVARIANCE, count, self._typical, np.random.default_rng(seed))
 
     def contexts(self, count: int, everywhere: bool = False) -> "Prompts":
         """Stretches of the run's texts that stand for all of them. They predict at their ends, or at every piece."""
@@ -130,3 +147,34 @@ class LiveRun:
         if not self.model.is_language_model:
             cause = f"The model of “{self.run.item.name}” fills in masks, and cannot continue a text."
             raise InputError("Not a language model", f"{cause} Use “attribute”, or build a run on a model like GPT-2.")
+
+
+class _LiveTranscoder(LiveRun):
+    """A state is a row followed by the output that it leads to, and a direction is a step in that output."""
+
+    def rows(self, states: Floats) -> Floats:
+        return states[..., : self.run.rows.dimensions]
+
+    def _outputs(self, states: Floats) -> Floats:
+        return states[..., self.run.rows.dimensions :]
+
+    def scales(self, states: Floats) -> Floats:
+        return np.ones(states.shape[:-1], np.float32)
+
+    def unscaled_steps(self, directions: Floats) -> Floats:
+        zeros = np.zeros((*directions.shape[:-1], self.run.rows.dimensions), np.float32)
+        return np.concatenate([zeros, directions], axis=-1, dtype=np.float32)
+
+    def slopes(self, states: Floats, gradients: Floats) -> Floats:
+        return self._outputs(gradients)
+
+    def lengths(self, states: Floats) -> Floats:
+        return row_lengths(self._outputs(states))
+
+    def residuals(self, states: Floats, coder: Coder) -> Floats:
+        outputs = self._outputs(states)
+        return outputs - coder.reconstruct(self.rows(states.reshape(-1, states.shape[-1]))).reshape(outputs.shape)
+
+    @cached_property
+    def _typical(self) -> Floats:
+        return self.run.coder.decode(self.run.row_codes[self._sample[0]])

@@ -12,6 +12,8 @@ def obstacle(run: RunItem, vectors: VectorItem | None) -> InputError | None:
     if not (run.has_vectors and vectors):
         cause = "was imported without a dictionary, so its bases have no directions to add."
         advice = "Build a run from the autoencoder itself, with “build --autoencoder”."
+    elif run.is_transcoder and not run.facts.output_hook:
+        cause, advice = "is of a transcoder whose atoms lie at no one known place.", "Use one for a single layer."
     elif not run.is_in_context:
         cause, advice = "is of word vectors, which no model reads on from.", _ADVICE
     elif run.facts.unit == "sentence":

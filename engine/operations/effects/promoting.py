@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.core.arrays import Floats, Ints, row_lengths, unit_rows
+from engine.core.arrays import Floats, Ints, unit_rows
 from engine.core.progress import Progress
 from engine.core.threads import blocks
 from engine.operations.effects.live_run import LiveRun
@@ -21,8 +21,8 @@ _BLOCK = 255
 
 def rises(live: LiveRun, directions: Floats, contexts: int) -> Floats:
     """Directions × tokens: the mean rise of each token's logit, beyond that of the average token."""
-    prompts, steps = live.contexts(contexts), STEP * unit_rows(live.run.transform.directions(directions))
-    found = prompts.mean_rises(steps, row_lengths(prompts.states[prompts.places]))
+    prompts, steps = live.contexts(contexts), STEP * unit_rows(live.unscaled_steps(directions))
+    found = prompts.mean_rises(steps, live.lengths(prompts.states[prompts.places]))
     found = found[:, : live.splitter.token_count]  # An output layer may be padded.
     return np.asarray(found - found.mean(axis=1, keepdims=True))
 

@@ -28,7 +28,10 @@ def fit_notes(fits: Fits) -> list[str]:
             is_made_elsewhere, items
         ),
         "The fit is empty where no dictionary of that size could be learned without the test rows": (
-            item for item in items if fits[item][EXPLAINED.key] is None
+            item for item in items if fits[item][EXPLAINED.key] is None and not item.is_transcoder
+        ),
+        "A transcoder's fit is of the output that it predicts, and needs its model": (
+            item for item in items if item.is_transcoder
         ),
     }
     return [f"{doubt}: {names}." for doubt, runs in doubts.items() if (names := listed([run.name for run in runs]))]

@@ -44,8 +44,10 @@ def explore_base(workspace: Workspace, settings: BaseSettings, progress: Progres
 
         tables = tried_page(workspace, run.item, settings.base, tables, progress)
     tables += [_histogram(run.item, coefficients), _weaker_words(run, coefficients, len(words.rows))]
-    ends = ("nearest", "Nearest to its atom", 1), ("opposite", "Opposite its atom", -1)
-    tables += run.dense_neighbours(run.dictionary[settings.base], *ends)
+    # A transcoder's atoms lie at its output, where the run has no vectors.
+    own, name = (run.coder.weights, "encoder") if run.item.is_transcoder else (run.dictionary, "atom")  # type: ignore[attr-defined]
+    ends = ("nearest", f"Nearest to its {name}", 1), ("opposite", f"Opposite its {name}", -1)
+    tables += run.dense_neighbours(own[settings.base], *ends)
     likeness = cosines_with(run.shown_by_base, coefficients, run.base_lengths)
     likeness[settings.base] = 0
     similar = [{**bases[other], "cosine": float(likeness[other])} for other in highest(likeness, LISTED // 2)]

@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from engine.core.arrays import Floats, Ints, Sparse, unit_rows
-from engine.core.errors import NotFoundError
+from engine.core.errors import InputError, NotFoundError
 from engine.core.tables import Column, Table
 from engine.core.text import did_you_mean
 from engine.core.threads import blocks
@@ -100,6 +100,9 @@ class CachedRun(Run):
 
     def directions(self, bases: Ints) -> Floats:
         """These bases' atoms in the vectors' own space."""
+        if self.item.is_transcoder:
+            message = f"“{self.item.name}” is of a transcoder, whose atoms are no directions among its vectors."
+            raise InputError("Not for a transcoder", f"{message} “steer” and “read --off” change the model itself.")
         return self.transform.directions(self.dictionary[bases])
 
     def bases(self) -> BaseRows:

@@ -77,10 +77,10 @@ def _matching(run: CachedRun, codes: Sparse, texts: dict[int, str], context: Con
 def row_shares(run: CachedRun, parts: Decomposed) -> Floats:
     """For each entry, how far its part goes along its row, less the mean. With the residual's, a row's add up to 1.
 
-    Codes with no dictionary count as the row itself, which makes this a share of the squared activations.
+    Codes that rebuild no rows count as the row itself, which makes this a share of the squared activations.
     """
     codes, vectors, weights, rows = parts.codes, parts.vectors, parts.weights, parts.codes.tocoo().row
-    if not run.item.has_vectors:
+    if not run.item.rebuilds_rows:
         return np.asarray(codes.data**2 / np.bincount(rows, codes.data**2)[rows])
     centred = vectors - run.transform.undo(np.zeros_like(vectors), vectors)
     used, places = np.unique(codes.indices, return_inverse=True)

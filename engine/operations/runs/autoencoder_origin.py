@@ -13,6 +13,7 @@ from engine.coding.autoencoders.formats import Description
 from engine.core.errors import InputError, SettingError, UserError
 from engine.core.progress import Progress
 from engine.models.extra import has_models, load_model
+from engine.models.hook_names import canonical_hook, stream_layer
 from engine.models.model_files import architecture, model_here
 from engine.models.tap import HUB_PREFIX, Tap
 from engine.rows.base import Rows
@@ -21,8 +22,6 @@ from engine.rows.source_model import Origin
 
 _ADVICE = "To extract the right rows, give “text” and no other source. To go on all the same, turn “check-fit” off."
 _BLOCK = re.compile(r"(?:\w+\.)*?(?:h|layers?|blocks?)\.(\d+)(?:\.(.+))?")
-# How far past its block's input each point of the residual stream lies. None is the block's own output.
-_STREAM = {"hook_resid_pre": 0, "hook_attn_in": 0, "hook_resid_post": 1, None: 1}
 _WHOLE_PART = re.compile(r"hook_\w+|mlp|attn|self_attn|attention")
 
 
@@ -44,7 +43,9 @@ def _check_place(hook: str, model: str | None, rows: Rows, tap: Tap) -> list[str
         message = f"The autoencoder reads {place}, but “{rows.name}” comes from {origin}.{cause}"
         return InputError("Wrong layer", f"{message} {_ADVICE}")
 
-    if hook == tap.hook or (block is not None and (block, part) == (own_block, own_part)):
+    if canonical_hook(hook) == canonical_hook(tap.hook or "") or (
+        block is not None and (block, part) == (own_block, own_part)
+    ):
         return []
     if wanted and found:
         if wanted != found:
@@ -74,7 +75,8 @@ def _block_and_part(hook: str) -> tuple[int | None, str | None]:
 def _layers(hook: str) -> tuple[int, ...]:
     """The layer, as “vectors extract” numbers them, or nothing if the hook does not lie between two blocks."""
     block, part = _block_and_part(hook)
-    return (block + _STREAM[part],) if block is not None and part in _STREAM else ()
+    layer = block + 1 if block is not None and not part else stream_layer(hook)
+    return () if layer is None else (layer,)
 
 
 def _check_model(model: str, rows: Rows, origin: Origin) -> list[str]:

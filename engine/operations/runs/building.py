@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from dataclasses import astuple, replace
 from pathlib import Path
 
-from engine.coding.autoencoders.checkpoint import load_checkpoint
 from engine.coding.coder import Fitted
 from engine.core.arrays import Sparse
 from engine.core.progress import Progress
@@ -14,6 +13,7 @@ from engine.files.source import file_sha256
 from engine.operations.effects.leads import add_leads
 from engine.operations.labels.labelling import label_run
 from engine.operations.labels.shown_words import choose_words
+from engine.operations.runs.autoencoder_loading import load_autoencoder
 from engine.operations.runs.autoencoder_rows import extract_for, fit_autoencoder, usage_note
 from engine.operations.runs.learning import fit_coder
 from engine.operations.runs.listing import runs_table
@@ -34,7 +34,7 @@ from engine.vectors.vector_set import save_words
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
     knowledge = workspace.item(KnowledgeItem, settings.kb)
     workspace.check_name_is_free(RunItem, settings.name)
-    checkpoint = load_checkpoint(settings.autoencoder, progress) if settings.autoencoder else None
+    checkpoint = load_autoencoder(workspace, settings, progress) if settings.autoencoder else None
     if checkpoint and settings.text:
         vectors = extract_for(workspace, checkpoint.description, settings, progress)
     else:

@@ -8,7 +8,8 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.coding.autoencoders.transcoder import OUTPUT_FILES
+from engine.core.arrays import Floats, Ints, Sparse, map_array
 from engine.core.progress import Progress
 from engine.core.tables import Table
 from engine.core.threads import blocks
@@ -68,6 +69,9 @@ def export_run(workspace: Workspace, settings: ExportSettings, progress: Progres
         "dictionary.npy": dictionary,
         "mean.npy": transform.mean,
         "whitening.npy": transform.whitening,
+    }
+    arrays |= {
+        name: map_array(run.item.folder / name) if (run.item.folder / name).exists() else None for name in OUTPUT_FILES
     }
     arrays[EXAMPLE_BASES_FILE] = run.example_bases
     writers |= {name: partial(np.save, arr=array) for name, array in arrays.items() if array is not None}

@@ -7,11 +7,8 @@ import numpy as np
 from engine.coding.coder import Coder
 from engine.core.progress import Progress
 from engine.operations.effects.live_run import LiveRun, excuse
+from engine.operations.runs.transcoder_fit import trial_texts
 from engine.operations.runs.unseen import Unseen
-from engine.rows.occurrences import OccurrenceRows
-
-# About 1,000 pieces of English. The model reads them three times.
-CHARACTERS = 5_000
 
 
 def add_loss(unseen: Unseen, progress: Progress) -> None:
@@ -35,6 +32,8 @@ def _share_and_note(unseen: Unseen, progress: Progress) -> tuple[float | None, s
         return None, "The model's loss was not measured, as too few rows are left to test so many bases."
     try:
         intact, rebuilt, zeroed = _losses(unseen, coder, progress)
+        if unseen.run.item.is_transcoder:  # Now that the whole model is loaded.
+            unseen.run.item.facts.explained_variance = unseen.explained_variance()
     except Exception as error:
         return None, f"The model's loss was not measured. {excuse(error)}"
     note = f"The model's loss is {intact:.3f} nats a piece, {rebuilt:.3f} with this layer reconstructed"
@@ -46,12 +45,7 @@ def _share_and_note(unseen: Unseen, progress: Progress) -> tuple[float | None, s
 
 
 def _losses(unseen: Unseen, coder: Coder, progress: Progress) -> list[float]:
-    rows, sentences, room = unseen.run.rows, [], CHARACTERS
-    assert isinstance(rows, OccurrenceRows)
-    for stretch in rows.stretches(unseen.rows):
-        sentences.append(stretch)
-        if (room := room - len(stretch)) <= 0:
-            break
+    sentences = trial_texts(unseen.run.rows, unseen.rows)
     live, losses = LiveRun(unseen.run, progress), []
     progress.stage("Measuring the model's loss", 3)
     for steps in (None, lambda states: -live.steps(states, live.residuals(states, coder)), np.negative):

@@ -31,6 +31,13 @@ class RunSettings(Settings):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AutoencodersSettings(Settings):
+    words: tuple[str, ...] = setting(
+        "Words to search for. After a release's name, they search its ids.", (), positional=True
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
 class _Inputs(Settings):
     vectors: str | None = setting("The dense vectors to explain.", None, item="vectors")
     kb: str = setting("The knowledge base that names the bases.", item="kb")
@@ -57,7 +64,7 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     promotes: bool | None = setting(PROMOTES, None, advanced=True)
 
     autoencoder: str | None = setting(
-        "Use this autoencoder: a folder, a file or hf:ORG/REPO/FOLDER.",
+        "Use this autoencoder: saelens:RELEASE/ID, a folder or hf:ORG/REPO/PATH.",
         None,
         is_path=True,
         advanced=True,

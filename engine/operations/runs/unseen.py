@@ -6,12 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from engine.coding.autoencoders.transcoder import Transcoder
 from engine.coding.coder import Coder
 from engine.core.arrays import Ints, drawn, row_lengths
-from engine.core.errors import InputError, SettingError
+from engine.core.errors import InputError, SettingError, UserError
 from engine.core.progress import Progress
 from engine.operations.runs.learning import learn_again
 from engine.operations.runs.seeds import is_made_elsewhere
+from engine.operations.runs.transcoder_fit import predicted_share
 from engine.store.run import Run
 
 # So many rows give the mean. They also test a dictionary that was made elsewhere, for which none need be held out.
@@ -25,8 +27,8 @@ class Unseen:
         self.run, self._progress, is_learned = run, progress, not is_made_elsewhere(run.item)
         self.rows = run.rows.held_out if is_learned else drawn(run.rows.usable, SAMPLE, 0)
         self.needs_learning = is_learned and self._may_be_among(learned_rows)
-        # On many rows, a second dictionary waits until the fit is asked for.
-        self.is_soon_measured = not (self.needs_learning and run.rows.has_rows_to_spare)
+        # On many rows, a second dictionary waits until the fit is asked for. A transcoder's needs the whole model.
+        self.is_soon_measured = not ((self.needs_learning and run.rows.has_rows_to_spare) or run.item.is_transcoder)
 
     def _may_be_among(self, learned_rows: Ints | None) -> bool:
         return learned_rows is None or bool(np.isin(self.rows, learned_rows).any())
@@ -46,6 +48,10 @@ class Unseen:
     def explained_variance(self) -> float | None:
         """None too if the rows do not vary."""
         if not (coder := self.coder):
+            return None
+        if isinstance(coder, Transcoder):
+            with suppress(UserError):  # The model is not at hand.
+                return predicted_share(coder, self.run.rows, self.rows, self._progress)
             return None
         mean, raw = (
             coder.transform.apply(self.run.rows.sample(SAMPLE, 0)).mean(axis=0, dtype=float),

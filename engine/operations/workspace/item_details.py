@@ -43,6 +43,7 @@ _FACTS = {
     "nonzeros": "Active bases a row",
     "has_dictionary": "Has its dictionary",
     "coder": "Encoded by",
+    "output_hook": "Its atoms lie at",
     "penalty": "Sparsity penalty λ",
     "features": "Features with examples",
     "own_examples_only": "A feature is known only in its own examples",

@@ -23,12 +23,12 @@ if TYPE_CHECKING:
 
 
 def _measure(run: "Run") -> dict[str, Any]:
-    """Imported codes have no dictionary, so only their counts are given."""
+    """Imported codes and transcoders rebuild no rows, so only their counts are given."""
     codes, rows = run.row_codes, run.rows.usable
     if run.item.facts.own_examples_only:
         return dict.fromkeys(("dead", "dense"))
     measured = asdict(usage(codes, rows, run.item.facts.features))
-    if run.item.has_vectors:
+    if run.item.rebuilds_rows:
 
         def read(places: Ints) -> Floats:
             return run.transform.apply(run.rows.matrix[places])
@@ -68,8 +68,11 @@ def sparsity(comparison: Comparison) -> Content:
 def _histograms(comparison: Comparison, value: Column, shares: list[Column], notes: list[str]) -> Content:
     rows = []
     for item, measured in zip(comparison.items, _measured(comparison), strict=True):
-        if not item.has_vectors:
-            notes = [*notes, f"“{item.name}” has no dictionary."]
+        if not item.rebuilds_rows:
+            cause = (
+                "is of a transcoder, whose atoms do not lie among its rows" if item.has_vectors else "has no dictionary"
+            )
+            notes = [*notes, f"“{item.name}” {cause}."]
             continue
         if item.facts.bases > ATOM_SAMPLE:
             notes = [*notes, f"“{item.name}” is drawn from {ATOM_SAMPLE:,} random atoms."]
