@@ -63,7 +63,7 @@ def main() -> None:
     contexts = [whole_words(line) for run in runs for line in lines[run]][: arguments.lines]
     tap = Tap.of(arguments.model, arguments.layers, start_token=False)
     model = load_model(tap, Progress())
-    is_half = model.allow_half_precision([each.sentence for each in contexts[:16]])
+    is_half = model.speed_up([each.sentence for each in contexts[:16]])
     print(f"{len(contexts):,} lines, {thread_count()} threads, ours in {'bfloat16' if is_half else 'float32'}")
     seconds, rows = {}, {}
     for name, side in (("plain", PlainLoop(tap, arguments.batch)), ("ours", model)):

@@ -56,7 +56,7 @@ def main():
 
     model, lines = source_model(run.rows, Progress()), Path(arguments.text).read_text().removesuffix("\n").split("\n")
     contexts = [spans_of(run.rows.unit, model.splitter, line) for line in lines]
-    model.allow_half_precision(lines[:16])
+    model.speed_up(lines[:16])
     activations = run.coder.encode(run.rows.made_by(model, contexts)[0]).astype(float)
     spans = [(line, *span) for line, context in enumerate(contexts) for span in context.spans]
     places = defaultdict(list)

@@ -103,3 +103,10 @@ def on_a_model(tmp_path, hooked):
     workspace = Workspace(shutil.copytree(plain.workspace.folder, tmp_path / "on-a-model"))
     workspace.save_preference("app", {"run": plain.run.item.id})
     return workspace
+
+
+@pytest.fixture(autouse=True)
+def own_hardware(monkeypatch):
+    """A test's choice of device or precision ends with it."""
+    for name in ("SPARSEKB_DEVICE", "SPARSEKB_PRECISION"):
+        monkeypatch.setenv(name, "auto")

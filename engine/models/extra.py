@@ -1,11 +1,15 @@
 """The way in to everything that needs PyTorch, which is an optional extra."""
 
+import gc
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from engine.core.errors import UserError
 from engine.core.progress import Progress
+from engine.models.hardware import chosen_device, chosen_precision
 from engine.models.tap import ENCODER, Tap
 
 if TYPE_CHECKING:
@@ -26,10 +30,12 @@ def require_models(*also: str) -> None:
         raise UserError("This needs the extra “models”", f"{needed} and transformers. {advice}")
 
 
-def load_model(tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False) -> "Model":
+def load_model(
+    tap: Tap, progress: Progress, for_sentences: bool = False, with_head: bool = False, exact: bool = False
+) -> "Model":
     """`for_sentences` makes the default a sentence encoder's own output, or else the last layer.
 
-    `with_head` loads the output layer too, so that the model predicts.
+    `with_head` loads the output layer too, so that the model predicts. `exact` means float32, whatever is chosen.
     """
     require_models()
     from engine.models.model_files import find_model  # The hub's client is slow to load.
@@ -39,27 +45,39 @@ def load_model(tap: Tap, progress: Progress, for_sentences: bool = False, with_h
     is_default = for_sentences and not (tap.layers or tap.hook)
     if is_encoder := tap.pooling == ENCODER or (is_default and files.is_sentence_encoder()):
         require_models("sentence_transformers")
-    with ThreadPoolExecutor(1) as pool:
+    with ThreadPoolExecutor(1) as pool, _collection_paused():
         checksum = pool.submit(lambda: files.sha256)
         progress.stage("Loading PyTorch")
         from engine.models.model import Model
         from engine.models.pretrained import load_network, placement
 
         progress.stage("Loading the model")
+        device, dtype = placement(files, exact)
         if is_encoder:
             from engine.models.sentence_encoder import SentenceEncoder
 
-            model: Model = SentenceEncoder(tap, files)
+            model: Model = SentenceEncoder(tap, files, device, dtype)
         else:
-            device, dtype = placement()
             model = Model(tap, files, load_network(files, dtype, with_head).to(device).eval(), for_sentences)
         checksum.result()
     return model
 
 
+@contextmanager
+def _collection_paused() -> Iterator[None]:
+    """The libraries make a million lasting objects as they load, which the collector would search again and again."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
 def kept_model(tap: Tap, with_head: bool = False) -> "Model":
     """The same, kept loaded for the next question, for as long as its files stay as they are."""
-    place = tap.model, tap.layers, tap.hook, tap.window
+    place = tap.model, tap.layers, tap.hook, tap.window, chosen_device(), chosen_precision()
     model = _kept.get(place)
     is_enough = model and (tap.pooling != ENCODER or model.tap.pooling == ENCODER) and (model.has_head or not with_head)
     if not (model and is_enough and model.files.are_unchanged()):

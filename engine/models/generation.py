@@ -31,7 +31,7 @@ def continued(
     where their steps make them.
     """
     ids, random = rerun.network.padded(windows * variants)[0], np.random.default_rng(seed)
-    cache, first = DynamicCache(config=rerun.network.whole.config), 1
+    cache, first = DynamicCache(config=rerun.network.whole.config) if rerun.takes_cache else None, 1
     while True:
         with torch.no_grad():
             logits = rerun.logits(
@@ -44,7 +44,8 @@ def continued(
         if temperature:  # The largest logit, once Gumbel noise is added, is a draw from the softmax.
             scores -= temperature * np.log(random.standard_exponential(scores.shape[1:], np.float32).clip(min=1e-30))
         yield (pieces := scores.argmax(axis=2).ravel())
-        ids, first = torch.tensor(pieces[:, None], device=ids.device), 0
+        latest = torch.tensor(pieces[:, None], device=ids.device)
+        ids, first = (torch.cat([ids, latest], dim=1), 1) if cache is None else (latest, 0)
 
 
 @torch.no_grad()

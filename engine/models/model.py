@@ -16,8 +16,10 @@ from engine.core.progress import Progress
 from engine.core.threads import parallel_map, thread_count
 from engine.models.context import Context
 from engine.models.generation import Steps, surprisals
+from engine.models.hardware import AUTOMATIC, chosen_precision
 from engine.models.model_files import ModelFiles
 from engine.models.network import Network
+from engine.models.packed_weights import pack_weights
 from engine.models.pretrained import load_tokenizer
 from engine.models.prompts import Prompts
 from engine.models.rerun import Rerun
@@ -29,8 +31,9 @@ DEFAULT_WINDOW = 512
 ENCODER_LAYERS = 4
 # Small batches waste little on padding, and stay in a core's cache.
 CPU_BATCH_SLOTS, GPU_BATCH_SLOTS = 512, 8_192
+TRIAL_WINDOWS = 16
 
-_TRIAL = ["They fished from the bank of the river, and went home at dusk.", "It did."]
+_TRIAL = "They fished from the bank of the river."
 
 
 # The rows that a batch adds to, what it adds in each set, and how many rows' worth that is.
@@ -50,12 +53,11 @@ class Model:
         # How many pieces it reads if no window is asked for.
         self.own_length = self._window(None)
         self.splitter = Splitter(self._tokenizer, self._size, tap.start_token)
+        layers = partial(self._layers, tap, for_sentences)
+        trial = self.splitter.window(self.splitter.ids(_TRIAL)[: max(self.splitter.room, 4)])
+        self._width = network.aim(lambda is_causal: [tap.hook] if tap.hook else layers(is_causal), trial)
         self.is_language_model = network.is_causal
-        layers = tap.layers if tap.layers or tap.hook else self._default_layers(for_sentences)
-        self.tap = replace(tap, model=files.name, layers=layers)
-        trial = self.splitter.plan([Context(text, []) for text in _TRIAL]).windows
-        network.aim([tap.hook] if tap.hook else layers, trial)
-        self._width = int(network.states(trial[1:])[0].shape[1])
+        self.tap = replace(tap, model=files.name, layers=layers(network.is_causal))
         self.has_head = whole.get_output_embeddings() is not None
         self._rerun = Rerun(network) if self.has_head and len(network.sites) == 1 else None
         # Windows that it has read, for whoever will try changes on them again. They go when it does.
@@ -109,24 +111,37 @@ class Model:
     def _window(self, asked: int | None) -> int:
         positions = getattr(self._network.config, "max_position_embeddings", None) or 0
         # RoBERTa and its kin number their positions from just past the padding token.
-        unused = getattr(getattr(self._network.body, "embeddings", None), "padding_idx", -1) + 1
+        embeddings = getattr(self._network.body, "embeddings", None)
+        unused = getattr(embeddings, "padding_idx", -1) + 1 if hasattr(embeddings, "position_embeddings") else 0
         most = min(self._tokenizer.model_max_length, positions - unused if positions > 0 else np.inf)
         if asked and asked > most:
             raise SettingError("Window too long", f"The model reads at most {most:,} pieces at once, not {asked:,}.")
         return int(asked or min(most, DEFAULT_WINDOW))
 
-    def _default_layers(self, for_sentences: bool) -> tuple[int, ...]:
+    def _layers(self, tap: Tap, for_sentences: bool, is_causal: bool) -> tuple[int, ...]:
         depth = self.depth
+        if tap.layers or tap.hook:
+            return tap.layers
         if for_sentences:
             return (depth,)
-        if self.is_language_model:  # Its top layers are about the next word, not this one.
+        if is_causal:  # Its top layers are about the next word, not this one.
             return (round(depth * 2 / 3),)
         return tuple(range(max(1, depth + 1 - ENCODER_LAYERS), depth + 1))
 
-    def allow_half_precision(self, sentences: Sequence[str]) -> bool:
-        """Whether bfloat16 is used from now on, which depends on the hardware and on a trial with these sentences."""
-        self._network.try_half_precision(self.splitter.plan([Context(text, []) for text in sentences]).windows[:16])
-        return self._network.is_half
+    def speed_up(self, sentences: Sequence[str], exact: bool = False) -> list[str]:
+        """Prepare for a long text, of which these are the first lines. Returns notes on any loss of precision.
+
+        Products are in bfloat16 from now on if the hardware has it, precision is automatic, and a trial allows it.
+        """
+        network = self._network
+        pack_weights(network.whole)
+        if network.whole.dtype != torch.float32:
+            return [f"The model ran in {str(network.whole.dtype).removeprefix('torch.')}. Set “exact” for float32."]
+        if not exact and chosen_precision() == AUTOMATIC:
+            windows = self.splitter.plan([Context(text, []) for text in sentences]).windows[:TRIAL_WINDOWS]
+            batches = by_length(np.array(list(map(len, windows))), np.arange(len(windows)), CPU_BATCH_SLOTS // 2)
+            network.try_half_precision([[windows[each] for each in batch] for batch in batches])
+        return ["Products were taken in bfloat16. Set “exact” for float32."] if network.is_half else []
 
     def rows(self, contexts: Sequence[Context], progress: Progress | None = None) -> Floats:
         """A float32 row for each span, in order: the mean over the layers. Each advances `progress`."""
@@ -170,8 +185,12 @@ class Model:
         states = self._network.states(windows)
         rows = np.unique(weights.indices)
         weights = weights[:, rows].T
-        sets = states if by_layer else [torch.stack(states).mean(dim=0)]
-        return rows, np.array([weights @ each.cpu().numpy() for each in sets]), float(weights.sum())
+        sets = states if by_layer or len(states) == 1 else [torch.stack(states).mean(dim=0)]
+        parts = np.array([weights @ each.cpu().numpy() for each in sets])
+        if not np.isfinite(parts).all():
+            advice = "If it ran in float16, set “precision” to bfloat16 or float32. Else its weights are damaged."
+            raise InputError("The model overflowed", f"{self.files.name} gave states that are not numbers. {advice}")
+        return rows, parts, float(weights.sum())
 
     def loss(self, sentences: Sequence[str], steps: Steps | None = None) -> float:
         """A language model's mean cross-entropy of each next piece, with steps added to its states."""

@@ -4,20 +4,48 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import psutil
 import torch
 import transformers
 
-from engine.core.errors import InputError
+from engine.core.errors import InputError, SettingError
 from engine.core.memory import is_out_of_memory
+from engine.models.hardware import AUTOMATIC, EXACT, chosen_device, chosen_precision
 from engine.models.model_files import ModelFiles
 
 SAFELY: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
+# Of a device's memory, the most that float32 weights may take.
+WEIGHTS_SHARE = 0.75
 
 
-def placement() -> tuple[torch.device, Any]:
-    """The GPU if there is one, and the type that weights get there."""
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    return device, "auto" if device.type == "cuda" else torch.float32
+def placement(files: ModelFiles, exact: bool = False) -> tuple[torch.device, torch.dtype]:
+    """The chosen device and type of weights. Automatic is any GPU, and float32 unless that would not fit there."""
+    device, precision = _device(), EXACT if exact else chosen_precision()
+    if precision != AUTOMATIC:
+        return device, getattr(torch, precision)
+    config = _config(files)
+    saved = config.dtype or config.get_text_config().dtype or torch.float32
+    size = sum(path.stat().st_size for path in files.paths) * 4 / saved.itemsize
+    if size <= WEIGHTS_SHARE * _memory(device):
+        return device, torch.float32
+    return device, torch.float16 if saved == torch.float16 else torch.bfloat16
+
+
+def _device() -> torch.device:
+    name, gpu = chosen_device(), torch.accelerator.current_accelerator(check_available=True)
+    if name == AUTOMATIC:
+        return gpu or torch.device("cpu")
+    here = ["cpu", *(f"{gpu.type}:{number}" for number in range(torch.accelerator.device_count()))] if gpu else ["cpu"]
+    if name not in here and f"{name}:0" not in here:
+        raise SettingError("No such device", f"PyTorch finds no “{name}” here. Set “device” to {' or '.join(here)}.")
+    return torch.device(name)
+
+
+def _memory(device: torch.device) -> int:
+    """All of it, in bytes, so that a model's precision does not depend on what else is running."""
+    if device.type in ("cuda", "xpu"):
+        return int(getattr(torch, device.type).get_device_properties(device).total_memory)
+    return int(psutil.virtual_memory().total)
 
 
 def load_tokenizer(files: ModelFiles) -> Any:
@@ -31,7 +59,7 @@ def load_tokenizer(files: ModelFiles) -> Any:
 
 def load_network(files: ModelFiles, dtype: Any, with_head: bool = False) -> Any:
     """`with_head` keeps the output layer of a language model or a masked one."""
-    kind: Any = _with_head(files) if with_head else transformers.AutoModel
+    kind: Any = _with_head(files) if with_head else _without_head(files)
     with loading(files):
         network, report = kind.from_pretrained(files.folder, dtype=dtype, output_loading_info=True, **SAFELY)
     # transformers fills missing weights with noise. No hidden state passes through a pooler or a decoder.
@@ -43,10 +71,20 @@ def load_network(files: ModelFiles, dtype: Any, with_head: bool = False) -> Any:
     return network
 
 
-def _with_head(files: ModelFiles) -> Any:
+def _config(files: ModelFiles) -> Any:
     with loading(files):
-        config = transformers.AutoConfig.from_pretrained(files.folder, **SAFELY)
-    if config.is_encoder_decoder:
+        return transformers.AutoConfig.from_pretrained(files.folder, **SAFELY)
+
+
+def _without_head(files: ModelFiles) -> Any:
+    """An encoder that was saved without its decoder, such as T5EncoderModel, has a class of its own."""
+    saved_as = (name for name in _config(files).architectures or () if name.endswith("EncoderModel"))
+    return getattr(transformers, next(saved_as, "AutoModel"), transformers.AutoModel)
+
+
+def _with_head(files: ModelFiles) -> Any:
+    config = _config(files)
+    if config.is_encoder_decoder or _without_head(files) is not transformers.AutoModel:
         raise _no_head(files)
     is_masked = type(config) in transformers.MODEL_FOR_MASKED_LM_MAPPING and not getattr(config, "is_decoder", False)
     return transformers.AutoModelForMaskedLM if is_masked else transformers.AutoModelForCausalLM

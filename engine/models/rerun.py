@@ -28,8 +28,10 @@ class Rerun:
         # No change reaches these, so what leaves them can be kept from one run to the next.
         self._below, self.entrance = blocks[:first], Site(blocks[first], is_input=True) if first else None
         self._head = Site(network.whole.get_output_embeddings(), is_input=True)
-        # transformers is renaming this argument.
-        self._cache_name = "cache" if "cache" in signature(network.whole.forward).parameters else "past_key_values"
+        # transformers is renaming this argument. Recurrent models, such as Mamba, keep their past in other ways.
+        arguments = signature(network.whole.forward).parameters
+        self._cache_name = "cache" if "cache" in arguments else "past_key_values"
+        self.takes_cache = self._cache_name in arguments and "cache_params" not in arguments
         pack_weights(network.whole.requires_grad_(False))
         # How many weights the blocks that must run again have.
         self.weights_above = sum(each.numel() for block in blocks[first:] for each in block.parameters())

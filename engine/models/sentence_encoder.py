@@ -16,7 +16,7 @@ from engine.core.progress import Progress
 from engine.models.context import Context
 from engine.models.model import Model, Part
 from engine.models.model_files import ModelFiles
-from engine.models.pretrained import SAFELY, load_network, loading, needs_own_code, placement
+from engine.models.pretrained import SAFELY, load_network, loading, needs_own_code
 from engine.models.tap import ENCODER, Tap
 from engine.models.windows import by_length
 
@@ -24,8 +24,8 @@ from engine.models.windows import by_length
 class SentenceEncoder(Model):
     """Unless the tap's pooling is `ENCODER`, it gives the states of its network like any other model."""
 
-    def __init__(self, tap: Tap, files: ModelFiles) -> None:
-        self._encoder = encoder = _load(files)
+    def __init__(self, tap: Tap, files: ModelFiles, device: torch.device, dtype: torch.dtype) -> None:
+        self._encoder = encoder = _load(files, device, dtype)
         super().__init__(replace(tap, pooling=ENCODER), files, encoder.transformers_model, for_sentences=True)
         self._prompt = encoder.prompts.get(encoder.default_prompt_name) or ""
         self.own_length = int(encoder.max_seq_length)
@@ -68,12 +68,11 @@ class SentenceEncoder(Model):
         return rows, output.float().cpu().numpy()[None], len(rows)
 
 
-def _load(files: ModelFiles) -> Any:
+def _load(files: ModelFiles, device: torch.device, dtype: torch.dtype) -> Any:
     files.fetch_encoder()
     # sentence-transformers does not say when weights are missing. In their saved type they are only mapped.
     load_network(files, "auto")
     logging.getLogger("sentence_transformers").setLevel(logging.ERROR)
-    device, dtype = placement()
     with loading(files):
         options = {"dtype": dtype, "weights_only": True}
         encoder = SentenceTransformer(str(files.folder), device=str(device), model_kwargs=options, **SAFELY)

@@ -90,22 +90,24 @@ class _Normalized(Site):
         return torch.allclose(plus, shifted, rtol=0.05, atol=1e-3), (plus - minus) / 2 * signs
 
 
-def layer_sites(body: nn.Module, depth: int) -> list[Site]:
-    """Where each of `hidden_states` usually is, or nothing for a network whose layers are not a plain list."""
+def layer_sites(body: nn.Module, depth: int) -> list[list[Site]]:
+    """Where `hidden_states` may lie, or nothing for a network whose layers are not a plain list.
+
+    Most networks give what enters each block. Mamba gives what leaves it.
+    """
     blocks = blocks_of(body, depth)
-    return [*(Site(block, is_input=True) for block in blocks), Site(body)] if blocks else []
+    return [[*(Site(block, is_input) for block in blocks), Site(body)] for is_input in (True, False) if blocks]
 
 
 def named_site(body: Any, depth: int, name: str) -> Site:
     """A TransformerLens hook point, or a module's output, or its input if the name ends in .input."""
     blocks, modules = blocks_of(body, depth), dict(body.named_modules())
     if point := hook_point(name):
-        if (point.block or 0) >= len(blocks) and point.block is not None:
-            raise SettingError("No such hook", f"The model has no “{name}”: its blocks are numbered below {depth}.")
-        owner = _text_part(body) if point.block is None else blocks[point.block]
+        if point.block is not None and point.block >= len(blocks):
+            raise SettingError("No such hook", f"The model has no “{name}”, for it has {len(blocks)} separate blocks.")
         # Where attention and the MLP read the same states, as in Pythia, nothing lies between them.
-        is_absent = name.endswith("resid_mid") and getattr(owner, "use_parallel_residual", False)
-        if not is_absent and (site := _site_at(owner, point)):
+        is_absent = name.endswith("resid_mid") and getattr(blocks[0], "use_parallel_residual", False)
+        if not is_absent and (site := _site_at(point, _text_part(body), blocks)):
             return site
     # A name may start from the model with its head, as in transformer.h.3, and leave out the step to its text part.
     module = name.removesuffix(".input" if name.endswith(".input") else ".output")
@@ -118,8 +120,8 @@ def named_site(body: Any, depth: int, name: str) -> Site:
     raise SettingError("No such hook", f"The model has no “{name}”. {advice}")
 
 
-def _site_at(owner: Any, point: Point) -> Site | None:
-    """`owner` is the point's block, or the network if it has none."""
+def _site_at(point: Point, text_part: nn.Module, blocks: list[nn.Module]) -> Site | None:
+    owner: Any = text_part if point.block is None else blocks[point.block]
 
     def first(*places: tuple[str, bool]) -> Site | None:
         found = ((_part(owner, part), is_input) for part, is_input in places)
@@ -130,17 +132,17 @@ def _site_at(owner: Any, point: Point) -> Site | None:
     mlp_out = "mlp.out" if mlp is not None and "residual" in signature(mlp.forward).parameters else "mlp"
     match point.part, point.side:
         case "embed", _:
-            return Site(owner.get_input_embeddings())
+            # Gemma scales its embeddings within their module. Bloom and Granite change theirs after it.
+            is_changed = hasattr(owner, "word_embeddings_layernorm") or hasattr(owner, "embedding_multiplier")
+            return Site(blocks[0], is_input=True) if is_changed else Site(owner.get_input_embeddings())
+        case "", "attn_out" | "mlp_out" if getattr(owner, "residual_multiplier", 1) != 1:
+            return None  # No module gives what Granite adds to the residual stream.
         case "", "mlp_in":
             return first(("ln2", True), *[("mlp", True)] * (_part(owner, "ln2_post") is not None))
         case "", "attn_out":
             return first(("ln1_post", False), ("attn.o", False))
         case "", "mlp_out":
             return first(("ln2_post", False), (mlp_out, False))
-        case "attn", "out":
-            return first(("attn.o", False))
-        case "mlp", "out":
-            return first((mlp_out, False))
         case "mlp", "pre":
             return first(("mlp.gate", False), ("mlp.in", False))
         case part, "normalized":

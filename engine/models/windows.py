@@ -55,10 +55,12 @@ class PieceCutter:
         """The sentence with a span for each of its pieces, less any space in front. Special tokens get none."""
         offsets = self._encode([sentence])[0].offsets
         spans = [(end - len(sentence[start:end].lstrip()), end) for start, end in offsets]
-        inside = _overlapping(spans, [token.span() for token in self.special.finditer(sentence)])
         pieces = list(range(len(spans)))
-        left_out = {piece for part in inside for piece in pieces[part]}
-        return Context(sentence, spans, pieces, self.special).only([each for each in pieces if each not in left_out])
+        context = Context(sentence, spans, pieces, self.special)
+        if not (specials := [token.span() for token in self.special.finditer(sentence)]):
+            return context
+        left_out = {piece for part in _overlapping(spans, specials) for piece in pieces[part]}
+        return context.only([each for each in pieces if each not in left_out])
 
     def ids(self, text: str) -> list[int]:
         return list(self._encode([text])[0].ids)
@@ -119,8 +121,8 @@ class Splitter(PieceCutter):
         `by_sentence`, each context has one row, made from its windows' first, last or all positions.
         """
         windows: list[list[int]] = []
-        members: list[Sequence[int]] = []
-        slot = 0
+        # The slots of every row in turn, and how many each row has.
+        members, sizes, slot = list[int](), list[int](), 0
         for context, encoding in zip(contexts, self._encode([each.sentence for each in contexts]), strict=True):
             ids, piece_slots, pooled = encoding.ids, list[int](), list[int]()
             for start, own in self._cuts(len(ids)):
@@ -128,20 +130,20 @@ class Splitter(PieceCutter):
                 first = slot + len(self.prefix) - start
                 piece_slots += range(first + own.start, first + own.stop)
                 slots = range(slot, slot := slot + len(windows[-1]))
-                pooled += self._pooled(slots, range(first + own.start, first + own.stop), pooling)
-            if by_sentence:
-                members.append(pooled)
-            elif context.pieces is not None:
-                members += ([piece_slots[piece]] for piece in context.pieces)
-            else:
-                members += (
-                    piece_slots[part][_TAKEN[pooling]] for part in _overlapping(encoding.offsets, context.spans)
-                )
-        counts = np.array([len(each) for each in members], int)
+                if by_sentence:
+                    pooled += self._pooled(slots, range(first + own.start, first + own.stop), pooling)
+            if context.pieces is not None and not by_sentence:
+                members += map(piece_slots.__getitem__, context.pieces)
+                sizes += [1] * len(context.pieces)
+                continue
+            words = (piece_slots[part][_TAKEN[pooling]] for part in _overlapping(encoding.offsets, context.spans))
+            for row in [pooled] if by_sentence else words:
+                members += row
+                sizes.append(len(row))
+        counts = np.array(sizes, int)
         shares = np.repeat(1 / counts.clip(min=1), counts).astype(np.float32)
-        slots_used: Ints = np.array([each for row in members for each in row], int)
-        parts = shares, slots_used, np.concatenate([[0], np.cumsum(counts)])
-        return Plan(windows, sparse.csc_array(parts, shape=(slot, len(members))).tocsr())
+        parts = shares, np.array(members, int), np.concatenate([[0], np.cumsum(counts)])
+        return Plan(windows, sparse.csc_array(parts, shape=(slot, len(sizes))).tocsr())
 
     def _cuts(self, count: int) -> Iterator[tuple[int, range]]:
         """Each window's first piece, and the pieces whose states it gives: those far enough from a cut."""

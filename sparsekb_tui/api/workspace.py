@@ -14,6 +14,7 @@ from engine.core.errors import UserError
 from engine.core.failures import explain
 from engine.core.threads import limit_threads
 from engine.jobs.queue import Jobs
+from engine.models.hardware import choose_hardware
 from engine.operations.arguments import settings_from
 from engine.operations.performing import perform
 from engine.operations.registry import OPERATIONS
@@ -40,11 +41,18 @@ class BaseWorkspace:
     """All of `sparsekb_tui.Workspace` but the methods that are made from the operations."""
 
     def __init__(
-        self, folder: str | os.PathLike[str] | None = None, *, threads: int | None = None, progress: bool = True
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        *,
+        threads: int | None = None,
+        device: str | None = None,
+        precision: str | None = None,
+        progress: bool = True,
     ) -> None:
         """Open a workspace, or start one. Without a folder, it is the one that the command uses."""
         if threads:
             limit_threads(threads)
+        choose_hardware(device, precision)
         self._shows_progress = progress
         with _explained():
             self._workspace = Workspace(Path(folder or default_folder()))

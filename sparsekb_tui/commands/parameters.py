@@ -7,6 +7,7 @@ import click
 from engine.core.settings import Option, Settings
 from engine.core.threads import THREADS_VARIABLE
 from engine.files.table_formats import FORMATS
+from engine.models.hardware import PRECISIONS
 
 _METAVARS = {int: "N", float: "X", str: "TEXT"}
 
@@ -63,5 +64,7 @@ def common_options() -> list[click.Parameter]:
             envvar=THREADS_VARIABLE,
             help="Use at most this many CPUs.",
         ),
+        click.Option(["--device"], metavar="NAME", help="Run models on cpu, cuda, cuda:1 or mps. Else on any GPU."),
+        click.Option(["--precision"], metavar="|".join(PRECISIONS), help="Run models with numbers of this type."),
         click.Option(["--traceback"], is_flag=True, default=None, help="Show where an unexpected error arose."),
     ]

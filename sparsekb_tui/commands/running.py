@@ -12,6 +12,7 @@ from engine.core.failures import explain
 from engine.core.text import printable
 from engine.core.threads import limit_threads
 from engine.jobs.queue import Jobs
+from engine.models.hardware import choose_hardware
 from engine.operations.performing import perform
 from engine.operations.registry import OPERATIONS
 from engine.store.workspace import Workspace, default_folder
@@ -40,6 +41,7 @@ def _execute(command: str | None, values: dict[str, Any]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A terminal in an ASCII locale still gets every word.
     limit_threads(values.get("threads"))
+    choose_hardware(values.get("device"), values.get("precision"))
     has_terminal = sys.stdin.isatty() and sys.stdout.isatty()
     if command is None:
         if not has_terminal:

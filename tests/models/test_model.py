@@ -18,7 +18,7 @@ def load(folder, *layers, for_sentences=False, with_head=False, **others):
 
 
 @pytest.mark.parametrize("layers", [(0, 1), (DEPTH,)])
-@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2", "albert", "t5"])
+@pytest.mark.parametrize("kind", ["bert", "roberta", "gpt2", "albert", "t5", "t5 encoder"])
 def test_a_word_is_the_mean_of_its_pieces_in_plain_transformers(tiny_model, kind, layers):
     contexts, plain = list(map(whole_words, SENTENCES)), Plain(tiny_model(kind))
     expected = [plain.row(each.sentence, *span, layers) for each in contexts for span in each.spans]
@@ -105,8 +105,8 @@ def test_half_precision_is_used_only_if_it_passes_its_trial(tiny_model, monkeypa
     monkeypatch.setattr(network, "MIN_COSINE", needed)
     model, contexts = load(tiny_model("bert"), 2), [whole_words(SENTENCES[0])]
     exact = model.rows(contexts)
-    assert model.allow_half_precision(SENTENCES) == is_used
-    assert np.array_equal(model.rows(contexts), exact) != is_used
+    assert bool(model.speed_up(SENTENCES)) == is_used
+    assert np.allclose(model.rows(contexts), exact, atol=2e-5) != is_used
     np.testing.assert_allclose(model.rows(contexts), exact, atol=0.2)
 
 

@@ -26,6 +26,23 @@ LANGUAGE_MODELS = {
     "gpt_neox": {"vocab_size": 320},  # Its output layer is padded, as Pythia's is.
     "gemma2": {"num_key_value_heads": 1, "head_dim": 8, "final_logit_softcapping": 2.0, "pad_token_id": 1},
     "bloom": {},
+    "mamba": {"state_size": 4},
+    # With a tower for images, which has as many blocks.
+    "gemma3": {"num_key_value_heads": 1, "head_dim": 8, "pad_token_id": 1},
+    # Those below are for benchmarks/architectures.py.
+    **{kind: {"num_key_value_heads": 1, "head_dim": 8} for kind in ("gemma", "gemma3_text", "mistral", "qwen3")},
+    **{kind: {"num_key_value_heads": 2} for kind in ("qwen2", "olmo", "olmo2", "phi", "mixtral", "stablelm", "cohere")},
+    "phi3": {"num_key_value_heads": 2, "pad_token_id": 1},
+    "granite": {"num_key_value_heads": 2, "residual_multiplier": 0.5, "embedding_multiplier": 3.0},
+    "gpt_oss": {"num_key_value_heads": 1, "head_dim": 8, "num_local_experts": 4},
+    "qwen3_moe": {"num_key_value_heads": 1, "num_experts": 8, "moe_intermediate_size": 8},
+    "gpt_neo": {"num_layers": DEPTH, "attention_types": [[["global"], DEPTH]]},
+    "gptj": {"rotary_dim": 4},
+    "opt": {"ffn_dim": 32, "word_embed_proj_dim": WIDTH},
+    "falcon": {},
+    "mpt": {},
+    "mamba2": {"state_size": 4, "num_heads": 4, "head_dim": 8, "n_groups": 1, "chunk_size": 8},
+    "rwkv": {},
 }
 
 
@@ -64,15 +81,19 @@ def save_model(folder, kind, text=SENTENCES):
     tokenizer.decoder = decoders.ByteLevel() if is_bytes else decoders.WordPiece()
     transformers.PreTrainedTokenizerFast(tokenizer_object=tokenizer, **specials).save_pretrained(folder)
     sizes = {"hidden_size": WIDTH, "num_hidden_layers": DEPTH, "num_attention_heads": 2, "initializer_range": 0.2}
-    if kind == "t5":
+    if kind in ("t5", "t5 encoder"):
         sizes |= {"d_ff": 32, "d_kv": 8}
-    else:
+    elif "mamba" not in kind:
         sizes |= {"intermediate_size": 32, "max_position_embeddings": POSITIONS}
     sizes |= {"vocab_size": tokenizer.get_vocab_size(), "bos_token_id": 0, "eos_token_id": 2}
     sizes |= LANGUAGE_MODELS.get(kind, {})
-    config = transformers.AutoConfig.for_model("bert" if kind in ("sentence", "masked") else kind, **sizes)
+    if kind == "gemma3":
+        tower = {"hidden_size": 8, "intermediate_size": 8, "num_hidden_layers": DEPTH, "num_attention_heads": 1}
+        sizes = {"text_config": sizes, "vision_config": tower | {"image_size": 32}, "mm_tokens_per_image": 4}
+    family = {"sentence": "bert", "masked": "bert", "t5 encoder": "t5"}.get(kind, kind)
+    config = transformers.AutoConfig.for_model(family, **sizes)
     torch.manual_seed(0)
-    heads = {"masked": "ForMaskedLM", **dict.fromkeys(LANGUAGE_MODELS, "ForCausalLM")}
+    heads = {"masked": "ForMaskedLM", "t5 encoder": "ForTextEncoding", **dict.fromkeys(LANGUAGE_MODELS, "ForCausalLM")}
     maker = getattr(transformers, f"AutoModel{heads.get(kind, '')}")
     maker.from_config(config).save_pretrained(folder)
     if kind == "sentence":
@@ -137,8 +158,8 @@ class Plain:
 
     def __init__(self, folder):
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
-        whole = transformers.AutoModel.from_pretrained(folder).eval()
-        self.network = whole.encoder if whole.config.is_encoder_decoder else whole
+        whole = transformers.AutoModel.from_pretrained(folder, attn_implementation="eager").eval()
+        self.network = whole.encoder if whole.config.model_type == "t5" else whole
         self.start = [self.tokenizer.bos_token_id] if whole.config.model_type == "gpt2" else []
 
     def states(self, sentence, layers):

@@ -45,15 +45,14 @@ def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: P
             for each in settings.for_each_set()
         ]
         trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
-        model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence")
+        model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence", exact=settings.exact)
         notes = [*texts.notes, *text.prepare(model, progress)]
         columns = ColumnWriter()
         index = save_contexts(drafts[0].folder, text.contexts(progress, columns), fold, settings.unit)
         notes += columns.save(drafts[0].folder)
         for draft in drafts[1:]:
             shutil.copytree(drafts[0].folder, draft.folder, dirs_exist_ok=True)
-        if not settings.exact and model.allow_half_precision(trial):
-            notes.append("Products were taken in bfloat16. Set “exact” for float32.")
+        notes += model.speed_up(trial, settings.exact)
 
         shape = len(drafts), index.row_count, model.dimensions
         recipe = [texts.sha256, texts.read_as, model.files.sha256, model.tap.record(), settings.record(), notes]

@@ -33,7 +33,7 @@ class ExtractSettings(Seeded):
         "The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True, automatic=True
     )
     start_token: bool = setting("Give a model like GPT-2 a start token before each line.", True, advanced=True)
-    exact: bool = setting("Keep full precision even where the hardware has bfloat16.", False, advanced=True)
+    exact: bool = setting("Run the model in float32 throughout, on any hardware.", False, advanced=True)
 
     def check(self) -> None:
         super().check()
