@@ -1,9 +1,8 @@
 """The way in to everything that needs PyTorch, which is an optional extra."""
 
-import gc
-from collections.abc import Iterator
+import re
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from importlib.metadata import version
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,8 @@ from engine.models.tap import ENCODER, Tap
 if TYPE_CHECKING:
     from engine.models.model import Model
 
+LOWEST_VERSIONS = {"transformers": (5, 15), "sentence_transformers": (6, 3)}
+_HOW = "with: pip install 'sparsekb-tui[models]'. In a checkout, use '.[models]'."
 # At most one.
 _kept: dict[object, "Model"] = {}
 
@@ -26,8 +27,12 @@ def has_models(*also: str) -> bool:
 def require_models(*also: str) -> None:
     if not has_models(*also):
         needed = "A sentence encoder takes sentence-transformers" if also else "Running a model takes PyTorch"
-        advice = "Install them with: pip install 'sparsekb-tui[models]'. In a checkout, use '.[models]'."
-        raise UserError("This needs the extra “models”", f"{needed} and transformers. {advice}")
+        raise UserError("This needs the extra “models”", f"{needed} and transformers. Install them {_HOW}")
+    # Without the extra, an environment may hold older ones. sentence-transformers 5 would run a folder's own code.
+    for name in ("transformers", *also):
+        if tuple(map(int, re.findall(r"\d+", version(name))[:2])) < (lowest := LOWEST_VERSIONS[name]):
+            message = f"It takes {name.replace('_', '-')} {lowest[0]}.{lowest[1]} or later, not {version(name)}."
+            raise UserError("This needs the extra “models”", f"{message} Upgrade {_HOW}")
 
 
 def load_model(
@@ -45,7 +50,7 @@ def load_model(
     is_default = for_sentences and not (tap.layers or tap.hook)
     if is_encoder := tap.pooling == ENCODER or (is_default and files.is_sentence_encoder()):
         require_models("sentence_transformers")
-    with ThreadPoolExecutor(1) as pool, _collection_paused():
+    with ThreadPoolExecutor(1) as pool:
         checksum = pool.submit(lambda: files.sha256)
         progress.stage("Loading PyTorch")
         from engine.models.model import Model
@@ -61,18 +66,6 @@ def load_model(
             model = Model(tap, files, load_network(files, dtype, with_head).to(device).eval(), for_sentences)
         checksum.result()
     return model
-
-
-@contextmanager
-def _collection_paused() -> Iterator[None]:
-    """The libraries make a million lasting objects as they load, which the collector would search again and again."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def kept_model(tap: Tap, with_head: bool = False) -> "Model":

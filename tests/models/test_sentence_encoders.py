@@ -1,4 +1,5 @@
 import json
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -114,3 +115,15 @@ def test_offline_an_encoder_that_is_cached_in_part_is_not_taken_for_a_plain_mode
     cache("org/model", tiny_model("bert"))
     with pytest.raises(UserError, match="No network"):
         extract(model="hf:org/model", unit="sentence")
+
+
+def test_a_library_older_than_the_extra_allows_is_not_used(monkeypatch):
+    extras = tomllib.loads((Path(__file__).parents[2] / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    for name, (major, minor) in extra.LOWEST_VERSIONS.items():
+        assert f"{name.replace('_', '-')}>={major}.{minor}" in extras["models"]
+    monkeypatch.setattr(extra, "version", {"transformers": "5.15.0.dev0", "sentence_transformers": "5.7.0"}.get)
+    extra.require_models()
+    with pytest.raises(UserError, match=r"sentence-transformers 6\.3 or later, not 5\.7\.0"):
+        extra.require_models("sentence_transformers")
