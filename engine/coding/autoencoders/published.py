@@ -25,8 +25,8 @@ from engine.core.memory import is_out_of_memory
 from engine.core.progress import Progress
 from engine.files.tensor_files import read_tensors
 
-# Rows of lengths that span those of real layers, on which our codes must be SAELens's.
-_TRIAL_SCALES = np.logspace(-1, 2, 16, dtype=np.float32)
+# Our codes must be SAELens's on rows of these sizes. The decoder's bias shows how large a layer's states are.
+_TRIAL_SCALES = np.logspace(-0.5, 2.5, 32, dtype=np.float32)
 # Of the largest value. Rounding may tip the odd feature over its threshold, so a few may differ by more.
 _TOLERANCE, _TIPPED_SHARE = 1e-3, 0.005
 
@@ -66,7 +66,7 @@ class Published:
             self._progress.stage("Reading the autoencoder")
             theirs.turn_off_forward_pass_hook_z_reshaping()
             rows = np.random.default_rng(0).standard_normal((len(_TRIAL_SCALES), theirs.cfg.d_in), np.float32)
-            rows *= _TRIAL_SCALES[:, None]
+            rows *= _TRIAL_SCALES[:, None] * max(1, float(theirs.b_dec.detach().std()))
             with torch.no_grad():
                 codes, output = theirs.encode(torch.tensor(rows)).numpy(), theirs(torch.tensor(rows)).numpy()
             config, tensors = theirs.cfg.to_dict(), {name: each.numpy() for name, each in theirs.state_dict().items()}

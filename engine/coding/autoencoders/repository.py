@@ -1,6 +1,6 @@
 """An autoencoder's repository on the Hugging Face hub."""
 
-from huggingface_hub import parse_safetensors_file_metadata
+from huggingface_hub import HfApi
 
 from engine.models.hub import HubFiles
 
@@ -11,5 +11,5 @@ class Repository(HubFiles):
     def shapes(self, name: str) -> dict[str, list[int]]:
         """Of the tensors in a safetensors file, from its first bytes alone."""
         with self.explaining():
-            header = parse_safetensors_file_metadata(self.model, name, revision=self.revision)
+            header = HfApi().parse_safetensors_file_metadata(self.model, name, revision=self.revision)
         return {key: each.shape for key, each in header.tensors.items()}
