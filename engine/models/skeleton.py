@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import torch
 import transformers
@@ -16,8 +17,9 @@ def check_hooks(model: str, config_file: Path, hooks: Iterable[str]) -> None:
     """Raise unless transformers can build the model, and it has these places."""
     try:
         config = transformers.AutoConfig.from_pretrained(config_file.parent, **SAFELY)
+        kind: Any = transformers.AutoModel
         with torch.device("meta"):
-            network = Network(transformers.AutoModel.from_config(config, trust_remote_code=False))
+            network = Network(kind.from_config(config, trust_remote_code=False))
     except (ValueError, OSError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise InputError("Cannot load the model", f"transformers cannot build {model}: {cause}") from error
