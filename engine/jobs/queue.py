@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import IO, Any, Literal, get_args
 
 import psutil
 
@@ -33,9 +33,27 @@ WORKER_MODULE = "engine.operations"
 SILENCE_SECONDS = 60
 # On Windows, DETACHED_PROCESS would give the Python behind a virtual environment's launcher a console window.
 _NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+# Else glibc hands each freed array back to the system, and getting the next one can take as long as the work on it.
+_KEEP_FREED_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(128 << 20)}
 
 # Its sign of life, its standard error, its progress, its next progress, and the exports that it has begun.
 QueueFile = Literal["lock", "log", "json", "new", "outputs"]
+
+
+def start_module(*arguments: str, output: IO[bytes] | int = subprocess.DEVNULL) -> Any:
+    """Run `python -m` in a process that outlives the terminal."""
+    process = psutil.Popen(
+        # -P keeps the working folder, with any engine.py or db.py of the user's, off the import path.
+        [sys.executable, "-P", "-m", *arguments],
+        stdin=subprocess.DEVNULL,
+        stdout=output,
+        stderr=output,
+        env=_KEEP_FREED_MEMORY | os.environ,
+        start_new_session=True,
+        creationflags=_NO_CONSOLE,
+    )
+    threading.Thread(target=process.wait, daemon=True).start()
+    return process
 
 
 class Jobs:
@@ -77,16 +95,7 @@ class Jobs:
         log = self.file(queue, "log")
         log.parent.mkdir(exist_ok=True)
         with log.open("ab") as output:
-            process = psutil.Popen(
-                # -P keeps the working folder, with any engine.py or db.py of the user's, off the import path.
-                [sys.executable, "-P", "-m", WORKER_MODULE, str(self.workspace.folder), queue],
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=output,
-                start_new_session=True,
-                creationflags=_NO_CONSOLE,
-            )
-        threading.Thread(target=process.wait, daemon=True).start()
+            process = start_module(WORKER_MODULE, str(self.workspace.folder), queue, output=output)
         identity = {"host": socket.gethostname(), "pid": process.pid, "since": time.time()}
         job_records.set_process(self.workspace.connection, queue, identity)
 

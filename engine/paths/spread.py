@@ -7,14 +7,15 @@ from typing import Any, Self
 import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints
-from engine.core.kernels import kernel, prefetch
+from engine.core.kernels import inner_kernel, kernel, prefetch
 from engine.paths.graph import Slots, Subgraph
 from engine.paths.settings import SpreadSettings
 
 # Values this close, relative to their size, are equal. So rounding decides neither whether a node on the threshold
 # fires nor which of two equal paths wins. It is a power of 2 so that no product of decimal settings lands on it.
 TOLERANCE = 2.0**-40
-_LOOK_AHEAD = 16
+# Sources whose edges are asked of memory ahead of time, and edges that are followed at once.
+_LOOK_AHEAD, _BATCH = 4, 512
 
 
 @dataclass(frozen=True)
@@ -69,10 +70,10 @@ class Spread:
         """The state one round later, which `slots` then indexes."""
         due, adjacency = self.due, self.subgraph.adjacency
         terms, activation, distance, times_fired, fired_at = (
-            _with_room(array, self.capacity)
+            _with_room(array, self.capacity + 1)
             for array in (self.terms, self.activation, self.distance, self.times_fired, self.fired_at)
         )
-        times_fired[len(self) :] = fired_at[len(self) :] = 0
+        distance[len(self) :] = np.iinfo(distance.dtype).max
         times_fired[due] += 1
         fired_at[due] = np.maximum(fired_at[due], distance[due])
         received = np.zeros(self.capacity, bool)
@@ -85,6 +86,7 @@ class Spread:
             len(self),
             slots.places,
             slots.base,
+            np.empty((2, _BATCH), np.uint32),
         )
         return replace(
             self,
@@ -98,7 +100,7 @@ class Spread:
 
 
 def _with_room(array: Floats | Ints, capacity: int) -> Any:
-    larger = np.empty(capacity, array.dtype)
+    larger = np.zeros(capacity, array.dtype)
     larger[: len(array)] = array
     return larger
 
@@ -112,44 +114,55 @@ def _fire(
     count: int,
     places: Ints,
     base: int,
+    batch: Ints,
 ) -> int:
     """Give each source's amount and distance to its neighbours, raising new nodes after the first `count`."""
     offsets, neighbours, kinds = graph
     allowed_kinds, allowed_terms = limits
-    sources, amounts, reaches = firing
-    terms, activation, distance, received = state
+    sources, terms, size = firing[0], state[0], np.uint64(0)
+    # Unsigned indices are spared numba's check for negative ones.
     for node in range(count):
-        places[terms[node]] = base + node
+        places[np.uint64(terms[node])] = base + node
     for index in range(len(sources)):
-        if index % _LOOK_AHEAD == 0:
-            _fetch_ahead(offsets, neighbours, sources[index : index + _LOOK_AHEAD], places)
-        amount, reach, previous = amounts[index], reaches[index], -1
-        for edge in range(offsets[sources[index]], offsets[sources[index] + 1]):
+        prefetch(neighbours, offsets[sources[min(index + _LOOK_AHEAD, len(sources) - 1)]])
+        previous = -1
+        for edge in range(np.uint64(offsets[sources[index]]), np.uint64(offsets[sources[index] + 1])):
             term = neighbours[edge]
-            # A neighbour counts once, and its edges lie together.
-            if term == previous or (len(allowed_kinds) and not allowed_kinds[kinds[edge]]):
+            if len(allowed_kinds) and not allowed_kinds[kinds[edge]]:
                 continue
             if len(allowed_terms) and not allowed_terms[term]:
                 continue
+            prefetch(places, term)
+            batch[0, size], batch[1, size] = term, index
+            # A neighbour counts once, and its edges lie together.
+            size += np.uint64(term != previous)
             previous = term
-            node = places[term] - base
-            if node < 0:
-                node = count
-                count += 1
-                places[term] = base + node
-                terms[node], activation[node], distance[node] = term, amount, reach
-            else:
-                activation[node] += amount
-                distance[node] = min(distance[node], reach)
-            received[node] = True
+            if size == _BATCH:
+                count, size = _deliver(batch, size, firing, state, count, places, base), np.uint64(0)
+    return _deliver(batch, size, firing, state, count, places, base)
+
+
+@inner_kernel()
+def _deliver(
+    batch: Ints,
+    size: np.uint64,
+    firing: tuple[Ints, Floats, Ints],
+    state: tuple[Ints, Floats, Ints, Bools],
+    count: int,
+    places: Ints,
+    base: int,
+) -> int:
+    """Follow edges, given as terms and sources. Whether a term is new cannot be predicted, so no branch asks."""
+    _, amounts, reaches = firing
+    terms, activation, distance, received = state
+    for edge in range(size):
+        term = batch[0, edge]
+        is_new = (places[term] - base) >> 63  # All ones, or all zeros.
+        node = (places[term] - base) & ~is_new | count & is_new
+        batch[0, edge], places[term], terms[np.uint64(count)] = node, base + node, term
+        count -= is_new
+    for edge in range(size):
+        place, source = batch[0, edge], batch[1, edge]
+        activation[place] += amounts[source]
+        distance[place], received[place] = min(distance[place], reaches[source]), True
     return count
-
-
-@kernel()
-def _fetch_ahead(offsets: Ints, neighbours: Ints, sources: Ints, places: Ints) -> None:
-    """Ask for memory that firing will need. Its own branches would have it wait for one cache miss at a time."""
-    for source in sources:
-        prefetch(neighbours, offsets[source])
-    for source in sources:
-        for edge in range(offsets[source], offsets[source + 1]):
-            prefetch(places, neighbours[edge])
