@@ -1,6 +1,7 @@
 """Serial numba kernels that release the GIL and compile once per installation."""
 
 import atexit
+import gc
 import hashlib
 import mmap
 import os
@@ -18,7 +19,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, event
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
 
 from engine.core.progress import compiling
@@ -38,11 +39,15 @@ def _cache_folder() -> str:
 
 
 class _CompileWatcher(event.Listener):  # type: ignore[misc]
+    """Also pauses the garbage collector, whose rounds among the compiler's objects add a tenth to the wait."""
+
     def on_start(self, _: Any) -> None:
-        compiling.append(True)
+        compiling.append(gc.isenabled())
+        gc.disable()
 
     def on_end(self, _: Any) -> None:
-        compiling.pop()
+        if compiling.pop():
+            gc.enable()
 
 
 def _require_address_space() -> None:
@@ -104,7 +109,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
     """Compile a function on first use, and keep the result until something that went into it changes."""
 
     def compile_lazily(function: Function) -> Function:
-        dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+        dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(function)
         if not numba.config.DISABLE_JIT:
             dispatcher._cache = _Cache(function)
         return cast("Function", dispatcher)
@@ -113,8 +118,12 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
 
 def inner_kernel(**options: Any) -> Callable[[Function], Function]:
-    """A step of a hot loop. It is inlined and counts no references to its arrays, so it cannot make any."""
-    return kernel(forceinline=True, _nrt=False, **options)
+    """A step of a hot loop. It is inlined and counts no references to its arrays, so it cannot make any.
+
+    It is compiled only as part of its callers. Called from Python, it stays plain Python.
+    """
+    decorator = register_jitable(error_model="numpy", forceinline=True, _nrt=False, **options)
+    return cast("Callable[[Function], Function]", decorator)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

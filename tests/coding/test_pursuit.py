@@ -8,6 +8,7 @@ from engine.coding.coder import load_coder
 from engine.coding.pursuit import Pursuit
 from engine.coding.screening import CHUNK, PANEL, rough_directions, rough_products, steepest, unit_copy
 from engine.coding.transform import Transform
+from engine.core.kernels import kernel
 from tests.coding.data import DICTIONARIES, WORDS, code, gaussian, planted, same_codes, unit
 
 
@@ -25,11 +26,14 @@ def test_rough_products_are_close_even_for_spikes_and_for_a_row_that_is_an_atom(
     assert products[:25, :50] * scales[:25, None] == pytest.approx(rows @ atoms.T, abs=0.02)
 
 
+compiled_steepest = kernel()(steepest)
+
+
 @given(st.integers(1, 20), st.integers(1, 90), st.sampled_from([2, 300, 32_767]), st.integers(0, 99))
 def test_the_steepest_are_those_that_sorting_finds(panels, wanted, spread, seed):
     products = np.random.default_rng(seed).integers(-spread, spread + 1, panels * PANEL).astype(np.int16)
     chosen = np.zeros(wanted, np.intp)
-    chosen = chosen[: steepest(products, 0, chosen, wanted, np.empty(16 * wanted, np.int16))]
+    chosen = chosen[: compiled_steepest(products, 0, chosen, wanted, np.empty(16 * wanted, np.int16))]
     assert len(set(chosen)) == len(chosen)
     assert sorted(products[chosen]) == sorted(products[products > 0])[-wanted:]
 

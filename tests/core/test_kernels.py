@@ -1,5 +1,6 @@
 """The kernels' cache, and their portability."""
 
+import gc
 import importlib
 import sys
 
@@ -36,3 +37,19 @@ def test_the_cache_is_used_until_a_helper_or_constant_in_another_file_changes(tm
     assert answer_after() == (11, True)
     assert answer_after(constants="STEP = 2\n") == (12, False)
     assert answer_after(helper=FILES["helper"].replace("10", "20")) == (22, False)
+
+
+def test_compiling_leaves_the_garbage_collector_as_it_was():
+    importlib.import_module("engine.core.kernels")
+    for switch, is_enabled in ((gc.disable, False), (gc.enable, True)):
+        switch()
+        assert numba.njit(lambda: 1)() == 1
+        assert gc.isenabled() == is_enabled
+
+
+def test_the_quick_start_compiles_ahead_what_its_build_calls():
+    from engine.coding import active_set, compiling, descent, screened_descent, screening
+
+    compiling.compile_kernels()
+    kernels = screening._roughen, screened_descent._descend, descent._descend, active_set._step
+    assert all(each.signatures for each in (*kernels, compiling.dlsc._move_strip))

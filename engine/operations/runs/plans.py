@@ -8,7 +8,9 @@ from typing import Any
 
 from engine.core.errors import SettingError
 from engine.core.settings import Settings
+from engine.core.threads import thread_count
 from engine.files.output import check_free
+from engine.jobs.queue import start_module
 from engine.jobs.records import Step
 from engine.models.extra import require_models
 from engine.operations.evaluate.settings import EvaluateSettings
@@ -88,7 +90,10 @@ def quickstart(workspace: Workspace, settings: QuickstartSettings) -> list[Step]
         Step("kb import", KnowledgeImportSettings(source="starter", name="starter")),
         Step("build", BuildSettings(vectors=vectors.settings.record()["name"], kb="starter", name=name, bases=bases)),
     ]
-    return [*_still_to_do(workspace, steps), show]
+    remaining = _still_to_do(workspace, steps)
+    if len(remaining) > 1 and not settings.context and thread_count() > 1:
+        start_module("engine.coding.compiling")  # The download and the imports leave a core idle.
+    return [*remaining, show]
 
 
 def paper_data(workspace: Workspace, settings: Settings) -> list[Step]:
