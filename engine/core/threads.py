@@ -3,9 +3,9 @@
 import os
 import sys
 from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cache, lru_cache
 from typing import Any, TypeVar
 
@@ -48,9 +48,11 @@ def one_blas_thread() -> AbstractContextManager[Any]:
     return limit
 
 
-def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    """Yield results in order from a pool with single-threaded BLAS, reading only a few tasks ahead."""
-    workers = thread_count()
+def parallel_map(
+    function: Callable[[Task], Result], tasks: Iterable[Task], most: int = sys.maxsize
+) -> Iterator[Result]:
+    """Yield results in order from up to `most` threads with single-threaded BLAS, reading only a few tasks ahead."""
+    workers = min(thread_count(), most)
     with one_blas_thread(), ThreadPoolExecutor(workers) as pool:
         pending: deque[Future[Result]] = deque()
         for task in tasks:
@@ -61,17 +63,19 @@ def parallel_map(function: Callable[[Task], Result], tasks: Iterable[Task]) -> I
             yield pending.popleft().result()
 
 
-def made_ahead(items: Iterable[Result], count: int = 4) -> Generator[Result, None, None]:
-    """Yield the items, none of which may be None, while another thread makes the next few."""
-    if thread_count() == 1:
-        yield from items
-        return
+@contextmanager
+def made_ahead(items: Iterable[Result], count: int = 4) -> Iterator[Iterator[Result]]:
+    """The items, none of which may be None. From the block's start to its end, another thread makes the next few."""
     remaining = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        pending = deque(pool.submit(next, remaining, None) for _ in range(count))
+
+    def taken() -> Iterator[Result]:
         while (item := pending.popleft().result()) is not None:
             pending.append(pool.submit(next, remaining, None))
             yield item
+
+    with ThreadPoolExecutor(1) as pool:
+        pending = deque(pool.submit(next, remaining, None) for _ in range(count if thread_count() > 1 else 0))
+        yield taken() if pending else remaining
 
 
 def blocks(count: int, size: int) -> list[slice]:

@@ -1,7 +1,6 @@
 """ConceptNet's assertions dump: five tab-separated fields with no quoting, the last of them JSON."""
 
 from collections.abc import Callable, Collection, Iterator
-from contextlib import closing
 from typing import IO, Any
 
 import numpy as np
@@ -26,8 +25,7 @@ def read_dump(stream: IO[bytes], languages: Collection[str], graph: Assertions) 
     if not isinstance(graph.terms, Interner):
         graph.terms = Interner()
     reader = _Reader(languages, graph, graph.terms)
-    # Closed here, so that the other thread has left the stream before an error closes that.
-    with closing(made_ahead((block, *fields.scan(block)) for block in _whole_lines(stream))) as scanned:
+    with made_ahead((block, *fields.scan(block)) for block in _whole_lines(stream)) as scanned:
         for each in scanned:
             reader.add(*each)
     graph.dump_terms = len(graph.terms)

@@ -37,9 +37,10 @@ def write_knowledge(folder: Path, graph: Assertions, terms: SortedTerms, progres
 
 def _uris(terms: SortedTerms, progress: Progress) -> Iterator[list[str]]:
     progress.stage("Writing the terms", len(terms.order))
-    for uris in made_ahead(map(terms.uris, blocks(len(terms.order), _TERMS_PER_BATCH))):
-        yield uris
-        progress.advance(len(uris))
+    with made_ahead(map(terms.uris, blocks(len(terms.order), _TERMS_PER_BATCH))) as batches:
+        for uris in batches:
+            yield uris
+            progress.advance(len(uris))
 
 
 def _columns(edges: Edges, progress: Progress) -> Iterator[list[list[float]]]:

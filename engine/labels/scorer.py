@@ -88,6 +88,12 @@ class Scorer:
         other.settings = replace(self.settings, seed=seed)
         return other
 
+    def apart(self) -> Self:
+        """The same scorer for another thread, which keeps its own latest split."""
+        other = copy(self)
+        other._split = lru_cache(1)(self._make_split)
+        return other
+
     def assess(self, top: TopWords, calibration: Calibration, texts: TextCodes | None = None) -> Assessment:
         """Where rows are whole `texts`, a concept must be true of those too. Random bases are spared that test."""
         labels = self._labeller(top, self.evidence, self._support(top))

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from operator import itemgetter
 from statistics import mean, stdev
 from typing import Any
 
@@ -14,9 +13,11 @@ from engine.core.arrays import Floats, Sparse
 from engine.core.progress import Progress
 from engine.core.tables import Column, Row
 from engine.core.text import listed
+from engine.core.threads import made_ahead, one_blas_thread, parallel_map
 from engine.labels.calibration import Calibration
 from engine.labels.random_bases import COVARIANCE, GAUSSIAN, WORDS, shuffled
 from engine.labels.records import LABELS_VERSION, Scores
+from engine.labels.retrieval import Retrieval
 from engine.labels.scorer import Scorer
 from engine.labels.settings import LabelSettings
 from engine.labels.top_words import TopWords
@@ -28,9 +29,11 @@ from engine.store.items import RunItem
 from engine.store.labels import LABELS_PREFIX, StoredLabels
 from engine.store.run import Run
 
-# Gives a JSON value for each of some runs that share a scorer.
-Measure = Callable[[Scorer, list[Run], Progress], Iterator[tuple[RunItem, object]]]
+# Gives a JSON value for each of some runs that share a scorer, which it gets by a call.
+Measure = Callable[[Callable[[], Scorer], list[Run], Progress], Iterator[tuple[RunItem, object]]]
 
+# A memory bound: each holds a direction for every concept.
+_SPLITS_AT_ONCE = 2
 _MEASURES = (MAP, HELDOUT_MAP, TAB, TAC)
 
 
@@ -62,7 +65,7 @@ def _measured(comparison: Comparison, name: str, stage: str, measure: Measure) -
     fresh = {}
     for shared, runs in groups.items():
         comparison.progress.stage(f"{stage} of {listed([run.item.name for run in runs])}", len(runs))
-        scorer = comparison.kept(shared, partial(scorer_for, runs[0], _settings(runs[0].item)))
+        scorer = partial(comparison.kept, shared, partial(scorer_for, runs[0], _settings(runs[0].item)))
         for item, value in measure(scorer, runs, comparison.progress):
             fresh[item] = comparison.workspace.cached(item, _key(item, name), LABELS_VERSION, lambda: value)  # noqa: B023
     stored = partial(comparison.workspace.result, version=LABELS_VERSION)
@@ -81,19 +84,30 @@ def _words_and_graph(run: Run) -> object:
     return *sources, replace(_settings(run.item), seed=0), *(array.tobytes() for array in arrays)
 
 
-def _score_baselines(scorer: Scorer, runs: list[Run], progress: Progress) -> Iterator[tuple[RunItem, object]]:
-    for run in sorted(runs, key=lambda run: _settings(run.item).seed):
-        yield run.item, _baselines_of(run, scorer.with_seed(_settings(run.item).seed))
-        progress.advance()
+def _score_baselines(
+    scorer: Callable[[], Scorer], runs: list[Run], progress: Progress
+) -> Iterator[tuple[RunItem, object]]:
+    """Scoring is mostly Python, so another thread encodes the random bases meanwhile."""
+    runs = sorted(runs, key=lambda run: _settings(run.item).seed)
+    # Two threads must not set and restore BLAS's count by turns.
+    with one_blas_thread(), made_ahead(map(_meaningless_codes, runs), 1) as drawn:
+        shared = scorer()
+        for run, others in zip(runs, drawn, strict=True):
+            yield run.item, _baselines_of(run, shared.with_seed(_settings(run.item).seed), others)
+            progress.advance()
 
 
-def _baselines_of(run: Run, scorer: Scorer) -> dict[str, Scores]:
+def _meaningless_codes(run: Run) -> dict[str, Sparse]:
+    seed = _settings(run.item).seed
+    # A fresh draw, since those that set the bar pass it at a fixed rate.
+    fresh = random_bases(run, seed, draw=1, kinds=(WORDS, COVARIANCE, GAUSSIAN))
+    return fresh | {"shuffled": shuffled(run.labelled_codes, seed)}
+
+
+def _baselines_of(run: Run, scorer: Scorer, others: dict[str, Sparse]) -> dict[str, Scores]:
     settings, codes = scorer.settings, run.labelled_codes
     kept = StoredLabels(run.workspace, run.item).calibration()
     calibration = Calibration(**kept) if kept else scorer.calibrate(controls(run, settings.seed), TopWords(codes))
-    # A fresh draw, since those that set the bar pass it at a fixed rate.
-    others = random_bases(run, settings.seed, draw=1, kinds=(WORDS, COVARIANCE, GAUSSIAN))
-    others["shuffled"] = shuffled(codes, settings.seed)
     if not kept:
         others = {"sparse": codes, **others}
     scores: dict[str, Any] = {name: scorer.assess(TopWords(each), calibration).scores for name, each in others.items()}
@@ -132,10 +146,12 @@ def _fresh_label_notes(comparison: Comparison) -> list[str]:
     return [f"These are the figures that relabelling would give, not the stored ones: {listed(older)}."] * bool(older)
 
 
-def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progress) -> Iterator[tuple[RunItem, object]]:
+def _score_splits(
+    count: int, scorer: Callable[[], Scorer], runs: list[Run], progress: Progress
+) -> Iterator[tuple[RunItem, object]]:
     """Split by split, since making one costs more than scoring a run on it."""
     found: dict[RunItem, list[dict[str, float]]] = {}
-    tasks = []
+    tasks: dict[int, list[tuple[RunItem, TopWords, list[bool]]]] = {}
     for run in runs:
         labels, top, seed = (
             StoredLabels(run.workspace, run.item),
@@ -146,10 +162,16 @@ def _score_splits(count: int, scorer: Scorer, runs: list[Run], progress: Progres
         # The first split is the run's own, whose scores it has already.
         own: Any = labels.scores
         found[run.item] = [{column.key: own[column.key] for column in _MEASURES}] if labels.is_current else []
-        tasks += [(seed + split, run.item, top, spelled) for split in range(len(found[run.item]), count)]
-    for seed, item, top, spelled in sorted(tasks, key=itemgetter(0)):
-        retrieval = vars(scorer.refit(top, spelled, seed).retrieval)
-        found[item].append({key: float(values.mean()) if len(values) else 0.0 for key, values in retrieval.items()})
+        for split in range(len(found[run.item]), count):
+            tasks.setdefault(seed + split, []).append((run.item, top, spelled))
+
+    def score(shared: Scorer, seed: int) -> list[tuple[RunItem, Retrieval]]:
+        own = shared.apart()
+        return [(item, own.refit(top, spelled, seed).retrieval) for item, top, spelled in tasks[seed]]
+
+    for scored in parallel_map(partial(score, scorer()), sorted(tasks), _SPLITS_AT_ONCE):
+        for item, retrieval in scored:
+            found[item].append({key: float(each.mean()) if len(each) else 0.0 for key, each in vars(retrieval).items()})
         progress.advance(len(runs) / len(tasks))
     yield from found.items()
 

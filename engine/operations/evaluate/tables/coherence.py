@@ -1,5 +1,7 @@
 """The paper's Tables 3 to 5, from each run's stored coherence."""
 
+from statistics import correlation
+
 from engine.core.tables import Column, Row
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
 from engine.operations.paths.summary import COHERENCE_VERSION, SETTINGS_KEY, stored_coherence, summarise
@@ -68,9 +70,9 @@ def correlations(comparison: Comparison) -> Content:
 
 
 def _pearson(first: list[float], second: list[float]) -> tuple[float | None, float | None]:
-    from scipy.stats import pearsonr  # Takes half a second to load.
+    from scipy.special import betainc  # scipy.stats would take half a second to load.
 
     if len(set(first)) < 2 or len(set(second)) < 2:
         return None, None
-    result = pearsonr(first, second)
-    return float(result.statistic), float(result.pvalue)
+    r = min(max(correlation(first, second), -1.0), 1.0)
+    return r, float(betainc(len(first) / 2 - 1, 0.5, 1 - r * r)) if len(first) > 2 else 1.0
