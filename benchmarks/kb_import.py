@@ -1,34 +1,22 @@
-"""Importing a gzipped dump against `gzip -dc | wc -l` and, if given its Python, conceptnet-lite.
+"""`kb import` of a gzipped dump against `gzip -dc` and, if given its Python, conceptnet-lite.
 
-Run from the project's root: python -m benchmarks.kb_import DUMP [--lite VENV/bin/python]
-Each import is a process of its own. The first after installing also compiles kernels.
+    python -m benchmarks.kb_import DUMP [--lite VENV/bin/python]
+
+The first import after installing also compiles kernels.
 """
 
 import argparse
 import gzip
 import os
 import resource
-import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
+from benchmarks.commands import measured, run_command
+
 QUIET = {**os.environ, "TQDM_DISABLE": "1"}
-OURS = """
-import sys
-from pathlib import Path
-from engine.store.items import KnowledgeItem
-from engine.core.progress import Progress
-from engine.knowledge.base import KnowledgeBase
-from engine.operations.knowledge.importing import import_knowledge
-from engine.operations.knowledge.settings import KnowledgeImportSettings
-from engine.store.workspace import Workspace
-workspace = Workspace(Path(sys.argv[1]))
-import_knowledge(workspace, KnowledgeImportSettings(source=sys.argv[2], name="k"), Progress())
-KnowledgeBase(workspace.item(KnowledgeItem, "k").folder).edges_of("dog", "en", 1)
-"""
 LITE = """
 import sys
 from pathlib import Path
@@ -42,35 +30,29 @@ def peak_megabytes(who: int) -> float:
     return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
-def timed(python: str, code: str, *arguments: object) -> float:
-    started = time.perf_counter()
-    subprocess.run([python, "-c", code, *map(str, arguments)], check=True, stdout=subprocess.DEVNULL, env=QUIET)
-    return time.perf_counter() - started
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("dump", type=Path)
     parser.add_argument("--lite", help="the Python of an environment that has conceptnet-lite")
     arguments = parser.parse_args()
 
-    started = time.perf_counter()
-    lines = int(subprocess.check_output(["sh", "-c", 'gzip -dc "$0" | wc -l', arguments.dump]))
-    floor = time.perf_counter() - started
-    print(f"gzip -dc | wc -l: {floor:.1f} s for {lines:,} rows")
+    with measured() as floor:
+        subprocess.run(["gzip", "-dc", arguments.dump], check=True, stdout=subprocess.DEVNULL)
+    print(f"{floor}  gzip -dc")
 
     with tempfile.TemporaryDirectory() as scratch:
-        ours = timed(sys.executable, OURS, scratch, arguments.dump)
+        ours = run_command(scratch, "kb", "import", arguments.dump, "--name", "timed")
         size = sum(path.stat().st_size for path in Path(scratch).rglob("*") if path.is_file())
-        print(f"kb import and a first query: {ours:.1f} s, {ours / floor:.2f}× gzip")
-        print(f"peak memory {peak_megabytes(resource.RUSAGE_CHILDREN):,.0f} MB, on disk {size / 1e6:,.0f} MB")
+        print(f"{ours}  kb import: {ours.seconds / floor.seconds:.2f}× gzip's time, and {size / 1e6:,.0f} MB on disk")
 
         if arguments.lite:
             # Unpacking is not counted against the peer.
             with gzip.open(arguments.dump) as packed, Path(scratch, "assertions.csv").open("wb") as unpacked:
-                shutil.copyfileobj(packed, unpacked)
-            peer = timed(arguments.lite, LITE, scratch, lines)
-            print(f"conceptnet-lite: {peer:.1f} s, so ours is {peer / ours:.1f}× as fast")
+                lines = sum(bool(unpacked.write(line)) for line in packed)
+            command = [arguments.lite, "-c", LITE, scratch, str(lines)]
+            with measured() as peer:
+                subprocess.run(command, check=True, stdout=subprocess.DEVNULL, env=QUIET)
+            print(f"{peer}  conceptnet-lite: ours is {peer.seconds / ours.seconds:.1f}× as fast")
 
 
 if __name__ == "__main__":

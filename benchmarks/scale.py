@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.commands import measure
+from benchmarks.commands import run_command
 from engine.core.threads import blocks
 from engine.store.items import VectorItem
 from engine.store.workspace import Workspace
@@ -52,8 +52,7 @@ def main() -> None:
             ["word", "scale", "court"],
             ["delete", "vectors", "scale", "--cascade"],
         ):
-            seconds, peak = measure([*words, "--workspace", arguments.workspace])
-            print(f"{seconds:7.2f} s {peak / 1e6:6,.0f} MB  {words[0]}", flush=True)
+            print(f"{run_command(arguments.workspace, *words)}  {words[0]}", flush=True)
 
 
 if __name__ == "__main__":
