@@ -67,6 +67,10 @@ class Coder(ABC):
         """
         return self._with_atoms(np.asarray(atoms, np.float32), self.transform.apply(sample), nonzeros)
 
+    def on(self, device: str) -> "Coder":
+        """A coder that gives the same codes, on this device of PyTorch's if it can."""
+        return self
+
     def save(self, folder: Path) -> None:  # noqa: B027
         """Write what `load` needs beyond its arguments."""
 

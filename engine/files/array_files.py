@@ -23,10 +23,13 @@ _FLOAT_BITS = range(0x3080, 0x47C0)
 
 
 @contextmanager
-def growing_array(path: Path, dtype: DTypeLike, *row_shape: int) -> Iterator[Callable[[NDArray[Any]], object]]:
-    """Yield a function that appends rows to a new `.npy` file."""
+def growing_array(
+    path: Path, dtype: DTypeLike, *row_shape: int, kept: int = 0
+) -> Iterator[Callable[[NDArray[Any]], object]]:
+    """Yield a function that appends rows to a `.npy` file, which is new unless its first rows are `kept`."""
     kind = np.dtype(dtype)
-    with path.open("wb") as file:
+    row_bytes = kind.itemsize * math.prod(row_shape)
+    with path.open("r+b" if kept else "wb") as file:
 
         def write_header(count: int) -> None:
             # NumPy pads the header so that it keeps its size as the first axis grows.
@@ -34,10 +37,11 @@ def growing_array(path: Path, dtype: DTypeLike, *row_shape: int) -> Iterator[Cal
             header = {"descr": kind.str, "fortran_order": False, "shape": (count, *row_shape)}
             np.lib.format.write_array_header_1_0(file, header)
 
-        write_header(0)
+        write_header(kept)
         start = file.tell()
+        file.truncate(file.seek(start + kept * row_bytes))
         yield lambda rows: file.write(np.ascontiguousarray(rows, kind).data)
-        write_header((file.tell() - start) // (kind.itemsize * int(np.prod(row_shape))))
+        write_header((file.tell() - start) // row_bytes)
 
 
 def read_header(file: IO[bytes], size: int) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:

@@ -88,6 +88,16 @@ class Rows(ABC):
         """The places in `matrix` that every figure is taken on: not special tokens, blanks, outliers or zeros."""
 
     @property
+    def is_whole(self) -> bool:
+        """If not, `matrix` has only the places that `sampled` and `of_words` give."""
+        return True
+
+    @property
+    def sampled(self) -> Ints:
+        """The usable places whose dense rows stand for all."""
+        return self.usable
+
+    @property
     @abstractmethod
     def usable_words(self) -> Ints:
         """The places in `words` that have a usable row."""
@@ -136,19 +146,19 @@ class Rows(ABC):
 
     def sample(self, count: int, seed: int) -> Floats:
         """Up to so many usable rows, drawn at random."""
-        return self.matrix[drawn(self.usable, count, seed)]
+        return self.matrix[drawn(self.sampled, count, seed)]
 
     @property
     def has_rows_to_spare(self) -> bool:
-        return len(self.usable) >= TEST_ROWS * ROWS_PER_TEST_ROW
+        return len(self.sampled) >= TEST_ROWS * ROWS_PER_TEST_ROW
 
     @cached_property
     def held_out(self) -> Ints:
         """The rows that a dictionary is tested on, in a random order. Every run on these rows has the same."""
-        keys = self._hashes()[self.usable]
+        keys = self._hashes()[self.sampled]
         order = np.argsort(keys, kind="stable")
         last = keys[order[min(TEST_ROWS, len(keys) // ROWS_PER_TEST_ROW)]]
-        return self.usable[order[: np.count_nonzero(keys < last) or np.count_nonzero(keys == last)]]
+        return self.sampled[order[: np.count_nonzero(keys < last) or np.count_nonzero(keys == last)]]
 
     def peaks(self, words: Ints, encode: Callable[[Floats], Sparse]) -> tuple[Sparse, Repool]:
         """Each word's highest activations, and a way to pool its rows' codes once thresholds have thinned them."""

@@ -14,6 +14,7 @@ from engine.rows.base import POOLED_PER_WORD, CodesOf, Entries, Found, Rows
 from engine.rows.defaults import IN_CONTEXT, BuildDefaults
 from engine.rows.pooling import highest_by_word
 from engine.rows.source_model import Origin, source_model
+from engine.vectors.kept_rows import SAMPLED, USABLE, has_role
 from engine.vectors.occurrences import Occurrences
 
 if TYPE_CHECKING:
@@ -48,6 +49,14 @@ class OccurrenceRows(Rows):
     @cached_property
     def usable(self) -> Ints:
         return np.flatnonzero(self.contexts.belongs_to_a_word())
+
+    @property
+    def is_whole(self) -> bool:
+        return self.contexts.is_whole
+
+    @cached_property
+    def sampled(self) -> Ints:
+        return self.usable if self.is_whole else np.flatnonzero(has_role(self.folder, USABLE | SAMPLED))
 
     @property
     def usable_words(self) -> Ints:

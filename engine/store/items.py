@@ -75,6 +75,8 @@ class VectorFacts(Facts):
     # Of occurrences. `words` then counts the distinct words among them.
     rows: int | None = None
     sentences: int | None = None
+    # How many of them have their dense rows, if not all do.
+    kept_rows: int | None = None
     # What a row stands for: a word, a piece or a sentence.
     unit: str | None = None
     # The model that they came from, and where in it, as the fields of `engine.models.tap.Tap`.

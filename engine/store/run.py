@@ -48,8 +48,12 @@ def rows_of_codes(run: RunItem) -> Rows:
     return kind(run.folder, run.name, 0, run.settings["language"])
 
 
+def code_files(stem: str) -> list[str]:
+    return [f"{stem}-{name}.npy" for name in CSR_PARTS]
+
+
 def map_codes(folder: Path, stem: str, bases: int) -> Sparse:
-    parts = tuple(map_array(folder / f"{stem}-{name}.npy") for name in CSR_PARTS)
+    parts = tuple(map_array(folder / file) for file in code_files(stem))
     return sparse.csr_array(parts, shape=(len(parts[2]) - 1, bases))
 
 

@@ -44,18 +44,22 @@ class WordIndex:
     # Each word as it is most often spelled.
     spellings: list[str]
 
-    def save(self, folder: Path, is_usable: Bools | None = None) -> list[str]:
-        """Write each word's usable rows, and return the words that have any, most frequent first."""
-        kept = slice(None) if is_usable is None else is_usable[self.rows]
-        rows, words = self.rows[kept], self.words[kept]
+    def save(self, folder: Path, is_usable: Bools | None = None, is_kept: Bools | None = None) -> list[str]:
+        """Write each word's rows that are usable and kept, and return the words that have any, most frequent first."""
+        rows, words = self._among(is_usable)
+        order = np.argsort(-np.bincount(words, minlength=len(self.spellings)), kind="stable")
+        rows, words = replace(self, rows=rows, words=words)._among(is_kept)
         if not len(rows):
             raise _no_words()
         counts = np.bincount(words, minlength=len(self.spellings))
-        order = np.argsort(-counts, kind="stable")
         np.save(folder / WORD_ROWS_FILE, rows[shuffled_by_word(np.argsort(order).astype(np.int32)[words])])
         order = order[counts[order] > 0]
         np.save(folder / WORD_STARTS_FILE, np.concatenate([[0], np.cumsum(counts[order])]))
         return [self.spellings[word] for word in order.tolist()]
+
+    def _among(self, is_wanted: Bools | None) -> tuple[Ints, Ints]:
+        pairs = slice(None) if is_wanted is None else is_wanted[self.rows]
+        return self.rows[pairs], self.words[pairs]
 
 
 def _no_words() -> InputError:

@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 
 from engine.core.arrays import Bools, Floats, Ints, map_array
+from engine.vectors.kept_rows import ROLES_FILE, USABLE, KeptRows, has_role
 
 ROWS_FILE = "occurrences.npy"
 PLACES_FILE = "places.npy"
@@ -31,7 +33,8 @@ class Occurrence:
 class Occurrences:
     """Rows follow the text. A word is a place in the `words` of the vector set or run that shares the folder.
 
-    A piece's row belongs to the word that it is part of, and a sentence's row to every word in it.
+    A piece's row belongs to the word that it is part of, and a sentence's row to every word in it. Of a long text
+    only some dense rows may be kept, and a word then has those alone.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -45,9 +48,15 @@ class Occurrences:
         return Occurrence(self.sentence(sentence), start, end)
 
     @cached_property
+    def is_whole(self) -> bool:
+        """Whether no dense row was dropped."""
+        return not (self.folder / ROLES_FILE).exists()
+
+    @cached_property
     def matrix(self) -> Floats:
         """Rows × dimensions, as float16 or float32. Imported codes have none."""
-        return map_array(self.folder / ROWS_FILE)
+        stored = map_array(self.folder / ROWS_FILE)
+        return stored if self.is_whole else cast("Floats", KeptRows(self.folder, stored))
 
     @cached_property
     def places(self) -> Ints:
@@ -82,6 +91,8 @@ class Occurrences:
 
     def belongs_to_a_word(self) -> Bools:
         """False for the rows that were set aside, such as those of special tokens."""
+        if not self.is_whole:
+            return has_role(self.folder, USABLE)
         belongs = np.zeros(len(self), bool)
         belongs[self._word_rows] = True
         return belongs

@@ -8,7 +8,7 @@ import pytest
 from engine.core.errors import ConflictError, InputError
 from engine.core.progress import Progress
 from engine.files import checksums
-from engine.operations.texts import extracting
+from engine.operations.texts import model_pass
 from engine.rows.source_model import source_model
 from engine.store.items import RunItem, VectorItem
 from engine.store.run import rows_of
@@ -39,7 +39,7 @@ def as_from_an_older_release(workspace, name):
 @pytest.fixture
 def at_third_line(monkeypatch):
     """Makes something happen once, while an extraction is under way."""
-    monkeypatch.setattr(extracting, "CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr(model_pass, "CHUNK_CHARACTERS", 1)
     row_sets = Model.row_sets
 
     def arrange(event):

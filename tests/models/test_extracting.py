@@ -12,7 +12,7 @@ from engine.files import array_files
 from engine.models import extra
 from engine.operations.registry import OPERATIONS
 from engine.operations.runs.settings import QuickstartSettings
-from engine.operations.texts import extracting
+from engine.operations.texts import model_pass
 from engine.operations.texts.settings import ExtractSettings
 from engine.operations.texts.sources import is_extracted
 from engine.store.items import RunItem, VectorItem
@@ -55,7 +55,7 @@ def test_rows_may_be_pieces_or_sentences(extract, tiny_model):
 
 
 def test_a_killed_extraction_resumes(extract, filled, monkeypatch):
-    monkeypatch.setattr(extracting, "CHUNK_CHARACTERS", 1)
+    monkeypatch.setattr(model_pass, "CHUNK_CHARACTERS", 1)
     [whole], row_sets, seen = extract(name="whole"), Model.row_sets, []
 
     def dying(model, chunk, *others):

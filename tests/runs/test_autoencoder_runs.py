@@ -38,7 +38,7 @@ def test_an_autoencoder_too_wide_for_the_lasso_keeps_its_numbers_through_labels_
     ("settings", "message"),
     [
         ({}, "“vectors” needs a value"),
-        ({"text": "a.txt"}, "“text” needs “autoencoder”"),
+        ({"text": "a.txt"}, "“model” is needed to read “text”"),
         ({"text": "a.txt", "vectors": "words", "autoencoder": "a"}, "“vectors” must be left empty"),
         ({"vectors": "words", "autoencoder": "a", "nonzeros": 5}, "“nonzeros” must be left out"),
     ],

@@ -1,7 +1,7 @@
 """An autoencoder as a coder. ReLU, JumpReLU, gated and TopK are all one linear map followed by a cut."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Self
@@ -46,6 +46,13 @@ class Autoencoder(Coder):
     def load(cls, folder: Path, dictionary: Floats, transform: Transform, penalty: float | None) -> Self:
         weights, bias, threshold, top_k = (map_array(folder / f"encoder-{name}.npy") for name in _ARRAYS)
         return cls(dictionary, transform, weights, bias, threshold, int(top_k))
+
+    def on(self, device: str) -> Coder:
+        if device == "cpu":  # The kernels here are quicker than PyTorch.
+            return self
+        from engine.coding.autoencoders.on_device import OnDevice
+
+        return OnDevice(**{each.name: getattr(self, each.name) for each in fields(Autoencoder)}, device=device)
 
     @cached_property
     def _screen(self) -> Callable[[Floats], _Found | None]:

@@ -135,7 +135,7 @@ def _score_tables(
     progress.stage("Fitting linear models")
     if codes.shape[1] <= PROBED_BASES and codes.shape[0] * codes.shape[1] <= MAX_DENSE_CELLS:
         found["all_bases"] = list(map(targets.score, targets.probe(codes.toarray()), unseen))
-    if run.item.has_vectors:
+    if run.item.has_vectors and run.rows.is_whole:
         found["dense"] = list(map(targets.score, targets.probe(texts.dense()), unseen))
     found["chance"] = [targets.score(np.zeros(len(target)), target) for target in unseen]
     each = " for each class" * (not targets.may_fall)

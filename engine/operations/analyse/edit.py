@@ -19,6 +19,7 @@ from engine.operations.vectors.saving import save_batches
 from engine.store.items import RunItem, VectorFacts, VectorItem
 from engine.store.workspace import Workspace
 from engine.vectors.batches import Batch, rows_per_batch
+from engine.vectors.kept_rows import not_kept
 from engine.vectors.occurrences import CONTEXT_FILES, ROWS_FILE
 from engine.vectors.text_columns import COLUMN_FILES
 
@@ -28,6 +29,8 @@ def edit(workspace: Workspace, settings: EditSettings, progress: Progress) -> li
     source = workspace.input_of(run.item, VectorItem)
     if source is None:
         raise InputError("No vectors to edit", f"“{run.item.name}” was imported as finished codes.")
+    if not run.rows.is_whole:
+        raise not_kept()
     labelled, wanted = run.bases(), settings.factors()
     edited = [{**labelled[base], "factor": factor} for base, factor in wanted.items()]
     bases, factors = np.array(list(wanted)), np.array(list(wanted.values()))

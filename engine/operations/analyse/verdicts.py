@@ -86,7 +86,7 @@ def _same_rows(ours: OccurrenceRows, theirs: OccurrenceRows, words: Ints) -> tup
     rows, sources = ours.evidence(words)
     chosen = np.sort(np.random.default_rng(0).permutation(len(rows))[:MAX_OCCURRENCES])
     their_rows = same_occurrences(ours.contexts, rows[chosen], theirs.contexts)
-    their_rows = np.where(np.isin(their_rows, theirs.usable), their_rows, -1)
+    their_rows = np.where(np.isin(their_rows, theirs.of_words(theirs.usable_words)[0]), their_rows, -1)
     if (their_rows >= 0).mean() < SAME_TEXT_SHARE:
         return None
     return sources[chosen], Space(ours.matrix, rows[chosen]), Space(theirs.matrix, their_rows)

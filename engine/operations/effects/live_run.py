@@ -84,7 +84,7 @@ class LiveRun:
 
     @cached_property
     def _sample(self) -> tuple[Ints, Floats]:
-        rows = np.sort(drawn(self.run.rows.usable, SAMPLE_ROWS // 4, 0))
+        rows = np.sort(drawn(self.run.rows.sampled, SAMPLE_ROWS // 4, 0))
         return rows, self.run.transform.apply(self.run.rows.matrix[rows])
 
     @property

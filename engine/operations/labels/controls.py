@@ -32,7 +32,7 @@ def controls(
         degrees[np.searchsorted(words, run.vocabulary.rows)] = run.knowledge.degrees(run.vocabulary.ids)
         return {SHUFFLED_ALIKE: RandomBases(shuffled_alike(run.labelled_codes, rows.rarity(words), degrees, random))}
     pooled = np.unique(rows.of_words(words, POOLED_PER_WORD)[0])
-    sample, rates = rows.matrix[random.permutation(pooled)[:SAMPLE_ROWS]], firing_rates(run.row_codes, rows.usable)
+    sample, rates = rows.matrix[random.permutation(pooled)[:SAMPLE_ROWS]], firing_rates(run.row_codes, rows.sampled)
     return {kind: _encoded(run, random_coders(kind, run.coder, rates, sample, len(pooled), random)) for kind in kinds}
 
 

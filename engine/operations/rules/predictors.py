@@ -16,7 +16,7 @@ from engine.labels.rules.parsing import parse_rule
 from engine.labels.rules.rule import Rule
 from engine.labels.rules.scores import WINDOW, correlation, detection_and_fuzzing, token_means
 from engine.operations.rules.ruler import Ruler
-from engine.operations.rules.run_texts import RunTexts, column, groups
+from engine.operations.rules.run_texts import RunTexts, column, groups, rows_with_sentences
 from engine.operations.rules.sources import sources_of, space_for
 from engine.rows.pooling import BLOCK_ROWS
 from engine.store.labels import StoredLabels
@@ -33,9 +33,11 @@ def compare_predictors(run: Run, progress: Progress) -> list[Row]:
     group, numbers = next(groups(run))
     bases = drawn(group, MOST_BASES, seed).tolist()
     rules = [parse_rule(records[base]["rule"]) if records[base]["rule"] else Rule(()) for base in bases]
+    if not run.rows.is_whole:  # Random directions need dense rows, and both sides must have the same texts.
+        numbers = np.unique(rows_with_sentences(run).contexts.places[0][run.rows.sampled])
     texts = RunTexts(run, numbers, sources_of(run, space_for(run, rules, progress)))
     ruler = Ruler(texts, (concept for base in bases for concept in records[base]["concepts"]))
-    if texts.owners is not None:  # The stored rules have seen every example.
+    if texts.owners is not None or not run.rows.is_whole:  # The stored rules have seen more.
         rules = [ruler.fit(ruler.training_codes, base, records[base]["concepts"]) for base in bases]
     said = run_rules(rules, ruler.test, texts.meanings)
     rows = list(_scored(ruler, "bases", bases, ruler.training_codes, ruler.test_codes, said))
@@ -87,7 +89,7 @@ def _random_codes(ruler: Ruler, count: int, seed: int) -> tuple[Sparse, Sparse]:
     """Bases × places of the training and test sites, for directions that fire as often as the run's bases."""
     run, random = ruler.texts.run, np.random.default_rng([seed, 2])
     rows: Ints = ruler.texts.rows[np.concatenate([ruler.training.rows, ruler.test.rows])]
-    rates, sample = firing_rates(run.row_codes, run.rows.usable), run.rows.sample(SAMPLE_ROWS, seed)
+    rates, sample = firing_rates(run.row_codes, run.rows.sampled), run.rows.sample(SAMPLE_ROWS, seed)
     coder = random_coders(COVARIANCE, run.coder, rates, sample, len(rows), random)[0]
     parts = (coder.encode(run.rows.matrix[rows[block]])[:, :count] for block in blocks(len(rows), BLOCK_ROWS))
     codes, firings = sparse.vstack(list(parts), "csr"), max(1, round(len(rows) * rates[rates > 0].mean()))

@@ -1,4 +1,4 @@
-"""The rows that an autoencoder is run on: extracting them from text, and checking that they suit it."""
+"""Checking that some rows suit an autoencoder, and saying how it used them."""
 
 import numpy as np
 
@@ -12,44 +12,8 @@ from engine.core.progress import Progress
 from engine.models.extra import drop_model
 from engine.operations.runs.settings import BuildSettings
 from engine.operations.runs.transcoder_fit import predicted_share
-from engine.operations.texts.extracting import extract_vectors
-from engine.operations.texts.settings import ExtractSettings
-from engine.operations.texts.sources import is_extracted
 from engine.rows.base import Rows
-from engine.store.items import RunFacts, VectorItem
-from engine.store.workspace import Workspace
-
-# Some were trained on windows that would take a processor very long, and lines of text are seldom that long.
-MAX_WINDOW = 512
-
-
-def extract_for(
-    workspace: Workspace, description: Description, settings: BuildSettings, progress: Progress
-) -> VectorItem:
-    """Make a vector set with the run's name, unless an earlier try has made it already."""
-    model = settings.model or description.model
-    assert settings.text and model
-    # Every piece is kept, as in training, so that the counts of dead and dense features are true of the text.
-    wanted = ExtractSettings(
-        text=settings.text,
-        column=settings.column,
-        layout=settings.layout,
-        model=model,
-        name=settings.name,
-        hook=description.hook,
-        window=description.window and min(description.window, MAX_WINDOW),
-        start_token=description.start_token,
-        unit="piece",
-        per_word=0,
-    )
-    earlier = next((item for item in workspace.items(VectorItem) if item.name == settings.name), None)
-    if not (earlier and is_extracted(earlier, wanted)):
-        extract_vectors(workspace, wanted, progress)
-    vectors = workspace.item(VectorItem, settings.name)
-    if settings.model:
-        vectors.facts.model_alias = description.model
-        workspace.update(vectors)
-    return vectors
+from engine.store.items import RunFacts
 
 
 def fit_autoencoder(rows: Rows, checkpoint: Checkpoint, settings: BuildSettings) -> Fitted:
@@ -79,7 +43,7 @@ def _transcoder_notes(coder: Transcoder, description: Description, rows: Rows, s
         cause = "The rows name no model" if coder.output_hook else "Its atoms lie at no one known place"
         return [f"{cause}, so how well it predicts its output was neither checked nor measured."]
     if settings.check_fit:
-        places = drawn(rows.usable, SAMPLE_ROWS, settings.seed)
+        places = drawn(rows.sampled, SAMPLE_ROWS, settings.seed)
         if (explained := predicted_share(coder, rows, places, Progress())) is not None:
             check_prediction(description, explained)
         drop_model()

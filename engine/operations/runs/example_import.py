@@ -46,7 +46,7 @@ def import_examples(workspace: Workspace, settings: ExamplesImportSettings, prog
         draft.facts.model, pieces = lasting_name(settings.model, find), Pieces(table.tokenizer, table.tokens)
         features = _read_features(workspace, draft, pieces, settings, progress)
         _store_texts(draft, features, pieces, progress)
-        store_codes(draft, rows := rows_of_codes(draft), [features.codes], progress)
+        store_codes(draft, rows := rows_of_codes(draft), features.codes, progress)
         del features
         choose_words(draft, rows, knowledge, settings, 0, progress)
         StoredLabels(workspace, draft).replace(label_run(run := Run(workspace, draft, rows), settings, progress))

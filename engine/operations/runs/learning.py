@@ -33,7 +33,7 @@ def fit_coder(
     words = rows.usable_words if settings.learn_on == "all" else np.intersect1d(shown, rows.usable_words)
     training = np.unique(rows.of_words(words, settings.learned_per_word or defaults.learned_per_word)[0])
     holds_out = must_hold_out or (rows.has_rows_to_spare and settings.learn_on != "all")
-    chosen = TrainingRows(rows.matrix, rows.usable, training, rows.held_out if holds_out else training[:0])
+    chosen = TrainingRows(rows.matrix, rows.sampled, training, rows.held_out if holds_out else training[:0])
     recipe = Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded)
     choices = "" if loaded else recipe.explained(settings, defaults, len(training), rows.unit)
     return replace(make_coder(chosen, recipe, progress, loaded), choices=choices)

@@ -113,7 +113,7 @@ def _layers(workspace: Workspace, settings: StudySettings) -> tuple[list[Step], 
     """One job that reads the text once for the layers that are still missing, and each layer's vector set."""
     if not settings.layers:
         return [], []
-    source = {name: getattr(settings, name) for name in OF_TEXT}
+    source = {name: value for name in OF_TEXT if (value := getattr(settings, name))}
     if settings.vectors and not settings.text:
         if (item := workspace.item(VectorItem, settings.vectors)).operation != "vectors extract":
             message = f"needs a “text” and a “model”, or vectors that were extracted, as “{item.name}” was not."

@@ -50,15 +50,19 @@ def commands_for(workspace: Workspace, item: Item) -> list[str]:
 
 
 def provenance(workspace: Workspace, items: Sequence[Item]) -> list[dict[str, Any]]:
+    sources = lineage(workspace, items)
+    # A build on a text makes its own vectors, and the model need not read a long one twice.
+    runs = (run for run in sources if isinstance(run, RunItem) and run.settings.get("text"))
+    by_builds = {(run.inputs["vectors"], run.name) for run in runs}
     return [
         {
             "kind": item.kind,
             "name": item.name,
             "operation": item.operation,
             "created": item.created,
-            "commands": commands_for(workspace, item),
+            "commands": [] if (item.id, item.name) in by_builds else commands_for(workspace, item),
             "settings": item.settings,
             "facts": item.facts.record(),
         }
-        for item in lineage(workspace, items)
+        for item in sources
     ]

@@ -8,16 +8,17 @@ from engine.coding.settings import MAX_BASES, METHODS, CodingSettings
 from engine.core.errors import SettingError
 from engine.core.settings import Settings, Writing, setting
 from engine.labels.settings import PAPER, LabelSettings
-from engine.operations.texts.settings import LAYOUTS
+from engine.operations.texts.settings import LAYOUTS, UNITS
 
 PRESETS: Mapping[str, Mapping[str, Any]] = {
     "default": {},
     "paper": {**PAPER, "bases": 1_000, "penalty": 0.5, "learn_on": "all", "centre": False, "unit_length": False},
 }
 # These say how a text becomes rows.
-OF_TEXT = ("text", "model", "column", "layout")
+OF_TEXT = ("text", "model", "column", "layout", "layers", "hook", "unit", "limit")
 PROMOTES = "Measure what every base promotes. Automatic does, if that is quick."
 _LEARNING = ("method", "bases", "nonzeros", "penalty", "dictionary", "centre", "whiten", "unit_length")
+_AUTOENCODERS_OWN = (*_LEARNING, "layers", "hook", "unit")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +70,14 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
         is_path=True,
         advanced=True,
     )
-    text: str | None = setting(
-        "In place of “vectors”: a text to run the autoencoder's model over.", None, is_path=True, advanced=True
-    )
+    text: str | None = setting("In place of “vectors”: a text to run a model over.", None, is_path=True, advanced=True)
     model: str | None = setting(
-        "For “text”: the model, if the checkpoint does not name it.", None, is_path=True, advanced=True
+        "For “text”: the model, unless an autoencoder names it.", None, is_path=True, advanced=True
     )
+    layers: str | None = setting("For “text”: the layer, or several to average.", None, advanced=True, automatic=True)
+    hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
+    unit: str | None = setting("For “text”: what a row stands for.", None, choices=UNITS, advanced=True, automatic=True)
+    limit: int | None = setting("For “text”: read only this many texts from the top.", None, low=1, advanced=True)
     column: str | None = setting("For “text” in a table: the heading of the texts.", None, advanced=True)
     layout: str | None = setting("For “text”: read it by lines or by paragraphs.", None, choices=LAYOUTS, advanced=True)
     check_fit: bool = setting("Stop if the rows do not suit the autoencoder.", True, advanced=True)
@@ -82,18 +85,22 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     def check(self) -> None:
         super().check()
         self._check_source()
-        if not self.text and (flag := next((name for name in OF_TEXT if getattr(self, name)), None)):
+
+    def _check_text(self, *also_for_vectors: str) -> None:
+        given = (name for name in OF_TEXT if getattr(self, name) and name not in also_for_vectors)
+        if not self.text and (flag := next(given, None)):
             raise SettingError.about(flag, "is used only with “text”.")
 
     def _check_source(self) -> None:
-        if self.text and not self.autoencoder:
-            raise SettingError.about("text", "needs “autoencoder”. Otherwise, run “vectors extract” first.")
+        self._check_text()
+        if self.text and not (self.autoencoder or self.model):
+            raise SettingError.about("model", "is needed to read “text”, such as hf:openai-community/gpt2.")
         if bool(self.vectors) == bool(self.text):
             complaint = "must be left empty when “text” is given" if self.text else "needs a value"
             raise SettingError.about("vectors", f"{complaint}.")
-        flags = [each.flag for each in self.options() if each.name in _LEARNING and getattr(self, each.name)]
+        flags = [each.flag for each in self.options() if each.name in _AUTOENCODERS_OWN and getattr(self, each.name)]
         if self.autoencoder and flags:
-            raise SettingError.about(flags[0], "must be left out: an autoencoder encodes in its own way.")
+            raise SettingError.about(flags[0], "must be left out: an autoencoder reads and encodes in its own way.")
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> Self:
@@ -107,7 +114,7 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
 
 @dataclass(frozen=True, kw_only=True)
 class StudySettings(BuildSettings, Writing):
-    fixed: ClassVar = ("method", "dictionary", "autoencoder", "check_fit")
+    fixed: ClassVar = ("method", "dictionary", "autoencoder", "check_fit", "hook")
 
     name: str = setting("Runs are called NAME-dlsc, NAME-kmeans and so on.")
     methods: tuple[str, ...] = setting(
@@ -131,6 +138,7 @@ class StudySettings(BuildSettings, Writing):
             raise SettingError("Bad setting", "“text”, “model” and “layers” go together.")
         if not (self.vectors or self.text):
             raise SettingError.about("vectors", "needs a value, unless you give “text”, “model” and “layers”.")
+        self._check_text("layers")
 
     def check(self) -> None:
         super().check()

@@ -25,7 +25,7 @@ class Unseen:
 
     def __init__(self, run: Run, progress: Progress, learned_rows: Ints | None = None) -> None:
         self.run, self._progress, is_learned = run, progress, not is_made_elsewhere(run.item)
-        self.rows = run.rows.held_out if is_learned else drawn(run.rows.usable, SAMPLE, 0)
+        self.rows = run.rows.held_out if is_learned else drawn(run.rows.sampled, SAMPLE, 0)
         self.needs_learning = is_learned and self._may_be_among(learned_rows)
         # On many rows, a second dictionary waits until the fit is asked for. A transcoder's needs the whole model.
         self.is_soon_measured = not ((self.needs_learning and run.rows.has_rows_to_spare) or run.item.is_transcoder)

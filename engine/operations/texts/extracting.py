@@ -1,149 +1,147 @@
 """Run a model over a text, and keep a row for each occurrence."""
 
 import shutil
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from functools import partial
-from itertools import islice, tee
-from typing import TYPE_CHECKING
+from itertools import islice
+from typing import Any
 
-from engine.core.errors import InputError
+import numpy as np
+
+from engine.coding.coder import Coder
+from engine.core.arrays import Bools
 from engine.core.progress import Progress
 from engine.core.tables import Table
+from engine.files.array_files import check_room
 from engine.models.context import Context
 from engine.models.extra import load_model, require_models
+from engine.operations.texts.model_pass import TRIAL_SENTENCES, run_model, stage_name
+from engine.operations.texts.read_text import ReadText
 from engine.operations.texts.settings import ExtractSettings
-from engine.operations.vectors.occurrence_writing import finish_occurrences, fold
+from engine.operations.texts.streaming import Stream
+from engine.operations.vectors.occurrence_writing import finish_occurrences, finish_sample, fold
 from engine.operations.vectors.saving import summary
-from engine.rows.sentence_notes import length_notes, pooling_notes
 from engine.store.items import VectorItem
-from engine.store.partial_rows import PartialRows
+from engine.store.partial_arrays import PartialArrays
 from engine.store.workspace import Workspace
+from engine.vectors import row_choice
 from engine.vectors.occurrence_index import save_contexts
-from engine.vectors.occurrences import ROWS_FILE
-from engine.vectors.passages import MAX_PASSAGE, Thinning, passages, spans_of, whole_words
-from engine.vectors.text_columns import Cells, ColumnWriter
+from engine.vectors.occurrences import ROWS_FILE, Occurrences
+from engine.vectors.text_columns import ColumnWriter
 from engine.vectors.texts import Texts
 
-if TYPE_CHECKING:
-    from engine.models.model import Model
-
-# Sentences are sorted by length within a chunk, and a killed job loses the chunk that it was on.
-CHUNK_CHARACTERS = 120_000
-CHUNK_BYTES = 256 << 20
-TRIAL_SENTENCES = 16
+# Where a sample will do, rows that take more than this are not all kept.
+WHOLE_BYTES = 2e9
 
 
 def extract_vectors(workspace: Workspace, settings: ExtractSettings, progress: Progress) -> list[Table]:
+    with extraction(workspace, settings, progress) as begun:
+        if begun.is_too_long:
+            begun.keep_sample()
+        else:
+            begun.keep_all()
+    return [summary("Extracted vectors", begun.drafts)]
+
+
+@contextmanager
+def extraction(workspace: Workspace, settings: ExtractSettings, progress: Progress) -> Iterator["Extraction"]:
+    """The block must keep some rows. The vector sets appear when it ends."""
     require_models()
     texts = Texts(settings.text_path(), settings.column, settings.layout)
-    text = _Text(texts, settings)
     with ExitStack() as stack:
         drafts = [
             stack.enter_context(workspace.create(VectorItem, each.name, "vectors extract", each))
             for each in settings.for_each_set()
         ]
-        trial = list(islice(text.sentences(Progress()), TRIAL_SENTENCES))
-        model = load_model(settings.tap(), progress, for_sentences=settings.unit == "sentence", exact=settings.exact)
-        notes = [*texts.notes, *text.prepare(model, progress)]
+        yield (begun := Extraction(workspace, settings, texts, drafts, progress))
+    for partial in begun.partials:
+        partial.remove()
+
+
+class Extraction:
+    """Vector sets that have their sentences and their model, and still lack their rows."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: ExtractSettings,
+        texts: Texts,
+        drafts: list[VectorItem],
+        progress: Progress,
+    ) -> None:
+        self._workspace, self._settings, self._texts, self._progress = workspace, settings, texts, progress
+        self.drafts, self.partials, self._text = drafts, list[PartialArrays](), ReadText(texts, settings)
+        trial = list(islice(self._text.sentences(Progress()), TRIAL_SENTENCES))
+        self.model = model = load_model(settings.tap(), progress, settings.unit == "sentence", exact=settings.exact)
+        self._notes = notes = [*texts.notes, *self._text.prepare(model, progress)]
         columns = ColumnWriter()
-        index = save_contexts(drafts[0].folder, text.contexts(progress, columns), fold, settings.unit)
+        self._index = save_contexts(drafts[0].folder, self._text.contexts(progress, columns), fold, settings.unit)
         notes += columns.save(drafts[0].folder)
+        texts.check_unchanged()
         for draft in drafts[1:]:
             shutil.copytree(drafts[0].folder, draft.folder, dirs_exist_ok=True)
         notes += model.speed_up(trial, settings.exact)
-
-        shape = len(drafts), index.row_count, model.dimensions
-        recipe = [texts.sha256, texts.read_as, model.files.sha256, model.tap.record(), settings.record(), notes]
-        rows = PartialRows(workspace.folder, settings.name, recipe, shape)
-        progress.stage("Running the model, from where it stopped" if rows.done else "Running the model", shape[1])
-        end = 0
-        for chunk in _chunks(text.contexts(Progress()), CHUNK_BYTES // (4 * len(drafts) * model.dimensions)):
-            end += sum(len(context.spans) for context in chunk)
-            if rows.done < end:
-                sets = model.row_sets(chunk, progress, settings.unit == "sentence", settings.each)
-                _check_unchanged(texts, model)
-                rows.append(sets)
-            progress.done = end
-        _check_unchanged(texts, model)
         for number, draft in enumerate(drafts):
             tap = replace(model.tap, layers=model.tap.layers[number : number + 1]) if settings.each else model.tap
             facts = draft.facts
             facts.format, facts.source, facts.sha256 = "activations", settings.text, texts.sha256
             facts.tap, facts.language_model, facts.notes = tap.record(), model.is_language_model, list(notes)
             facts.model_sha256, facts.read_as, facts.columns = model.files.sha256, texts.read_as, columns.names or None
-            rows.give(number, draft.folder / ROWS_FILE)
-            finish_occurrences(draft, index, progress)
-    rows.remove()
-    return [summary("Extracted vectors", drafts)]
 
+    @property
+    def is_too_long(self) -> bool:
+        """Whether only a sample of its rows should be kept."""
+        size = 4 * self._index.row_count * self.model.dimensions
+        return self._settings.sample and self._settings.unit != "sentence" and size > WHOLE_BYTES
 
-class _Text:
-    """Read afresh for each pass, which costs far less than the model does, so that none of it is held in memory."""
+    def keep_all(self) -> None:
+        settings, texts, model, progress = self._settings, self._texts, self.model, self._progress
+        recipe = [texts.sha256, texts.read_as, model.files.sha256, model.tap.record(), settings.record(), self._notes]
+        self.partials.append(partial := PartialArrays(self._workspace.folder, settings.name, recipe))
+        files, count = [f"{number}.npy" for number in range(len(self.drafts))], self._index.row_count
+        advice = "Free some, or keep fewer rows with “per-word” or “limit”."
+        check_room(self._workspace.folder, 4 * len(files) * (count - partial.done) * model.dimensions, advice)
 
-    def __init__(self, texts: Texts, settings: ExtractSettings) -> None:
-        self._texts, self._settings = texts, settings
-        self._split: Callable[[str], Context] = whole_words
-        self._thinning: Thinning | None = None
-        self._has_split_lines = False
+        def keep(chunk: list[Context], _: slice) -> dict[str, Any]:
+            sets = model.row_sets(chunk, progress, settings.unit == "sentence", settings.each)
+            texts.check_unchanged()
+            return dict(zip(files, sets, strict=True))
 
-    def sentences(self, progress: Progress) -> Iterator[str]:
-        return (sentence for sentence, _ in self._with_cells(progress))
+        progress.stage(stage_name("Running the model", partial), count)
+        run_model(model, self._text.contexts(Progress()), keep, partial, progress, len(files))
+        texts.check_unchanged()
+        for file, draft in zip(files, self.drafts, strict=True):
+            partial.give(file, draft.folder / ROWS_FILE)
+            finish_occurrences(draft, self._index, progress)
 
-    def _with_cells(self, progress: Progress) -> Iterator[tuple[str, Cells]]:
-        def parts() -> Iterator[tuple[str, Cells]]:
-            for line, cells in self._texts.with_cells(progress):
-                self._has_split_lines |= len(line.rstrip()) > MAX_PASSAGE
-                yield from ((passage, cells) for passage in passages([line]))
+    def keep_trial(self, count: int) -> None:
+        """For now, up to about so many rows of the sample and no others. A coder can be made from them."""
+        is_drawn = self._drawn(min(count, row_choice.SAMPLE_ROWS))
+        self._keep("Running the model on a sample", f"{self._settings.name}/trial", is_drawn, is_drawn, is_drawn)
 
-        yield from islice(parts(), self._settings.limit)
+    def keep_sample(self, coder: Coder | None = None) -> Stream:
+        """Read the whole text, and encode it on the way if there is a coder."""
+        is_sampled = self._drawn(row_choice.SAMPLE_ROWS)
+        is_kept = row_choice.with_each_word(is_sampled, self._index, self._settings.seed)
+        stream = self._keep("Running the model", self._settings.name, np.ones_like(is_kept), is_sampled, is_kept, coder)
+        self.drafts[0].facts.notes.append(
+            f"Kept the dense rows of {np.count_nonzero(is_kept):,} of the {len(is_kept):,} occurrences: those of "
+            f"random texts, and up to {row_choice.ROWS_PER_WORD} of each word. Concepts and the fit rest on these."
+        )
+        del self.model, self._text  # A build goes on from here, and needs the memory.
+        return stream
 
-    def prepare(self, model: "Model", progress: Progress) -> list[str]:
-        """Decide what is kept, and return notes that say so."""
-        settings = self._settings
-        self._split = partial(spans_of, settings.unit, model.splitter)
-        if settings.unit == "sentence":
-            return self._sentence_notes(model, progress)
-        if not settings.per_word:
-            return []
-        self._thinning = Thinning(self.contexts(progress), fold, settings.per_word, settings.seed)
-        note = f"Kept at most {settings.per_word:,} rows of each word, of {self._thinning.total:,} in the text."
-        return [f"{note} Set “per-word” to 0 to keep all."] if self._thinning.drops_any else []
+    def _drawn(self, count: int) -> Bools:
+        return row_choice.in_random_sentences(Occurrences(self.drafts[0].folder).places[0], count, self._settings.seed)
 
-    def _sentence_notes(self, model: "Model", progress: Progress) -> list[str]:
-        notes = [*pooling_notes(model), *length_notes(model, self.sentences(progress))]
-        if self._has_split_lines:
-            notes.append(f"A line of over {MAX_PASSAGE:,} characters was split, and has a row for each part.")
-        return notes
-
-    def contexts(self, progress: Progress, columns: ColumnWriter | None = None) -> Iterator[Context]:
-        """Those that have rows. `columns` is told the cells of each."""
-        entries, again = tee(self._with_cells(progress))
-        contexts, last = (self._split(sentence) for sentence, _ in entries), None
-        kept = self._thinning.apply(contexts) if self._thinning else contexts
-        for context, (_, cells) in zip(kept, again, strict=True):
-            if context.spans:
-                if columns:
-                    columns.add(cells, len(context.spans), goes_on=cells is last)
-                last = cells
-                yield context
-
-
-def _check_unchanged(texts: Texts, model: "Model") -> None:
-    """Weights may be mapped from their file, so that writing to it changes even a model that is loaded."""
-    texts.check_unchanged()
-    if not model.files.are_unchanged():
-        raise InputError("The model changed", f"{model.files.name} changed while it was running. Try again.")
-
-
-def _chunks(contexts: Iterable[Context], most_rows: int) -> Iterator[list[Context]]:
-    chunk, characters, rows = [], 0, 0
-    for context in contexts:
-        chunk.append(context)
-        characters, rows = characters + len(context.sentence), rows + len(context.spans)
-        if characters >= CHUNK_CHARACTERS or rows >= most_rows:
-            yield chunk
-            chunk, characters, rows = [], 0, 0
-    if chunk:
-        yield chunk
+    def _keep(
+        self, work: str, name: str, is_read: Bools, is_sampled: Bools, is_kept: Bools, coder: Coder | None = None
+    ) -> Stream:
+        (draft := self.drafts[0]).facts.notes = list(self._notes)
+        stream = Stream(self._workspace, name, draft, is_read, is_kept, coder)
+        self.partials.append(stream.partial)
+        stream.run(self.model, work, self._progress)
+        stream.partial.give(ROWS_FILE, draft.folder / ROWS_FILE)
+        finish_sample(draft, self._index, stream.lengths(), is_sampled, is_kept, self._progress)
+        return stream

@@ -13,7 +13,7 @@ STARTER_PATH = Path(__file__).parents[2] / "vectors" / "starter" / "sentences.tx
 
 _COLUMN = "Of a table: the heading of the texts, where it is not plain."
 _LAYOUT = "Read the file as plain text, by lines or by paragraphs."
-LAYOUTS = ("lines", "paragraphs")
+LAYOUTS, UNITS = ("lines", "paragraphs"), ("word", "piece", "sentence")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,11 +23,12 @@ class ExtractSettings(Seeded):
     name: str = setting("What to call the vectors.")
     column: str | None = setting(_COLUMN, None)
     layers: str | None = setting("One, or several to average, such as 9-12. 0 is the embeddings.", None)
-    unit: str = setting("What each row stands for.", "word", choices=("word", "piece", "sentence"))
+    unit: str = setting("What each row stands for.", "word", choices=UNITS)
     per_word: int = setting("The most rows kept of any one word. 0 keeps all.", 200, low=0)
     limit: int | None = setting("Read only this many texts from the top.", None, low=1)
     layout: str | None = setting(_LAYOUT, None, choices=LAYOUTS, advanced=True)
     each: bool = setting("Keep the layers apart, as NAME-layer0 and so on.", False, advanced=True)
+    sample: bool = setting("If the rows take over 2 GB, keep only a sample of them.", False, advanced=True)
     hook: str | None = setting("In place of layers: a module's name, or a hook point.", None, advanced=True)
     window: int | None = setting(
         "The most pieces read at once. Automatic is up to 512.", None, low=1, advanced=True, automatic=True
@@ -39,6 +40,8 @@ class ExtractSettings(Seeded):
         super().check()
         if self.tap().layers and self.hook:
             raise SettingError.about("layers", "and “hook” both say where rows come from. Give one.")
+        if self.sample and (self.each or self.per_word):
+            raise SettingError.about("sample", "needs “per-word” 0, and cannot go with “each”.")
         if self.each and not self.layers:
             raise SettingError.about("each", "needs “layers”, such as 0,4,8,12.")
 

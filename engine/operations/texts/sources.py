@@ -17,6 +17,8 @@ def is_extracted(vectors: VectorItem, settings: ExtractSettings) -> bool:
     if vectors.operation != "vectors extract":
         return False
     stored = ExtractSettings.from_values(vectors.settings)
+    if not vectors.facts.kept_rows:  # It has all that a sample would.
+        stored, settings = replace(stored, sample=False), replace(settings, sample=False)
     if replace(stored, name=settings.name, text=settings.text, model=settings.model) != settings:
         return False
     check_sources(vectors, settings)

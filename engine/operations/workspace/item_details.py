@@ -32,6 +32,7 @@ _FACTS = {
     "member": "File in the archive",
     "revision": "Model's revision",
     "rows": "Occurrences",
+    "kept_rows": "Dense rows kept",
     "unit": "A row stands for a",
     "tap": "Read from",
     "model_sha256": "SHA-256 of the model",

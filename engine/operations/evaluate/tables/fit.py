@@ -24,10 +24,10 @@ if TYPE_CHECKING:
 
 def _measure(run: "Run") -> dict[str, Any]:
     """Imported codes and transcoders rebuild no rows, so only their counts are given."""
-    codes, rows = run.row_codes, run.rows.usable
+    codes, rows = run.row_codes, run.rows.sampled
     if run.item.facts.own_examples_only:
         return dict.fromkeys(("dead", "dense"))
-    measured = asdict(usage(codes, rows, run.item.facts.features))
+    measured = asdict(usage(codes, run.rows.usable, run.item.facts.features))
     if run.item.rebuilds_rows:
 
         def read(places: Ints) -> Floats:
@@ -47,7 +47,7 @@ def sparsity(comparison: Comparison) -> Content:
         RUN,
         Column("lambda", "λ", "float", "The sparsity penalty.", ".3g"),
         Column("nonzeros", "Nonzeros", "float", "Active bases a word, on average.", ".2f"),
-        Column("error", "Error", "float", "The paper's ‖X − αD‖, over all rows. It grows with their number.", ".1f"),
+        Column("error", "Error", "float", "The paper's ‖X − αD‖, over kept rows. It grows with their number.", ".1f"),
         replace(EXPLAINED, title="Explained", format=".3f", is_score=True),
         Column("incoherence", "Incoherence", "float", "Largest cosine of two atoms, divided by √bases."),
         Column("dead", "Dead", "int", "Bases that no row uses."),

@@ -7,6 +7,7 @@ from engine.core.progress import Progress
 from engine.core.tables import Column, Row
 from engine.labels.records import LABELS_VERSION
 from engine.operations.evaluate.comparison import RUN, Comparison, Content
+from engine.store.items import VectorItem
 from engine.store.labels import LABELS_PREFIX
 
 if TYPE_CHECKING:
@@ -35,6 +36,8 @@ def rules(comparison: Comparison) -> Content:
             notes.append(f"{item.name} has no rule to score. “relabel” gives an older run its rules.")
         elif not item.has_vectors:
             notes.append(f"{item.name} has no vectors, so no random directions can be drawn.")
+        elif (vectors := comparison.workspace.input_of(item, VectorItem)) and vectors.facts.kept_rows:
+            notes.append(f"For this table, the rules of {item.name} were fitted again on its sample of texts.")
     if any(row["of"] != "bases" for row in rows):
         notes.append("The token predicts random directions too, so a good rule does not show that a base means much.")
     return _COLUMNS, rows, notes or ["This table is for runs whose rows have sentences."] * (not rows)
