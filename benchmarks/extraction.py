@@ -44,6 +44,9 @@ class PlainLoop:
                 hidden = self.network(**inputs, output_hidden_states=True).hidden_states
             states = torch.stack([hidden[layer] for layer in self.layers]).mean(dim=0).numpy()
             for context, own, spans in zip(batch, states, offsets, strict=True):
+                if context.pieces is not None:
+                    rows += list(own[(spans[:, 1] > 0).argmax() :][context.pieces])
+                    continue
                 rows += [own[(spans[:, 0] < end) & (spans[:, 1] > start)].mean(axis=0) for start, end in context.spans]
         return np.array(rows)
 
@@ -55,14 +58,16 @@ def main() -> None:
     parser.add_argument("--layers", default="9-12")
     parser.add_argument("--lines", type=int, default=512)
     parser.add_argument("--batch", type=int, default=32, help="of the plain loop")
+    parser.add_argument("--pieces", action="store_true", help="a row for each piece, not each word")
     arguments = parser.parse_args()
     torch.set_num_threads(thread_count())
     with open_source(arguments.text, Progress()) as source:
         lines = list(passages(text_lines(source.stream)))
     runs = blocks(len(lines), arguments.batch)[:: max(1, len(lines) // arguments.lines)]
-    contexts = [whole_words(line) for run in runs for line in lines[run]][: arguments.lines]
     tap = Tap.of(arguments.model, arguments.layers, start_token=False)
     model = load_model(tap, Progress())
+    split = model.splitter.pieces if arguments.pieces else whole_words
+    contexts = [split(line) for run in runs for line in lines[run]][: arguments.lines]
     is_half = model.speed_up([each.sentence for each in contexts[:16]])
     print(f"{len(contexts):,} lines, {thread_count()} threads, ours in {'bfloat16' if is_half else 'float32'}")
     seconds, rows = {}, {}
@@ -71,7 +76,7 @@ def main() -> None:
         started = np.array([time.perf_counter(), time.process_time()])
         rows[name] = side.rows(contexts)
         seconds[name] = wall, cpu = [time.perf_counter(), time.process_time()] - started
-        print(f"{name:6} {wall:6.1f} s, {cpu:6.1f} CPU s, {len(rows[name]) / wall:,.0f} words a second", flush=True)
+        print(f"{name:6} {wall:6.1f} s, {cpu:6.1f} CPU s, {1e3 * cpu / len(rows[name]):.3f} CPU ms a row", flush=True)
     cosines = (unit_rows(rows["plain"]) * unit_rows(rows["ours"])).sum(axis=1)
     wall, cpu = seconds["plain"] / seconds["ours"]
     print(f"{wall:.2f}× as fast, {cpu:.2f}× by CPU time; lowest cosine {cosines.min():.6f}")

@@ -16,7 +16,7 @@ from engine.core.progress import Progress
 from engine.core.threads import parallel_map, thread_count
 from engine.models.context import Context
 from engine.models.generation import Steps, surprisals
-from engine.models.hardware import AUTOMATIC, chosen_precision
+from engine.models.hardware import AUTOMATIC, PRECISION_NOTES, chosen_precision
 from engine.models.model_files import ModelFiles
 from engine.models.network import Network
 from engine.models.packed_weights import pack_weights
@@ -136,12 +136,12 @@ class Model:
         network = self._network
         pack_weights(network.whole)
         if network.whole.dtype != torch.float32:
-            return [f"The model ran in {str(network.whole.dtype).removeprefix('torch.')}. Set “exact” for float32."]
+            return [PRECISION_NOTES[str(network.whole.dtype).removeprefix("torch.")]]
         if not exact and chosen_precision() == AUTOMATIC:
             windows = self.splitter.plan([Context(text, []) for text in sentences]).windows[:TRIAL_WINDOWS]
             batches = by_length(np.array(list(map(len, windows))), np.arange(len(windows)), CPU_BATCH_SLOTS // 2)
             network.try_half_precision([[windows[each] for each in batch] for batch in batches])
-        return ["Products were taken in bfloat16. Set “exact” for float32."] if network.is_half else []
+        return [PRECISION_NOTES[AUTOMATIC]] if network.is_half else []
 
     def rows(self, contexts: Sequence[Context], progress: Progress | None = None) -> Floats:
         """A float32 row for each span, in order: the mean over the layers. Each advances `progress`."""

@@ -48,7 +48,9 @@ class Network:
         try:
             plain = self.states(trial)
             # It is causal if a text's end leaves the states of its start alone. No attribute says so reliably.
-            self.is_causal = self._agree(plain[-1][:half], plain[-1][len(window) :][:half])
+            # Rounding grows from layer to layer, so the lowest is held to more.
+            starts = [(each[:half], each[len(window) :][:half]) for each in plain]
+            self.is_causal = self._agree(*starts[1], roundings=1 / 32) and self._agree(*starts[-1])
             self._places = places = choose(self.is_causal)
             if isinstance(hook := places[0], str):
                 self._attach([named_site(self.body, self.depth, hook)])
@@ -65,9 +67,8 @@ class Network:
             message = f"It gives no state for each piece of a text there ({error})."
             raise InputError("Cannot run the model", message) from error
 
-    def _agree(self, states: Tensor, others: Tensor) -> bool:
-        """Up to rounding."""
-        tolerance = max(1e-4, 4 * torch.finfo(self.whole.dtype).eps)
+    def _agree(self, states: Tensor, others: Tensor, roundings: float = 4) -> bool:
+        tolerance = max(1e-4, roundings * torch.finfo(self.whole.dtype).eps)
         distances = (states - others).norm(dim=1) / others.norm(dim=1).clamp(min=1e-30)
         return bool(distances.mean() < tolerance)
 

@@ -25,7 +25,7 @@ def pack_weights(whole: nn.Module) -> None:
             if type(module) in (nn.Linear, Conv1D):
                 module.forward = _Packed(module)
             elif type(module) is NewGELUActivation:
-                module.forward = _gelu
+                module.forward = _gelu  # type: ignore[method-assign]
             elif type(module).__name__ in ("GPT2MLP", "GPTNeoMLP") and module.act.forward is _gelu:
                 module.act.forward = module.c_fc.forward.take_over_gelu(module.c_fc, module.act)
 
@@ -55,5 +55,5 @@ class _Packed:
         kind = torch.get_autocast_dtype("cpu") if torch.is_autocast_enabled("cpu") else torch.float32
         if (packed := self._packed) is None or packed.dtype != kind:
             self._packed = packed = torch.ops.mkldnn._reorder_linear_weight(self._weight.to(kind), _USUAL_ROWS)
-        after = ("gelu", [], "tanh") if self._applies_gelu else ("none", [], "")
+        after: tuple[str, list[float], str] = ("gelu", [], "tanh") if self._applies_gelu else ("none", [], "")
         return cast(Tensor, torch.ops.mkldnn._linear_pointwise(rows.to(kind), packed, self._bias, *after))

@@ -69,7 +69,7 @@ class Rerun:
             stack.enter_context(self._site.watch(visit))
             if self._output:
                 stack.enter_context(self._output.watch(visit_output))
-            stack.enter_context(self._head.watch(pick))
+            stack.enter_context(self._head.watch(lambda final: pick(final).to(final.dtype)))
             logits: Tensor = self.network.whole(use_cache=cache is not None, **inputs).logits
         if not reached:
             raise InputError("Cannot run the model", "Its output does not pass through this layer. Take a lower one.")

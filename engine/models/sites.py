@@ -72,7 +72,7 @@ class _Normalized(Site):
             states = states - states.mean(-1, keepdim=True) if is_centred else states
             epsilon = getattr(norm, "eps", None) or getattr(norm, "variance_epsilon", 1e-5)
             states = states * torch.rsqrt(states.square().mean(-1, keepdim=True) + epsilon)
-            return output + ((visit(states) - states) * gain).to(output.dtype)
+            return output + ((visit(states) - states) * gain.to(states)).to(output.dtype)
 
         is_centred, gain = self._behaviour
         return self.module.register_forward_hook(on_output)

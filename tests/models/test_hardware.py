@@ -3,18 +3,22 @@ import shutil
 import numpy as np
 import pytest
 
-from engine.core.errors import InputError, SettingError
+from engine.core.errors import ConflictError, InputError, SettingError
 from engine.core.progress import Progress
 from engine.models import pretrained
 from engine.models.extra import kept_model
 from engine.models.hardware import choose_hardware
 from engine.models.model_files import find_model
+from engine.models.prompts import Prompts
 from engine.models.tap import Tap
+from engine.operations.texts.settings import ExtractSettings
+from engine.operations.texts.sources import is_extracted
+from engine.rows.source_model import source_model
 from engine.store.items import VectorItem
 from engine.store.run import rows_of
 from sparsekb_tui import Workspace
 from tests.models.test_model import load
-from tests.models.tiny import SENTENCES, torch, transformers
+from tests.models.tiny import SENTENCES, WIDTH, torch, transformers
 from tests.samples import perform
 
 
@@ -56,8 +60,6 @@ def test_a_wrong_choice_is_explained(tiny_model, tmp_path):
 
 
 def test_rows_made_in_half_precision_say_so_and_open_in_float32(filled, saved_in_half, text):
-    from engine.rows.source_model import source_model
-
     def extract(name, **values):
         perform(filled, "vectors extract", text=str(text), model=str(saved_in_half), name=name, limit=4, **values)
         return filled.item(VectorItem, name)
@@ -67,6 +69,11 @@ def test_rows_made_in_half_precision_say_so_and_open_in_float32(filled, saved_in
     assert ["ran in bfloat16" in " ".join(each.facts.notes) for each in (half, exact)] == [True, False]
     assert 0 < np.abs(rows_of(half).matrix[:] - rows_of(exact).matrix[:]).max() < 0.2
     assert kept_model(Tap.from_record(half.facts.tap))._network.whole.dtype == torch.bfloat16
+    settings = ExtractSettings.from_values(half.settings)
+    assert is_extracted(half, settings)
+    choose_hardware(None, "float32")
+    with pytest.raises(ConflictError, match="not in float32"):
+        is_extracted(half, settings)
     choose_hardware(None, "auto")
     assert source_model(rows_of(half), Progress())._network.whole.dtype == torch.float32
 
@@ -77,3 +84,18 @@ def test_an_overflow_gives_no_rows(tiny_model):
     model._network.body.layers[0].mlp.up_proj.weight.data *= 1e5
     with pytest.raises(InputError, match="not numbers"):
         model.sentence_rows(SENTENCES)
+
+
+@pytest.mark.parametrize("precision", ["bfloat16", "float16"])
+def test_changes_to_a_model_have_the_same_effects_in_half_precision(tiny_model, precision):
+    def effects():
+        model = load(tiny_model("llama"), 1, with_head=True)
+        window = model.splitter.window(model.splitter.ids(SENTENCES[0]))
+        prompts = Prompts(model.rerun, [window], np.array([len(window) - 1]))
+        rises = prompts.mean_rises(np.eye(2, WIDTH, dtype=np.float32), np.float32([2]))
+        return rises, prompts.gradient(np.eye(1, rises.shape[1])), model.surprisals([window], steps=np.negative)[0]
+
+    exact = effects()
+    choose_hardware(None, precision)
+    for found, expected in zip(effects(), exact, strict=True):
+        assert np.linalg.norm(found - expected) < 0.1 * np.linalg.norm(expected)

@@ -7,6 +7,7 @@ from engine.core.errors import ConflictError
 from engine.core.progress import Progress
 from engine.files.source import archive_holding
 from engine.models.extra import load_model
+from engine.models.hardware import chosen_precision, has_chosen_precision
 from engine.models.tap import HUB_PREFIX, Tap
 from engine.operations.texts.settings import ExtractSettings
 from engine.store.items import VectorItem
@@ -32,6 +33,9 @@ def check_sources(vectors: VectorItem, settings: ExtractSettings) -> None:
     if cause:
         advice = "Put the earlier files back, choose another name, or delete it first."
         raise ConflictError("Made from other files", f"“{vectors.name}” was extracted {cause}. {advice}")
+    if not settings.exact and not has_chosen_precision(vectors.facts.notes):
+        advice = "Leave “precision” automatic, choose another name, or delete it first."
+        raise ConflictError("Made in another precision", f"“{vectors.name}” is not in {chosen_precision()}. {advice}")
 
 
 def _other_text(vectors: VectorItem, settings: ExtractSettings) -> str | None:
