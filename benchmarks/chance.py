@@ -21,7 +21,8 @@ from engine.store.workspace import Workspace
 from engine.vectors.occurrences import Occurrences
 from engine.vectors.vector_set import VectorSet
 
-CODERS = ("lasso", "pursuit", "relu", "topk")
+DICTIONARIES = ("lasso", "pursuit", "selective")
+CODERS = (*DICTIONARIES, "relu", "topk")
 SAMPLE_ROWS = 10_000
 
 
@@ -32,15 +33,15 @@ def random_features(folder: Path, vectors: VectorItem, coder: str, bases: int, n
     """
     random, rows = np.random.default_rng(7), _sample(vectors)
     centred = rows - rows.mean(axis=0)
-    is_scaled = bool(vectors.facts.rows) and coder in ("lasso", "pursuit")
+    is_scaled = bool(vectors.facts.rows) and coder in DICTIONARIES
     atoms = unit_rows(
         random.standard_normal((bases, len(rows)), np.float32) @ (unit_rows(centred) if is_scaled else centred)
     )
     padded = np.vstack([atoms, np.zeros((dead, atoms.shape[1]), np.float32)])
-    if coder in ("lasso", "pursuit"):
+    if coder in DICTIONARIES:
         padded[:bases] *= random.lognormal(0, 0.1, (bases, 1))
         np.save(file := folder / "atoms.npy", padded)
-        return {"dictionary": str(file), "nonzeros": nonzeros, "method": "pursuit" if coder == "pursuit" else None}
+        return {"dictionary": str(file), "nonzeros": nonzeros, "method": None if coder == "lasso" else coder}
     products, bias = centred @ atoms.T, np.zeros(len(padded))
     if coder == "relu":
         rates = np.exp(random.uniform(np.log(2 / len(rows)), np.log(0.2), bases))

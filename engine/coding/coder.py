@@ -20,6 +20,7 @@ SAMPLE_ROWS = 2_000
 _KINDS = {
     "lasso": "engine.coding.lasso:Lasso",
     "pursuit": "engine.coding.pursuit:Pursuit",
+    "selective": "engine.coding.pursuit:SelectivePursuit",
     "autoencoder": "engine.coding.autoencoders.autoencoder:Autoencoder",
     "transcoder": "engine.coding.autoencoders.transcoder:Transcoder",
 }

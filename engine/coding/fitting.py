@@ -10,8 +10,8 @@ from engine.coding.dictionary_file import Loaded
 from engine.coding.lasso import Lasso
 from engine.coding.lasso_solver import LassoSolver
 from engine.coding.penalty import Sparsity
-from engine.coding.problem import Atoms, Problem
-from engine.coding.pursuit import Pursuit
+from engine.coding.problem import Atoms, CommonWords, Problem
+from engine.coding.pursuit import PURSUITS
 from engine.coding.recipe import Recipe
 from engine.coding.settings import METHODS
 from engine.coding.transform import Transform, mean_of, zca_matrix
@@ -30,6 +30,7 @@ class TrainingRows(NamedTuple):
     # These set the transform and the automatic size, and the atoms are learned from those that are not held out.
     training: Ints
     held_out: Ints
+    of_common_words: CommonWords | None = None
 
     @classmethod
     def all_of(cls, matrix: Floats) -> Self:
@@ -50,13 +51,14 @@ def make_coder(rows: TrainingRows, recipe: Recipe, progress: Progress, loaded: L
         else:
             rest = rows.training[~np.isin(rows.training, rows.held_out)]
             learned = rest if len(rest) >= bases else rows.training
-            atoms = _make(Problem(matrix, learned, transform, bases, sparsity, recipe.seed), recipe, progress)
+            problem = Problem(matrix, learned, transform, bases, sparsity, recipe.seed, rows.of_common_words)
+            atoms = _make(problem, recipe, progress)
 
         if not any((sample[block] @ atoms.dictionary.T > 0).any() for block in blocks(len(sample), 64)):
             raise InputError("Useless dictionary", "Every atom is zero or points away from every word. Check its sign.")
         method, notes = ("file", loaded.notes) if loaded else (recipe.method, [])
-        if recipe.method == "pursuit":
-            return Fitted(Pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes, None, learned)
+        if pursuit := PURSUITS.get(recipe.method):
+            return Fitted(pursuit(atoms.dictionary, transform, int(sparsity.nonzeros)), method, notes, None, learned)
 
         progress.stage("Choosing λ" if sparsity.penalty is None else "Preparing the encoder")
         coder = Lasso.at_sparsity(atoms.dictionary, transform, sparsity, sample)

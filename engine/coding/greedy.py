@@ -39,12 +39,15 @@ RIDGE = 1e-4
 
 
 def pursue(
-    atoms: RoughAtoms, rows: Floats, rounds: Sequence[tuple[int, int]], tolerance: float = 1.0
+    atoms: RoughAtoms, rows: Floats, rounds: Sequence[tuple[int, int]], tolerance: float = 1.0, toll: float = 0.0
 ) -> tuple[Sparse, Floats]:
     """CSR codes for the padded atoms, and the residuals.
 
     A round is how many atoms it screens in and how many it keeps. No slope of an active atom is left above
     `tolerance` times the row's length. At 1, the coefficients stay as the rough products gave them.
+
+    In the last round, coefficients pay the lasso's penalty, with λ at `toll` times the length of what the round before
+    left. They are then scaled together to fit the row best, which moves weight from the weak to the strong.
     """
     plan = np.array(rounds, np.intp)
     units, lengths = unit_copy(rows)
@@ -57,9 +60,14 @@ def pursue(
     products = aligned_zeros(CHUNK, len(atoms.exact), np.int16)
     gram, factor = aligned_zeros(capacity, capacity), aligned_zeros(most, capacity)
     is_settled = np.full(len(rows), tolerance >= 1)
-    _pursue(atoms, units, plan, tolerance, members, values, residuals, is_settled, products, gram, factor)
+    penalties = np.zeros(len(rows), np.float32)
+    _pursue(
+        atoms, units, plan, tolerance, toll, members, values, residuals, penalties, is_settled, products, gram, factor
+    )
     for row in np.flatnonzero(~is_settled):
-        _refit(atoms.exact[members[row, values[row] > 0]], units[row], values[row], residuals[row])
+        _refit(atoms.exact[members[row, values[row] > 0]], units[row], penalties[row], values[row], residuals[row])
+    if toll:
+        _rescale(units, values, residuals)
     is_active, starts = values > NEGLIGIBLE / 2, np.zeros(len(rows) + 1, np.int32)
     np.cumsum(is_active.sum(axis=1), out=starts[1:])
     parts = (values * lengths)[is_active], members[is_active].astype(np.int32), starts
@@ -67,13 +75,28 @@ def pursue(
     return sparse.csr_array(parts, shape=(len(rows), len(atoms.exact))), residuals
 
 
-def _refit(active: Floats, row: Floats, values: Floats, residual: Floats) -> None:
+def _refit(active: Floats, row: Floats, penalty: float, values: Floats, residual: Floats) -> None:
     from scipy.optimize import lsq_linear  # Slow to load, and seldom needed.
 
     # A little ridge keeps the coefficients of dependent atoms from growing without end.
     system = np.vstack([active.T, RIDGE * np.eye(len(active))])
-    best = lsq_linear(system, np.pad(row, (0, len(active))), (0, np.inf), "bvls").x
+    target = np.pad(row, (0, len(active)))
+    if penalty:  # It acts as a step of the target that lowers its product with each atom by λ.
+        target = target - np.linalg.lstsq(system.T, np.full(len(active), penalty))[0]
+    best = lsq_linear(system, target, (0, np.inf), "bvls").x
     values[values > 0], residual[:] = best, row - best @ active
+
+
+@kernel()
+def _rescale(units: Floats, values: Floats, residuals: Floats) -> None:
+    for row in range(len(units)):
+        whole, shared = dot(units, row, units, row), dot(units, row, residuals, row)
+        rebuilt = whole - 2 * shared + dot(residuals, row, residuals, row)
+        gain = (whole - shared) / rebuilt if rebuilt > NOISE**2 else np.float32(1)
+        for slot in range(values.shape[1]):
+            values[row, slot] *= gain
+        for index in range(units.shape[1]):
+            residuals[row, index] += (1 - gain) * (units[row, index] - residuals[row, index])
 
 
 @kernel()
@@ -82,9 +105,11 @@ def _pursue(
     units: Floats,
     plan: Ints,
     tolerance: float,
+    toll: float,
     members: Ints,
     values: Floats,
     residuals: Floats,
+    penalties: Floats,
     is_settled: Bools,
     products: Ints,
     gram: Floats,
@@ -108,8 +133,10 @@ def _pursue(
                 rough_gram(atoms, pool, size, gram)
                 # By way of the residual, so that the errors shrink with it.
                 scale = to_bytes(residuals[row], atoms.no_dither, row_bytes.view(np.int8))
+                if 0 < number == len(plan) - 1:
+                    penalties[row] = toll * math.sqrt(dot(residuals, first + place, residuals, first + place))
                 for slot in range(size):
-                    gains[slot] = rough_dot(atoms, pool[slot], row_bytes) / scale
+                    gains[slot] = rough_dot(atoms, pool[slot], row_bytes) / scale - penalties[row]
                 for member in range(active):
                     for slot in range(size):
                         gains[slot] += values[row, member] * gram[member, slot]
@@ -119,7 +146,8 @@ def _pursue(
                     members[row, slot] = pool[members[row, slot]]
                 _subtract_atoms(atoms.exact, members[row, :count], values[row], units[row], residuals[row])
                 for _ in range(SWEEPS if number == len(plan) - 1 and tolerance < 1 else 0):
-                    if _settle(atoms.exact, members[row, :count], values[row], residuals, first + place) <= tolerance:
+                    chosen = members[row, :count]
+                    if _settle(atoms.exact, chosen, penalties[row], values[row], residuals, first + place) <= tolerance:
                         is_settled[row] = True
                         break
 
@@ -178,11 +206,11 @@ def _subtract_atoms(atoms: Floats, members: Ints, values: Floats, row: Floats, r
 
 
 @kernel()
-def _settle(atoms: Floats, members: Ints, values: Floats, residuals: Floats, row: int) -> float:
+def _settle(atoms: Floats, members: Ints, penalty: float, values: Floats, residuals: Floats, row: int) -> float:
     """Minimise along each member in turn, exactly, and return the longest step."""
     residual, width, longest = residuals[row], residuals.shape[1], np.float32(0)
     for slot, atom in enumerate(members):
-        step = max(dot(atoms, atom, residuals, row), -values[slot])
+        step = max(dot(atoms, atom, residuals, row) - penalty, -values[slot])
         values[slot] += step
         longest = max(longest, abs(step))
         for start in range(0, width, LANES):

@@ -1,15 +1,19 @@
 """What a dictionary method is given, and what it returns."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from engine.coding.penalty import Sparsity
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, Ints, row_lengths, unit_rows
+
+# Gives the rows of so many of the commonest words, one word after another, and the bounds between words.
+CommonWords = Callable[[int], tuple[Ints, Ints]]
 
 
 @dataclass(frozen=True)
@@ -22,6 +26,7 @@ class Problem:
     bases: int
     sparsity: Sparsity
     seed: int
+    of_common_words: CommonWords | None = None
 
     def read(self, rows: Ints) -> Floats:
         return self.transform.apply(self.matrix[rows])
@@ -45,6 +50,16 @@ class Problem:
         """Random words, less the direction that they all share."""
         words = self.sample(self.bases) / np.float32(self.scale)
         return unit_rows(words - words.mean(axis=0) if len(words) > 1 else words)
+
+    def word_means(self, count: int, most: int) -> Floats:
+        """Of up to so many of the commonest words, each over the first `most` of its rows that may be learned from."""
+        if not self.of_common_words:
+            return self.read(self.rows[:0])
+        rows, bounds = self.of_common_words(count)
+        is_known = np.isin(rows, self.rows)
+        own = (rows[start:end][is_known[start:end]][:most] for start, end in pairwise(bounds))
+        means = [self.read(each).mean(axis=0) for each in own if len(each)]
+        return np.array(means, np.float32).reshape(-1, self.matrix.shape[1])
 
     @cached_property
     def scale(self) -> float:

@@ -5,7 +5,7 @@ from typing import Self
 
 from engine.coding.dictionary_file import Loaded
 from engine.coding.penalty import EXPLICIT_FLOOR, Sparsity
-from engine.coding.settings import MAX_LASSO_BASES, CodingSettings
+from engine.coding.settings import GREEDY_METHODS, MAX_LASSO_BASES, CodingSettings
 from engine.core.errors import SettingError
 from engine.core.text import counted
 from engine.rows.defaults import BuildDefaults
@@ -29,7 +29,7 @@ class Recipe:
         # λ belongs to the lasso, and a file's atoms are coded alike whatever the rows are.
         method = settings.method or (BuildDefaults.method if loaded or settings.penalty else defaults.method)
         bases = _count_in_file(settings.bases, loaded) if loaded else _count(settings.bases, defaults, shape[0])
-        if bases > MAX_LASSO_BASES and method != "pursuit":
+        if bases > MAX_LASSO_BASES and method not in GREEDY_METHODS:
             limit = f"can be at most {MAX_LASSO_BASES:,} for the lasso, not {bases:,}."
             advice = "Set “method” to pursuit, or give an autoencoder's checkpoint as “autoencoder”."
             raise SettingError.about("bases", f"{limit} {advice}", "Too many bases")

@@ -21,11 +21,13 @@ from engine.coding.simd import (
     larger,
     largest,
     load,
+    load_wide,
     lowest_bit,
     minus_scaled,
     plus,
     plus_byte_products,
     repeated,
+    repeated_wide,
     rounded_up,
     store,
     total,
@@ -156,22 +158,15 @@ def rough_products(atoms: RoughAtoms, vectors: Floats, rows: Ints, products: Int
     panels, flat = atoms.panels, doubled.ravel()
     for first in range(0, width, PANEL):
         for place in range(0, len(rows), TILE):
-            a0 = b0 = c0 = d0 = load(atoms.panel_corrections, first)
-            a1 = b1 = c1 = d1 = load(atoms.panel_corrections, first + LANES)
+            a = b = c = d = load_wide(atoms.panel_corrections, first)
             for pair in range(pairs):
-                at, start = np.uint64(place * pairs + TILE * pair), first * pairs + PANEL * pair
-                low, high = load(panels, start), load(panels, start + LANES)
-                row = repeated(flat[at])
-                a0, a1 = plus_byte_products(a0, row, low), plus_byte_products(a1, row, high)
-                row = repeated(flat[at + np.uint64(1)])
-                b0, b1 = plus_byte_products(b0, row, low), plus_byte_products(b1, row, high)
-                row = repeated(flat[at + np.uint64(2)])
-                c0, c1 = plus_byte_products(c0, row, low), plus_byte_products(c1, row, high)
-                row = repeated(flat[at + np.uint64(3)])
-                d0, d1 = plus_byte_products(d0, row, low), plus_byte_products(d1, row, high)
-            for offset, (low, high) in enumerate(((a0, a1), (b0, b1), (c0, c1), (d0, d1))):
-                store(products, (place + offset) * width + first, plus(low, shifts[place + offset]))
-                store(products, (place + offset) * width + first + LANES, plus(high, shifts[place + offset]))
+                at, panel = np.uint64(place * pairs + TILE * pair), load_wide(panels, first * pairs + PANEL * pair)
+                a = plus_byte_products(a, repeated_wide(flat[at]), panel)
+                b = plus_byte_products(b, repeated_wide(flat[at + np.uint64(1)]), panel)
+                c = plus_byte_products(c, repeated_wide(flat[at + np.uint64(2)]), panel)
+                d = plus_byte_products(d, repeated_wide(flat[at + np.uint64(3)]), panel)
+            for offset, sums in enumerate((a, b, c, d)):
+                store(products, (place + offset) * width + first, plus(sums, shifts[place + offset]))
 
 
 @inner_kernel()

@@ -9,11 +9,14 @@ from engine.core.settings import Seeded, setting
 METHODS = {
     "dlsc": "engine.coding.methods.dlsc:learn",
     "pursuit": "engine.coding.methods.pursuit:learn",
+    "selective": "engine.coding.methods.selective:learn",
     "kmeans": "engine.coding.methods.kmeans:cluster",
     "gmpo": "engine.coding.methods.gmpo:choose",
     "ksvd": "engine.coding.methods.ksvd:learn",
     "spams": "engine.coding.methods.spams:learn",
 }
+# These encode with no λ to set, and need no table of pairs.
+GREEDY_METHODS = ("pursuit", "selective")
 
 MAX_BASES = 131_072
 # The lasso's exact solver holds the inner product of every pair of atoms: 2.5 GB at this size.
@@ -23,7 +26,7 @@ MAX_LASSO_BASES = 25_000
 @dataclass(frozen=True, kw_only=True)
 class CodingSettings(Seeded):
     method: str | None = setting(
-        "Automatic: dlsc for words, pursuit in context, kmeans for many texts.", None, choices=METHODS
+        "Automatic: dlsc; in context pursuit or selective; kmeans for many texts.", None, choices=METHODS
     )
     bases: int | None = setting(
         "Up to 25,000, or 131,072 for pursuit. Automatic is 1,000 for words.",
@@ -51,7 +54,7 @@ class CodingSettings(Seeded):
 
     def check(self) -> None:
         super().check()
-        if self.method == "pursuit" and self.penalty is not None:
+        if self.method in GREEDY_METHODS and self.penalty is not None:
             raise SettingError.about("lambda", "belongs to the lasso. For pursuit, give “nonzeros” instead.")
         if self.penalty is not None and self.penalty <= 0:
             raise SettingError.about("lambda", f"must be above 0, not {self.penalty:g}.")

@@ -21,12 +21,16 @@ class BuildDefaults:
     unit_length: bool = False
     # None learns from every row.
     learned_per_word: int | None = 1
+    # Whether rows are learned from as they occur in the text, be their words in the vocabulary or not.
+    as_they_occur: bool = False
     # Where `bases` follows the data: how, as the end of a sentence.
     basis: str = ""
 
 
 # Learned from more rows of each word, many bases would stand for one frequent word.
 IN_CONTEXT = BuildDefaults("pursuit", 800, 20, 24, centre=True, unit_length=True, learned_per_word=12)
+# Pieces are what a model reads, so their dictionary must rebuild the frequent ones too.
+OF_PIECES = replace(IN_CONTEXT, method="selective", bases=3_072, rows_per_base=50, nonzeros=32, as_they_occur=True)
 # k-means parts classes best, but with fewer texts than this, its clusters are too small to settle.
 FEWEST_TO_CLUSTER = 1_000
 # Few words are left of vectors that are narrowed to some languages, and a base needs enough to fill its list.

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from engine.models.context import Context
+from engine.rows.defaults import OF_PIECES, BuildDefaults
 from engine.rows.occurrences import OccurrenceRows
 
 if TYPE_CHECKING:
@@ -14,6 +15,10 @@ _MOST_BYTES = 4
 
 class PieceRows(OccurrenceRows):
     unit = "piece"
+
+    @property
+    def defaults(self) -> BuildDefaults:
+        return OF_PIECES
 
     def context_of(self, row: int, model: "Model") -> Context:
         own = self.contexts[row]

@@ -19,7 +19,7 @@ from engine.core.progress import Progress
 from tests.coding.data import code, gaussian, objectives, planted, same_codes, unit
 
 WORDS, ATOMS = planted()
-OWN_METHODS = ["dlsc", "pursuit", "kmeans", "gmpo", "ksvd"]
+OWN_METHODS = ["dlsc", "pursuit", "selective", "kmeans", "gmpo", "ksvd"]
 needs_spams = pytest.mark.skipif(not find_spec("spams"), reason="the spams extra is not installed")
 
 
@@ -151,7 +151,7 @@ def test_the_seed_decides_the_result_and_the_threads_do_not(method, monkeypatch)
 @pytest.mark.parametrize("scale", [2.0**-70, 2.0**55])
 @pytest.mark.parametrize("method", OWN_METHODS)
 def test_the_scale_of_the_words_does_not_matter(method, scale):
-    penalty = None if method == "pursuit" else 0.25
+    penalty = None if method in ("pursuit", "selective") else 0.25
     expected = code(WORDS[:300], method=method, bases=16, penalty=penalty).dictionary
     scaled = code(WORDS[:300] * np.float32(scale), method=method, bases=16, penalty=penalty and penalty * scale)
     assert scaled.dictionary == pytest.approx(expected, abs=1e-5)

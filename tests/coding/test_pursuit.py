@@ -2,10 +2,11 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from sklearn.linear_model import orthogonal_mp
+from sklearn.linear_model import Lasso, orthogonal_mp
 
+from engine.coding import greedy
 from engine.coding.coder import load_coder
-from engine.coding.pursuit import Pursuit
+from engine.coding.pursuit import Pursuit, SelectivePursuit
 from engine.coding.screening import CHUNK, PANEL, rough_directions, rough_products, steepest, unit_copy
 from engine.coding.transform import Transform
 from engine.core.kernels import kernel
@@ -72,11 +73,45 @@ def test_one_huge_direction_does_not_hide_the_others():
     assert Pursuit(atoms, Transform(), 8).encode(expected @ atoms).toarray() == pytest.approx(expected, abs=0.05)
 
 
-def test_learning_recovers_planted_atoms_and_the_coder_is_saved_whole(tmp_path):
+@pytest.mark.parametrize("tolerance", [1e-5, -1], ids=["by descent", "by SciPy"])
+def test_a_toll_gives_the_lassos_weights_on_the_chosen_atoms_at_the_scale_that_fits_best(tolerance):
+    atoms, rounds = unit(gaussian(100, 30)), [(24, 5), (24, 8)]
+    rough = rough_directions(atoms)[0]
+    penalties = 0.1 * np.linalg.norm(greedy.pursue(rough, WORDS, rounds[:1])[1], axis=1)
+    # No step is ever below a negative tolerance, so every row is then left to the slower solver.
+    codes, residuals = greedy.pursue(rough, WORDS, rounds, tolerance, 0.1)
+    codes = codes.toarray()[:, :100]
+    assert residuals[:, :30] == pytest.approx(WORDS - codes @ atoms, abs=5e-3)
+    for word, row, penalty in zip(WORDS, codes, penalties, strict=True):
+        active = atoms[row > 0].astype(float)
+        shrunk = Lasso(penalty / 30, fit_intercept=False, positive=True, tol=1e-9).fit(active.T, word).coef_
+        rebuilt = shrunk @ active
+        assert row[row > 0] == pytest.approx(shrunk * (word @ rebuilt) / (rebuilt @ rebuilt), abs=2e-3)
+
+
+@pytest.mark.parametrize("name", DICTIONARIES)
+def test_selective_codes_fit_nearly_as_well_and_do_not_depend_on_the_other_rows(name):
+    words, dictionary = np.vstack([WORDS, 0 * WORDS[:1]]), DICTIONARIES[name]
+    coder = SelectivePursuit(dictionary, Transform(), 8)
+    codes, best = coder.encode(words), Pursuit(dictionary, Transform(), 8).encode(words)
+    assert codes.has_canonical_format and (codes.data > 0).all() and np.diff(codes.indptr).max() <= 8
+    assert errors(words, codes, dictionary).sum() < errors(words, best, dictionary).sum() + 0.1 * (words**2).sum()
+    assert same_codes(coder.encode(words[::-3]), codes[::-3])
+
+
+def test_selective_pursuit_shrinks_nothing_of_a_row_that_its_atoms_rebuild():
+    atoms, expected = unit(gaussian(200, 100)), np.zeros((1, 200))
+    expected[0, [3, 50, 51]] = 5, 4, 3
+    codes = SelectivePursuit(atoms, Transform(), 8).encode(expected @ atoms)
+    assert codes.toarray() == pytest.approx(expected, abs=0.02)
+
+
+@pytest.mark.parametrize(("method", "missed"), [("pursuit", 0), ("selective", 3)])
+def test_learning_recovers_planted_atoms_and_the_coder_is_saved_whole(tmp_path, method, missed):
     words, atoms = planted()
-    coding = code(words, method="pursuit", bases=40, nonzeros=3)
-    assert (atoms @ coding.dictionary.T).max(axis=1).min() > 0.97
+    coding = code(words, method=method, bases=40, nonzeros=3)
+    assert ((atoms @ coding.dictionary.T).max(axis=1) < 0.97).sum() <= missed
     coding.coder.save(tmp_path)
-    assert same_codes(load_coder("pursuit", tmp_path, coding.dictionary, Transform(), None).encode(words), coding.codes)
+    assert same_codes(load_coder(method, tmp_path, coding.dictionary, Transform(), None).encode(words), coding.codes)
     other = coding.coder.with_atoms(unit(gaussian(27, 24)), words, 2)
-    assert other.encode(words).nnz / len(words) == pytest.approx(2, rel=0.1)
+    assert other.encode(words).nnz / len(words) == pytest.approx(2, rel=0.15)

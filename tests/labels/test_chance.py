@@ -52,7 +52,7 @@ def test_few_random_features_are_strong_however_many_are_dead(world, rows, coder
     records = grade_random_features(world, rows, "graph", coder, FEATURES, 8, 2_000)
     assert len(records) > 0.9 * FEATURES
     # They do get labels, so it is the bar that stops them. A pursuit's top words are too mixed to get many.
-    assert coder == "pursuit" or mean(bool(record["concepts"]) for record in records) > MOST_STRONG
+    assert coder in ("pursuit", "selective") or mean(bool(record["concepts"]) for record in records) > MOST_STRONG
     assert mean(record["confident"] for record in records) <= MOST_STRONG
 
 

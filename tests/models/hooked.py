@@ -14,7 +14,7 @@ from tests.models.tiny import WIDTH, save_model
 from tests.samples import perform
 
 LINES = [" ".join(filter(str.isalnum, tokens)).lower() for tokens in contexts.invent()[0][::6]]
-LEARNED = {"method": "kmeans", "bases": 10, "penalty": 0.05}
+LEARNED = {"method": "kmeans", "bases": 10, "penalty": 0.05, "learned_per_word": 12}
 
 
 @dataclass

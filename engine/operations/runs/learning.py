@@ -1,6 +1,7 @@
 """Learning a run's dictionary, and from which rows."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -25,18 +26,26 @@ def fit_coder(
     from engine.coding.recipe import Recipe
 
     loaded = load_dictionary(settings.dictionary, rows.dimensions, progress) if settings.dictionary else None
-    # A finished run on sentences that records no choices was made with the defaults of words in context.
+    # A finished run on sentences or pieces that records no choices was made with the defaults of words in context.
     is_older = rows.contexts and item.facts.method and item.facts.choices is None
     defaults = IN_CONTEXT if is_older else rows.defaults
     if is_narrowed(item):
         defaults = replace(defaults, rows_per_base=max(defaults.rows_per_base, NARROWED_ROWS_PER_BASE))
     words = rows.usable_words if settings.learn_on == "all" else np.intersect1d(shown, rows.usable_words)
-    training = np.unique(rows.of_words(words, settings.learned_per_word or defaults.learned_per_word)[0])
+    if defaults.as_they_occur and not (settings.learned_per_word or is_narrowed(item)):
+        words, training = rows.usable_words, rows.sampled
+    else:
+        training = np.unique(rows.of_words(words, settings.learned_per_word or defaults.learned_per_word)[0])
     holds_out = must_hold_out or (rows.has_rows_to_spare and settings.learn_on != "all")
-    chosen = TrainingRows(rows.matrix, rows.sampled, training, rows.held_out if holds_out else training[:0])
+    held_out = rows.held_out if holds_out else training[:0]
+    chosen = TrainingRows(rows.matrix, rows.sampled, training, held_out, partial(_of_commonest, rows, words))
     recipe = Recipe.of(settings, defaults, (len(training), rows.dimensions), loaded)
     choices = "" if loaded else recipe.explained(settings, defaults, len(training), rows.unit)
     return replace(make_coder(chosen, recipe, progress, loaded), choices=choices)
+
+
+def _of_commonest(rows: Rows, words: Ints, count: int) -> tuple[Ints, Ints]:
+    return rows.of_words(words[np.argsort(rows.rarity(words), kind="stable")[:count]])
 
 
 def learn_again(run: Run, progress: Progress, seeds_on: int = 0, must_hold_out: bool = False) -> Fitted:

@@ -29,6 +29,8 @@ def recipe(run: RunItem) -> str:
         settings.pop(key, None)
     if not run.is_in_context:  # Automatic means no for word vectors.
         settings["unit_length"] = bool(settings.get("unit_length"))
+    elif run.facts.unit != "word":  # Sentences and pieces had other defaults before a run recorded its choices.
+        settings["is_older"] = run.facts.choices is None
     return json.dumps([run.inputs, run.facts.method, run.facts.sha256, run.facts.centred, settings], sort_keys=True)
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
-from engine.coding.settings import MAX_BASES, METHODS, CodingSettings
+from engine.coding.settings import GREEDY_METHODS, MAX_BASES, METHODS, CodingSettings
 from engine.core.errors import SettingError
 from engine.core.settings import Settings, Writing, setting
 from engine.labels.settings import PAPER, LabelSettings
@@ -51,7 +51,7 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
     presets: ClassVar = PRESETS
 
     learned_per_word: int | None = setting(
-        "Learn from at most this many occurrences of a word. Automatic is 12.",
+        "Learn from at most this many uses of a word. Automatic: 12; all pieces.",
         None,
         flag="per-word",
         low=1,
@@ -107,7 +107,7 @@ class BuildSettings(LabelSettings, CodingSettings, _Inputs):
         # A given number of nonzeros, or a given dictionary, takes the place of the preset's λ or size.
         displaced = {"nonzeros": "penalty", "dictionary": "bases"}
         dropped = [old for new, old in displaced.items() if values.get(new)]
-        if values.get("autoencoder") or values.get("method") == "pursuit":
+        if values.get("autoencoder") or values.get("method") in GREEDY_METHODS:
             dropped += ["penalty", "bases"] if values.get("autoencoder") else ["penalty"]
         return super().from_values({**dict.fromkeys(dropped), **values})
 
