@@ -33,7 +33,7 @@ class KeptRows:
         slots = self._places.searchsorted(places).clip(max=len(self._places) - 1)
         if (self._places[slots] != places).any():
             raise not_kept()
-        return self._directions[slots].astype(np.float32) * self._lengths[places, None]
+        return np.asarray(self._directions[slots].astype(np.float32) * self._lengths[places, None])
 
 
 def has_role(folder: Path, roles: int) -> Bools:

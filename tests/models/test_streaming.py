@@ -159,9 +159,8 @@ def test_codes_that_cannot_be_stored_are_refused_before_the_text_is_read(from_te
 def test_a_text_needs_no_other_setting_than_its_model(from_text, filled, tiny_model, tmp_path):
     assert from_text("pieces", is_long=False, limit=20).item.facts.unit == "piece"
     assert filled.item(VectorItem, "pieces").facts.sentences == 20
-    assert from_text("texts", model=str(save_encoder(tmp_path / "encoder", tiny_model("bert")))).item.facts.rows == len(
-        LINES
-    )
+    encoder = save_encoder(tmp_path / "encoder", tiny_model("bert"))
+    assert from_text("texts", model=str(encoder)).item.facts.rows == len(LINES)
     with pytest.raises(SettingError, match="only with “text”"):
         from_text("r", vectors="pieces", layers="1")
 

@@ -75,7 +75,8 @@ class Autoencoder(Coder):
     def _encode(self, rows: Floats) -> Sparse:
         value, row, base = (self._is_worth_screening(len(rows)) and self._screen(rows)) or self._multiply(rows)
         if self.top_k:
-            order = np.lexsort((-value, row))
+            # Positive floats sort as their bits do, and one key is much quicker than two.
+            order = np.argsort(row.astype(np.int64) << 32 | ~value.view(np.uint32))
             kept = order[np.arange(len(row)) - np.searchsorted(row[order], row[order]) < self.top_k]
             value, row, base = value[kept], row[kept], base[kept]
         return sparse.csr_array((value, (row, base)), shape=(len(rows), self.bases))

@@ -11,6 +11,7 @@ from engine.core.kernels import kernel
 
 # With more than one feature in this many to work out, a plain matrix product is faster.
 WORTHWHILE = 24
+GROUP_SIZE = 32
 
 
 def screen_features(
@@ -42,27 +43,47 @@ def _screen(
     rows: Ints,
     features: Ints,
 ) -> int:
-    scales, (least, most) = np.empty(CHUNK, np.float32), np.empty((2, len(bias)), np.float32)
+    scales, candidates, exact = np.empty(CHUNK, np.float32), np.empty(len(bias) + 1, np.int32), directions.exact
     count = tried = 0
     for row in range(len(units)):
         place = row % CHUNK
         if place == 0:
             rough_products(directions, units, np.arange(row, min(row + CHUNK, len(units))), products, scales)
-        unit, rough = np.float32(scales[place] * row_lengths[row]), products[place]
-        for feature in range(len(bias)):
+        unit = np.float32(scales[place] * row_lengths[row])
+        listed = _list_candidates(products[place], unit, lengths, bias, threshold, top_k, candidates)
+        tried += listed
+        if tried * len(units) > len(values) * min(row + CHUNK, len(units)):
+            return -1
+        for feature in candidates[:listed]:
+            values[count] = dot(exact, feature, units, row) * row_lengths[row] * lengths[feature] + bias[feature]
+            rows[count], features[count] = row, feature
+            count += values[count] > threshold[feature]
+    return count
+
+
+@kernel()
+def _list_candidates(
+    rough: Ints, unit: np.float32, lengths: Floats, bias: Floats, threshold: Floats, top_k: int, candidates: Ints
+) -> int:
+    """List the features of one row that could be active, and return how many there are."""
+    # A group is every so-manyth feature, so that its bounds are found in vectors. The odd stride spares the cache.
+    groups = min(len(bias), max(len(bias) // GROUP_SIZE, 4 * top_k) + 48)
+    # The highest value that one of a group's features surely has, and the highest that an active one may have.
+    least, most = np.zeros(groups, np.float32), np.zeros(groups, np.float32)
+    margin = np.float32(MARGIN)
+    for start in range(0, len(bias), groups):
+        for group in range(min(groups, len(bias) - start)):
+            feature = np.uint64(start + group)
             step, product = unit * lengths[feature], np.float32(rough[feature])
-            least[feature] = (product - np.float32(MARGIN)) * step + bias[feature]
-            most[feature] = (product + np.float32(MARGIN)) * step + bias[feature]
-        floor = _kth_largest(least, top_k) if top_k else np.float32(0)
-        for feature in range(len(bias)):
-            if most[feature] >= floor and most[feature] > threshold[feature]:
-                tried += 1
-                if tried * len(units) > len(values) * min(row + CHUNK, len(units)):
-                    return -1
-                product = dot(directions.exact, feature, units, row)
-                values[count] = product * row_lengths[row] * lengths[feature] + bias[feature]
-                rows[count], features[count] = row, feature
-                count += values[count] > threshold[feature]
+            low, high = (product - margin) * step + bias[feature], (product + margin) * step + bias[feature]
+            least[group] = max(least[group], low)
+            most[group] = max(most[group], high if high > threshold[feature] else np.float32(0))
+    floor, count = _kth_largest(least, top_k) if top_k else np.float32(0), 0
+    for group in np.flatnonzero((most >= floor) & (most > 0)):
+        for member in range(group, len(bias), groups):
+            high = (np.float32(rough[member]) + margin) * (unit * lengths[member]) + bias[member]
+            candidates[count] = member
+            count += (high >= floor) & (high > threshold[member])
     return count
 
 
