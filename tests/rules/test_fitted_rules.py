@@ -7,6 +7,7 @@ import pytest
 from engine.core.errors import InputError, NotFoundError, SettingError
 from engine.labels.rules.naming import fair_names
 from engine.labels.rules.parsing import parse_rule
+from engine.operations.rules import run_texts
 from engine.operations.rules.run_texts import held_out
 from engine.operations.rules.sources import sources_of
 from engine.store.items import RunItem
@@ -64,6 +65,21 @@ def test_noise_scores_nothing_and_its_label_says_so(planted):
     assert abs(noise["rule_score"]) < 0.1
     assert noise["label"] == f"unclear: {noise['rule']}" and noise["holds_from"] is None
     assert (dead["rule"], dead["rule_score"]) == ("", None)
+
+
+def test_a_rare_base_is_fitted_and_scored_on_more_than_the_sample(planted, monkeypatch):
+    monkeypatch.setattr(run_texts, "MOST_ROWS", 2_000)
+    workspace, (texts, _) = planted[0], invent(2_000, 2)
+    words = np.ravel(texts).astype(object)
+    # The sample holds each about twice.
+    words[::240] = np.resize(["zebra", "okapi", "tapir", "lemur"], 100)
+    # “cat” is common, so only the weight of its silent rows shows that the condition is needed.
+    codes = np.c_[np.isin(words, ["zebra", "okapi", "tapir"]), (words == "cat") & (np.roll(words, 1) == "bank")]
+    bases = import_codes(workspace, "rare", words.reshape(-1, 12).tolist(), codes.astype(np.float32))
+    assert {item.text for item in parse_rule(bases[0]["rule"]).items} == {"zebra", "okapi", "tapir"}
+    assert bases[1]["rule"] == "“cat” after “bank”"
+    tried = perform(workspace, "match", run="rare", bases=[1], rule='"cat"')[0].rows
+    assert tried[0]["rule_score"] < 0.5 < tried[1]["rule_score"] == pytest.approx(bases[1]["rule_score"])
 
 
 def test_held_out_texts_score_a_rule_and_play_no_part_in_it(planted):

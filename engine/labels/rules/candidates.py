@@ -43,10 +43,11 @@ class _Stock:
 class _Shelf:
     """A stock of items in one slot."""
 
-    def __init__(self, stock: _Stock, sites: Sparse, slot: Slot) -> None:
+    def __init__(self, stock: _Stock, sites: Sparse, slot: Slot, drawn: int) -> None:
         self.stock, self.items, self.lengths = stock, stock.items, stock.lengths
-        self.sites, self.rows_of = parts_of(sites), parts_of(sites.T.tocsr())
-        # Sums of squares over all rows.
+        self.sites, sites = parts_of(sites), sites if drawn == sites.shape[0] else sites[:drawn]
+        self.rows_of = parts_of(sites.T.tocsr())
+        # Sums of squares over the drawn rows.
         self.piece_norms: Floats = sites.power(2).sum(axis=0).astype(np.float32)
         self.norms: Floats = (stock.squares @ self.piece_norms).astype(np.float32)
         # A concept is offered only to a base whose top words bear it out, and a pattern only as a target.
@@ -56,17 +57,19 @@ class _Shelf:
 
 
 class Candidates:
-    """For the rows of `sites`, which must be in a random order."""
+    """For the rows of `sites`. The first so many are `drawn` at random, and any others serve only as firings."""
 
-    def __init__(self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str]) -> None:
+    def __init__(
+        self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], drawn: int
+    ) -> None:
         items = offered_items(meanings, concepts)
-        matrix, self._row_count, self._lemma = meanings.matrix(items, is_loose=True), len(sites.rows), meanings.lemma
+        matrix, self.drawn, self._lemma = meanings.matrix(items, is_loose=True), drawn, meanings.lemma
         self.look_up = lookup_in(items, matrix)
         self._concepts = {item.text: number for number, item in enumerate(items) if item.kind == "concept"}
         stock = _Stock(items, matrix)
-        self.shelves = {slot: _Shelf(stock, sites[slot], slot) for slot in slots}
+        self.shelves = {slot: _Shelf(stock, sites[slot], slot, drawn) for slot in slots}
         positions = _Stock([Item("position", each) for each in POSITIONS], sparse.eye_array(len(POSITIONS)).tocsr())
-        self.shelves["position"] = _Shelf(positions, sites["position"], "position")
+        self.shelves["position"] = _Shelf(positions, sites["position"], "position", drawn)
 
     def concepts_beside(self, concepts: Sequence[str], targets: Ints) -> Ints:
         """Those that say more than one of these targets does. “Ship” needs no “ship words” after it."""
@@ -80,28 +83,27 @@ class Candidates:
     ) -> Ints:
         """The items that explain most, given for some rows what is to be explained there and how much each counts.
 
-        Besides, every row, listed or not, counts for `others`, and each item is taken to have `prior` silent rows.
+        Besides, every drawn row, listed or not, counts for `others`, and each item is given `prior` silent rows.
         """
         shelf, stock = self.shelves[slot], self.shelves[slot].stock
         by_piece, piece_norms = np.zeros((2, len(shelf.piece_norms)), np.float32)
         norms = others * shelf.norms + prior
         add_rows(shelf.sites, rows, products, False, by_piece)
         add_rows(shelf.sites, rows, squares, True, piece_norms)
-        add_rows(
-            stock.by_piece, touched := np.flatnonzero(piece_norms > NEGLIGIBLE**2), piece_norms[touched], True, norms
-        )
+        touched = np.flatnonzero(np.abs(piece_norms) > NEGLIGIBLE**2)
+        add_rows(stock.by_piece, touched, piece_norms[touched], True, norms)
         pieces = by_piece, piece_norms + others * shelf.piece_norms
         return pursue(stock.meanings, stock.by_piece, pieces, norms, shelf.costs, stock.needs, count)
 
     def sample(self, shortlists: Mapping[Slot, Ints], rows: Ints, activations: Floats, others: float) -> Sample:
         """These rows, and some of the others, which are the likelier drawn the more they weigh in an item's norm."""
-        chances = np.zeros(self._row_count, np.float32)
+        chances = np.zeros(self.drawn, np.float32)
         for slot, items in shortlists.items():
             shelf = self.shelves[slot]
             by_piece = np.zeros(len(shelf.piece_norms), np.float32)
             add_rows(shelf.stock.meanings, items, DRAWN / shelf.norms[items].clip(min=1), True, by_piece)
             raise_chances(shelf.rows_of, by_piece, chances)
-        chances[rows] = 0
+        chances[rows[rows < self.drawn]] = 0
         drawn = np.flatnonzero(chances > 0)
         weights = np.concatenate([np.ones(len(rows), np.float32), others / chances[drawn]])
         return Sample(np.concatenate([rows, drawn]), weights, activations)

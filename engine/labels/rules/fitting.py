@@ -28,7 +28,7 @@ class Fitter:
     ) -> None:
         self._candidates = candidates
         rows, activations = rows.astype(np.int64), (activations / activations.max()).astype(np.float32)
-        beyond_others = np.full(len(rows), 1 - others, np.float32)
+        beyond_others = np.where(rows < candidates.drawn, 1 - others, 1).astype(np.float32)
         shortlists = {
             slot: candidates.shortlist(
                 slot, CONDITIONS if slot else TARGETS, rows, activations, beyond_others, PRIOR, others

@@ -18,7 +18,11 @@ MOST_BORROWED = 8
 
 def parts_of(matrix: Sparse) -> Matrix:
     matrix.sort_indices()
-    return matrix.indptr.astype(np.int32), matrix.indices.astype(np.int32), matrix.data.astype(np.float32)
+    return (
+        np.asarray(matrix.indptr, np.int32),
+        np.asarray(matrix.indices, np.int32),
+        np.asarray(matrix.data, np.float32),
+    )
 
 
 @kernel(fastmath=True)

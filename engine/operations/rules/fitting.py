@@ -3,6 +3,9 @@
 from collections import Counter
 from collections.abc import Sequence
 
+import numpy as np
+
+from engine.core.arrays import Ints
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.core.threads import parallel_map
@@ -11,7 +14,7 @@ from engine.labels.rules.meanings import Meanings, Sources
 from engine.labels.rules.naming import concept_beside, fair_names
 from engine.labels.rules.rule import Rule
 from engine.operations.rules.ruler import Ruler, Ruling
-from engine.operations.rules.run_texts import RunTexts, groups
+from engine.operations.rules.run_texts import RunTexts, groups, rare_bases, sampled_texts
 from engine.operations.rules.sources import sources_of, token_space
 from engine.store.run import Run
 
@@ -30,15 +33,24 @@ def add_rules(run: Run, labelling: Labelling, sets_labels: bool, progress: Progr
         labelling.scores["notes"].append(f"Rules were fitted without the model's token table. {error.message}")
     sources = sources_of(run, space)
     progress.stage("Fitting rules", len(labelling.bases))
-    for bases, texts in groups(run):
+
+    def fill_in(bases: Ints, texts: RunTexts, are_rare: bool = False) -> None:
         records = [labelling.bases[base] for base in bases]
-        ruler = Ruler(RunTexts(run, texts, sources), (concept for each in records for concept in each["concepts"]))
-        rulings = _rulings(ruler, records, progress)
-        names = _names([each.rule for each in rulings], records, ruler.texts.meanings, sources)
+        concepts = (concept for each in records for concept in each["concepts"])
+        rulings = _rulings(Ruler(texts, concepts, bases if are_rare else None), records, progress)
+        names = _names([each.rule for each in rulings], records, texts.meanings, sources)
         for record, ruling, name in zip(records, rulings, names, strict=True):
             record["rule"], record["rule_score"] = str(ruling.rule), ruling.score
             if sets_labels:
                 _set_label(record, ruling, name, sources.are_texts)
+
+    rare = rare_bases(run)
+    for bases, numbers in groups(run):
+        fill_in(np.setdiff1d(bases, np.concatenate([bases[:0], *rare])), RunTexts(run, numbers, sources))
+    if rare:
+        texts = RunTexts(run, sampled_texts(run, for_rare=True), sources)
+        for bases in rare:
+            fill_in(bases, texts, are_rare=True)
 
 
 def _names(rules: Sequence[Rule], records: Sequence[BaseRecord], meanings: Meanings, sources: Sources) -> list[str]:

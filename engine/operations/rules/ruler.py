@@ -14,6 +14,7 @@ from engine.labels.rules.phrases import is_said
 from engine.labels.rules.phrasing import Phraser
 from engine.labels.rules.rule import Rule, Slot
 from engine.labels.rules.scores import correlation
+from engine.operations.rules import run_texts
 from engine.operations.rules.run_texts import RunTexts, column, firings
 
 # Beside a base's examples, those of other bases count for so many times as much in all. It is taken to be silent there.
@@ -34,16 +35,21 @@ class Ruling:
 
 
 class Ruler:
-    def __init__(self, texts: RunTexts, concepts: Iterable[str]) -> None:
+    def __init__(self, texts: RunTexts, concepts: Iterable[str], rare: Ints | None = None) -> None:
+        """For any base, or for some `rare` ones. Those get all their firings, and a sample of the silent rows."""
         self.texts, usable, is_examples = texts, texts.usable, texts.owners is not None
         fitted = np.random.default_rng(0).permutation(usable if is_examples else usable[~texts.is_held_out[usable]])
-        self.training, self.training_codes = texts.sites(fitted)
-        self.test, self.test_codes = texts.sites(usable[texts.is_held_out[usable]])
+        drawn = len(fitted) if rare is None else min(len(fitted), run_texts.MOST_ROWS)
+        self._others = len(fitted) / max(1, drawn)
+        if rare is not None:
+            fitted = np.concatenate([fitted[:drawn], fitted[drawn:][texts.has_firing(rare)[fitted[drawn:]]]])
+        self.training, self.training_codes = texts.sites(fitted, rare)
+        self.test, self.test_codes = texts.sites(usable[texts.is_held_out[usable]], rare)
         self._owners = None if texts.owners is None else texts.owners[fitted]
         self._stock: Candidates | Phraser = (
             Phraser(self.training, texts.meanings, texts.text_at)
             if texts.places.are_texts
-            else Candidates(self.training, texts.meanings, _slots(texts), concepts)
+            else Candidates(self.training, texts.meanings, _slots(texts), concepts, drawn)
         )
 
     def ruling(self, base: int, concepts: Sequence[str], is_twin: bool = False) -> Ruling:
@@ -67,7 +73,7 @@ class Ruler:
         self, codes: Sparse, base: int, concepts: Sequence[str], is_twin: bool = False, spares: bool = True
     ) -> Rule:
         """From bases × the places of `training`, with no help from the held-out texts if it `spares` them."""
-        (rows, activations), others = firings(codes, base), 1.0
+        (rows, activations), others = firings(codes, base), self._others
         if self._owners is not None:
             rows = self.examples_of(base, spares)
             activations = column(codes, base)[rows] ** EXAMPLE_POWER

@@ -5,17 +5,24 @@ from itertools import pairwise
 
 import numpy as np
 
+from engine.coding.examples import Examples
 from engine.core.arrays import Bools, Floats, Ints, Sparse
+from engine.core.blockwise import stack
 from engine.core.errors import InputError
+from engine.core.threads import blocks
+from engine.labels.random_bases import above
 from engine.labels.rules.matcher import Sites
 from engine.labels.rules.meanings import Meanings, Sources
 from engine.labels.rules.places import LINE_BREAK, Places
 from engine.models.context import Context
 from engine.rows.occurrences import OccurrenceRows
+from engine.rows.pooling import BLOCK_ROWS
 from engine.store.run import Run
 
 # Bounds on time and memory: a larger run gives a sample of its texts, and examples are taken so many rows at a time.
-MOST_ROWS, EXAMPLE_ROWS = 2_000_000, 500_000
+MOST_ROWS, EXAMPLE_ROWS = 1_000_000, 500_000
+# A base with fewer firings than this in that sample is rare, and gets all its firings in a sample so many times larger.
+FEW_FIRINGS, WIDER = 100, 12
 # One text in so many is held out, and one in so many of examples, or of a few texts that are a row each.
 FOLDS, EXAMPLE_FOLDS, FEW_TEXTS = 10, 5, 2_500
 
@@ -51,9 +58,22 @@ class RunTexts:
     def text_at(self, place: int) -> str:
         return rows_with_sentences(self.run).contexts[self.rows[place]].spelling
 
-    def sites(self, places: Ints) -> tuple[Sites, Sparse]:
-        """These places, and bases × places with the run's activations there."""
-        return Sites(self.places, places), self.run.row_codes[self.rows[places]].T.tocsr()
+    def sites(self, places: Ints, bases: Ints | None = None) -> tuple[Sites, Sparse]:
+        """These places, and bases × places with the run's activations there, of all bases or of some."""
+        order = np.argsort(places)  # The codes may not fit in memory, so they are read in order.
+        codes = stack(self._codes(places[order], bases), self.run.row_codes.shape[1])
+        codes = codes[np.argsort(order)]
+        return Sites(self.places, places), codes.T.tocsr()
+
+    def has_firing(self, bases: Ints) -> Bools:
+        """For each place, whether any of these bases fires there."""
+        return np.concatenate([np.diff(each.indptr) > 0 for each in self._codes(np.arange(len(self.rows)), bases)])
+
+    def _codes(self, places: Ints, bases: Ints | None) -> Iterator[Sparse]:
+        codes = self.run.row_codes
+        floors = np.full(codes.shape[1], 0 if bases is None else np.inf, np.float32)
+        floors[bases] = 0
+        return (above(codes[self.rows[places[block]]], floors) for block in blocks(len(places), BLOCK_ROWS))
 
 
 def held_out(run: Run) -> Bools:
@@ -66,10 +86,21 @@ def held_out(run: Run) -> Bools:
     return np.asarray(ranks[rows.contexts.places[0]] % EXAMPLE_FOLDS == 1)
 
 
-def sampled_texts(run: Run) -> Ints:
+def sampled_texts(run: Run, for_rare: bool = False) -> Ints:
     numbers = rows_with_sentences(run).contexts.places[0]
-    count = int(numbers[-1]) + 1
-    return np.sort(np.random.default_rng(0).permutation(count)[: max(1, count * MOST_ROWS // len(numbers))])
+    count, most = int(numbers[-1]) + 1, MOST_ROWS * (WIDER if for_rare else 1)
+    return np.sort(np.random.default_rng(0).permutation(count)[: max(1, count * most // len(numbers))])
+
+
+def rare_bases(run: Run) -> list[Ints]:
+    """In parts, each of which fires in no more rows than the sample has."""
+    rows = rows_with_sentences(run)
+    if (share := MOST_ROWS / len(rows.contexts)) >= 1 or run.example_bases is not None or rows.unit == "sentence":
+        return []
+    expected = Examples.load(run.item.folder).band_counts.sum(axis=1) * share
+    rare = np.flatnonzero((expected > 0) & (expected < FEW_FIRINGS))
+    parts = np.cumsum(expected[rare]) * min(WIDER, 1 / share) // MOST_ROWS
+    return [rare[parts == part] for part in np.unique(parts)]
 
 
 def groups(run: Run) -> Iterator[tuple[Ints, Ints]]:

@@ -17,7 +17,7 @@ from engine.labels.rules.scores import correlation
 from engine.labels.rules.token_space import TokenSpace
 from engine.operations.explore.cached_run import CachedRun
 from engine.operations.explore.sentences import DETAILS, SENTENCE, excerpt
-from engine.operations.rules.run_texts import RunTexts, column, held_out, rows_with_sentences, sampled_texts
+from engine.operations.rules.run_texts import RunTexts, column, held_out, rare_bases, rows_with_sentences, sampled_texts
 from engine.operations.rules.sources import sources_of, space_for, typed_rule
 from engine.store.run import Run
 
@@ -41,7 +41,8 @@ def rule_of(run: Run, record: BaseRecord) -> Rule:
 def try_rule(run: CachedRun, record: BaseRecord, text: str | None, progress: Progress) -> list[Table]:
     """With no text, the base's own rule is tried."""
     rule, base = typed_rule(run, text) if text else rule_of(run, record), record["base"]
-    texts, sites, codes = _test_of(run, None if run.example_bases is None else base, space_for(run, [rule], progress))
+    example_base, is_rare = None if run.example_bases is None else base, any(base in each for each in rare_bases(run))
+    texts, sites, codes = _test_of(run, example_base, is_rare, space_for(run, [rule], progress))
     said, activations = next(run_rules([rule], sites, texts.meanings)), column(codes, base)
     rows = [{"whose": "typed" if text else "fitted", "rule_score": correlation(said, activations), "rule": str(rule)}]
     note = f"On {counted(len(said), 'held-out row')}, in {np.count_nonzero(activations):,} of which the base fires."
@@ -69,12 +70,16 @@ def try_rule(run: CachedRun, record: BaseRecord, text: str | None, progress: Pro
     ]
 
 
-@lru_cache(maxsize=1)
-def _test_of(run: CachedRun, example_base: int | None, space: TokenSpace | None) -> tuple[RunTexts, Sites, Sparse]:
+@lru_cache(maxsize=2)
+def _test_of(
+    run: CachedRun, example_base: int | None, for_rare: bool, space: TokenSpace | None
+) -> tuple[RunTexts, Sites, Sparse]:
     """Kept, so that the next rule is scored at once."""
     if run.example_bases is None:
-        numbers: Ints = np.intersect1d(rows_with_sentences(run).contexts.places[0][held_out(run)], sampled_texts(run))
+        held = rows_with_sentences(run).contexts.places[0][held_out(run)]
+        numbers: Ints = np.intersect1d(held, sampled_texts(run, for_rare))
     else:
         numbers = np.flatnonzero(run.example_bases == example_base)
     texts = RunTexts(run, numbers, sources_of(run, space))
-    return texts, *texts.sites(texts.usable[texts.is_held_out[texts.usable] | (example_base is not None)])
+    places = texts.usable[texts.is_held_out[texts.usable] | (example_base is not None)]
+    return texts, *texts.sites(places, np.concatenate(rare_bases(run)) if for_rare else None)

@@ -34,6 +34,7 @@ from engine.vectors.vector_set import save_words
 
 def build(workspace: Workspace, settings: BuildSettings, progress: Progress) -> list[Table]:
     knowledge = workspace.item(KnowledgeItem, settings.kb)
+    workspace.clear_leftovers()  # A try that was killed still holds the name.
     workspace.check_name_is_free(RunItem, settings.name)
     checkpoint = load_autoencoder(workspace, settings, progress) if settings.autoencoder else None
     description = checkpoint.description if checkpoint else None
