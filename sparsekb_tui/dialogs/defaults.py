@@ -47,7 +47,7 @@ def suggest_name(session: Session, fields: Mapping[str, str]) -> str:
     source = next((fields[name] for name in _NAMESAKES if fields.get(name)), "")
     method = fields.get("method", "study" if "methods" in fields else "edited" if "remove" in fields else "")
     if fields.keys() & {"method", "autoencoder"} and not method and "methods" not in fields:
-        unit = "word" if fields.get("text") else (vectors := session.named(VectorItem, source)) and vectors.facts.unit
+        unit = "piece" if fields.get("text") else (vectors := session.named(VectorItem, source)) and vectors.facts.unit
         usual = {"sentence": "texts", "piece": "selective", "word": "pursuit"}.get(unit or "", "dlsc")
         method = "sae" if fields.get("autoencoder", "") or "method" not in fields else usual
     stem = re.sub(r"[^\w.]+", "-", f"{_FILE_ENDINGS.sub('', Path(source).name)}-{method}").strip("-.")[:60]

@@ -22,6 +22,7 @@ class Runs(ItemPane):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("n", "make('build')", "New run", tooltip="Build a new run"),
         Binding("S", "study", "Study", tooltip="Study: build and compare methods, seeds, sizes or layers"),
+        Binding("T", "from_text", "Text", tooltip="Build a run straight from a text and a model"),
         Binding("A", "autoencoder", "Autoencoder", tooltip="Label a sparse autoencoder (SAE), published or your own"),
         Binding("w", "write('export')", "Write", tooltip="Write this run's codes, dictionary and labels to a folder"),
         Binding("W", "write('projector')", "Write this run for the Embedding Projector", show=False),
@@ -70,6 +71,10 @@ class Runs(ItemPane):
 
     def action_make(self, command: str) -> None:
         ask(self.session, command, done=self._built)
+
+    def action_from_text(self) -> None:
+        title, fields = "Learn and label a model's bases on a text", ("text", "model", "layers", "kb", "name")
+        ask(self.session, "build", {"vectors": None}, self._built, title=title, only=fields)
 
     def action_autoencoder(self) -> None:
         title, fields = (
