@@ -9,7 +9,7 @@ from engine.operations.runs.settings import AutoencodersSettings
 from engine.store.workspace import Workspace
 
 _RELEASES = [
-    Column("release", "Release"),
+    Column("release", "Release", wraps=True),
     Column("model", "Model"),
     Column("count", "Ids", "int", "How many autoencoders it holds."),
     Column("repository", "repository", hidden=True),
