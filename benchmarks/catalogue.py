@@ -16,7 +16,7 @@ import transformers
 
 from engine.coding.autoencoders.catalogue import FOREIGN_LOADERS, Listed, releases
 from engine.coding.autoencoders.checkpoint import load_checkpoint
-from engine.coding.settings import MAX_BASES
+from engine.coding.settings import MAX_FEATURES
 from engine.core.errors import UserError
 from engine.core.progress import Progress
 from engine.models.skeleton import check_hooks
@@ -62,7 +62,7 @@ def obstacle(hub, release):
             if release.loader not in FOREIGN_LOADERS:
                 publish(hub, patch, str(Listed(release, name)))
             found = load_checkpoint(str(Listed(release, name)), Progress()).description
-        if width_of(release.paths[name]) > MAX_BASES:
+        if width_of(release.paths[name]) > MAX_FEATURES:
             return "Too wide"
         kind = next((kind for name, kind in ARCHITECTURES.items() if re.search(name, found.model, re.I)), None)
         if "/" not in found.model or kind not in transformers.CONFIG_MAPPING:
@@ -81,7 +81,7 @@ def main():
     widths = [width_of(path) for release in good for path in release.paths.values()]
     print(f"{len(good)} of {len(obstacles)} releases resolve: {dict(Counter(each.loader for each in good))}")
     print(
-        f"They hold {len(widths):,} autoencoders, of which {sum(each > MAX_BASES for each in widths):,} are too wide."
+        f"They hold {len(widths):,} autoencoders, of which {sum(each > MAX_FEATURES for each in widths):,} are too wide."
     )
     others = defaultdict(list)
     for name, cause in obstacles.items():

@@ -51,7 +51,7 @@ def load_dictionary(path: str | Path, dimensions: int, progress: Progress) -> Lo
     return Loaded(decoder.atoms, weights_of(tensors[bias], "The dictionary's bias"), notes)
 
 
-def read_decoder(tensors: dict[str, Tensor], dimensions: int | None = None) -> Decoder:
+def read_decoder(tensors: dict[str, Tensor], dimensions: int | None = None, most: int = MAX_BASES) -> Decoder:
     """The atoms lie along the axis that has the vectors' `dimensions`, or else as the tensor's name implies."""
     name, prefix, in_columns = _find_decoder(tensors)
     check_numbers(tensors[name], name or "The dictionary")
@@ -61,8 +61,8 @@ def read_decoder(tensors: dict[str, Tensor], dimensions: int | None = None) -> D
         raise InputError("Dimensions disagree", f"{message} Choose the vectors that it was made for.")
     if dimensions is not None and rows != columns:
         in_columns = rows == dimensions
-    if not 0 < (bases := shape[in_columns]) <= MAX_BASES:
-        message = f"The dictionary has {bases:,} atoms, and 1 to {MAX_BASES:,} are allowed."
+    if not 0 < (bases := shape[in_columns]) <= most:
+        message = f"The dictionary has {bases:,} atoms, and 1 to {most:,} are allowed."
         raise InputError("Bases out of range", f"{message} Save the atoms that you need by themselves.")
     if name and not holds_floats(tensors[name]):
         message = f"{name} holds {tensors[name].dtype}. Use a version that is not quantised."

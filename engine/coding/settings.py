@@ -19,6 +19,8 @@ METHODS = {
 GREEDY_METHODS = ("pursuit", "selective")
 
 MAX_BASES = 131_072
+# Of an autoencoder, which is only run and never learned.
+MAX_FEATURES = 262_144
 # The lasso's exact solver holds the inner product of every pair of atoms: 2.5 GB at this size.
 MAX_LASSO_BASES = 25_000
 

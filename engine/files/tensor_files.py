@@ -19,7 +19,7 @@ from engine.files.source import is_pytorch_zip, open_source, zip_members
 _FLOATS = {"F64": "float64", "F32": "float32", "F16": "float16", "BF16": "bfloat16"}
 # A value takes at least a byte, though two tensors may share theirs.
 _MOST_VALUES_A_BYTE = 2
-# Twice the widest autoencoder allowed, on the widest model in use, in float32.
+# The widest autoencoder allowed, on the widest model in use, in float32.
 _MAX_BYTES_IN_MEMORY = 20 << 30
 
 

@@ -178,6 +178,8 @@ def test_a_hub_path_may_be_an_id_or_a_file_at_a_revision_and_then_works_offline(
     ]
     first = [load(source).weights_file for source in sources]
     assert (first[1].parents[3] / "refs/v1").is_file()
+    with pytest.raises(UserError, match="Several in google/gemma-scope-2-1b-pt have that id"):
+        load("hf:google/gemma-scope-2-1b-pt/layer_7_width_65k_l0_small")
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
     assert [load(source).weights_file for source in sources] == first
 
@@ -197,8 +199,9 @@ def test_a_hub_path_may_be_an_id_or_a_file_at_a_revision_and_then_works_offline(
         (JB, {"kb": "nothing"}, "nothing"),
         (JB, {"text": "absent.txt"}, "absent.txt"),
         (JB, {"column": "absent"}, "column"),
+        (JB, {"model": "hf:org/other"}, "another kind or size"),
         (JB, {"text": None, "vectors": "words"}, "reads 16 dimensions"),
-        ("gpt2-small-res-jb/blocks.8.hook_resid_pre", {}, "numbered below 3"),
+        ("gpt2-small-res-jb/blocks.8.hook_resid_pre", {}, "has no “blocks.8.hook_resid_pre”"),
         ("gpt2-small-res-jb/blocks.0.hook_resid_pre", {}, "head 1 alone"),
         ("gpt2-small-res-jb/blocks.2.hook_resid_pre", {}, "signed TopK|abstopk"),
     ],
@@ -210,6 +213,7 @@ def test_what_would_stop_a_build_is_found_before_any_weights_are_fetched(
     for layer, config in {0: {"hook_point_head_index": 1}, 1: {}, 2: signed, 8: {}}.items():
         publish(hub, monkeypatch, f"gpt2-small-res-jb/blocks.{layer}.hook_resid_pre", **config)
     serve_model(hub, GPT2, tiny_model("gpt2"))
+    serve_model(hub, "org/other", tiny_model("bert"))
     with pytest.raises(UserError, match=message):
         build(f"saelens:{source}", **settings)
     assert all(name.endswith(".json") for name, _ in hub.gets)

@@ -8,6 +8,7 @@ from engine.coding.autoencoders.autoencoder import Autoencoder
 from engine.coding.autoencoders.formats import Description, unsupported
 from engine.coding.autoencoders.transcoder import Transcoder
 from engine.coding.dictionary_file import read_decoder, weights_of
+from engine.coding.settings import MAX_FEATURES
 from engine.coding.transform import Transform
 from engine.core.arrays import Floats, row_lengths
 from engine.core.errors import InputError
@@ -41,7 +42,7 @@ def _assemble(tensors: dict[str, Tensor], description: Description) -> Autoencod
             raise InputError("Quantised encoder", f"{name} holds integers. Use a version that is not quantised.")
         return weights_of(tensors.pop(name), name)
 
-    found = read_decoder(tensors)
+    found = read_decoder(tensors, most=MAX_FEATURES)
     decoder, (bases, outputs) = found.atoms, found.atoms.shape
     dimensions = description.dimensions or outputs if description.is_transcoder else outputs
     check_dimensions(dimensions)

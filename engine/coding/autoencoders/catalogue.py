@@ -85,13 +85,13 @@ def on_hub(repository: str, place: str) -> Listed | None:
     """What the catalogue has at a place in ORG/REPO[@REVISION]: a folder, a file in it, or an id."""
     repository, _, revision = repository.partition("@")
     own = [each for each in releases().values() if each.repository.casefold() == repository.casefold()]
-    found = (
-        Listed(release, name, revision)
-        for release in own
-        for name, path in release.paths.items()
-        if place == name or f"{place}/".startswith(f"{path}/")
-    )
-    return next(found, None)
+    entries = [(Listed(each, name, revision), path) for each in own for name, path in each.paths.items()]
+    found = [(listed, path) for listed, path in entries if f"{place}/".startswith(f"{path}/")]
+    found = found or [(listed, path) for listed, path in entries if listed.id == place]
+    if len({path for _, path in found}) > 1:
+        choices = ", ".join(str(listed) for listed, _ in found[:SUGGESTIONS])
+        raise NotFoundError("Which autoencoder?", f"Several in {repository} have that id, such as {choices}.")
+    return found[0][0] if found else None
 
 
 def _guesses(typed: str, known: list[str]) -> str:

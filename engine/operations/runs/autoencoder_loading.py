@@ -9,7 +9,7 @@ import psutil
 from engine.coding.autoencoders.checkpoint import Checkpoint, load_checkpoint
 from engine.coding.autoencoders.formats import Description
 from engine.coding.autoencoders.matching import check_width
-from engine.coding.settings import MAX_BASES
+from engine.coding.settings import MAX_FEATURES
 from engine.core.arrays import Floats
 from engine.core.errors import InputError, SettingError, UserError
 from engine.core.progress import Progress
@@ -63,8 +63,8 @@ def _as_in_training(checkpoint: Checkpoint, model: str | None, progress: Progres
 
 def _check_size(workspace: Workspace, description: Description) -> None:
     bases, advice = description.bases or 0, "Choose a narrower autoencoder."
-    if bases > MAX_BASES:
-        message = f"This one has {bases:,} features, and a run holds at most {MAX_BASES:,}."
+    if bases > MAX_FEATURES:
+        message = f"This one has {bases:,} features, and a run holds at most {MAX_FEATURES:,}."
         raise InputError("Too many features", f"{message} {advice}")
     # A run keeps the encoder and the decoder, and a third matrix is held while one of them is turned.
     matrix = 4 * bases * (description.dimensions or 0)
@@ -106,8 +106,12 @@ def _check_extraction(
             workspace.check_name_is_free(VectorItem, settings.name)
     if not (config := model_finder(model, progress)("config.json")):
         raise InputError("Not a text model", f"{model} has no configuration, such as config.json.")
-    if stream_layer(hook) is not None and (width := architecture(model).get("width")):
-        check_width(description, description.dimensions, width)
+    own = architecture(model)
+    if settings.check_fit and description.model and (architecture(description.model) or own) != own:
+        message = f"The autoencoder was trained on {description.model}, and {model} has another kind or size."
+        raise InputError("Wrong model", f"{message} To go on all the same, turn “check-fit” off.")
+    if stream_layer(hook) is not None and own.get("width"):
+        check_width(description, description.dimensions, own["width"])
     progress.stage("Loading PyTorch")
     from engine.models.skeleton import check_hooks
 

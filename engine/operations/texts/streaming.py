@@ -1,9 +1,10 @@
 """A model's pass over a vector set's own sentences, in which dense rows become codes and most are then dropped."""
 
-import hashlib
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import joblib
 import numpy as np
 from numpy.typing import NDArray
 
@@ -43,21 +44,21 @@ class Stream:
     ) -> None:
         self._vectors, self._is_read, self._is_kept = vectors, is_read, is_kept[is_read]
         self._coder = coder
-        # The coder is known by what it does, since it may have been learned again.
-        probe = self._coder.encode(rows_of(vectors).sample(BLOCK, 0)) if self._coder else None
-        self._nonzeros = 0 if probe is None else probe.nnz / probe.shape[0]
-        arrays = [is_read, is_kept, *([] if probe is None else [probe.indices, probe.data])]
-        facts, digests = vectors.facts, [hashlib.sha256(each.tobytes()).hexdigest() for each in arrays]
-        recipe = [facts.sha256, facts.read_as, facts.model_sha256, facts.tap, facts.notes, vectors.settings, digests]
+        facts, parts = vectors.facts, [coder, coder.transform] if coder else []
+        # By its values, since a dictionary is learned again when the job is.
+        values = [getattr(part, each.name) for part in parts for each in fields(part) if each.name != "transform"]
+        recipe = [facts.sha256, facts.read_as, facts.model_sha256, facts.tap, facts.notes, vectors.settings]
+        recipe.append(joblib.hash([is_read, is_kept, values], coerce_mmap=True))
         self.partial = PartialArrays(workspace.folder, name, recipe)
 
     def run(self, model: "Model", work: str, progress: Progress) -> None:
         left = self._is_kept[self.partial.done :]
-        check_entries(round(self._nonzeros * len(self._is_kept)))
-        size = len(left) * 8 * (self._nonzeros + 1) + 2 * model.dimensions * np.count_nonzero(left)
+        coder = self._coder and self._coder.on(str(model.device))
+        nonzeros = np.diff(coder.encode(rows_of(self._vectors).sample(BLOCK, 0)).indptr).mean() if coder else 0
+        check_entries(round(nonzeros * len(self._is_kept)))
+        size = len(left) * 8 * (nonzeros + 1) + 2 * model.dimensions * np.count_nonzero(left)
         check_room(self._vectors.folder, round(size), "Free some, or read less of the text with “limit”.")
         stored, read = Occurrences(self._vectors.folder), np.flatnonzero(self._is_read)
-        coder = self._coder and self._coder.on(str(model.device))
 
         def keep(chunk: list[Context], places: slice) -> dict[str, NDArray[Any]]:
             rows = model.rows(chunk, progress)
