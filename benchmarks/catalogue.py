@@ -80,9 +80,8 @@ def main():
     good = [release for name, release in releases().items() if not obstacles[name]]
     widths = [width_of(path) for release in good for path in release.paths.values()]
     print(f"{len(good)} of {len(obstacles)} releases resolve: {dict(Counter(each.loader for each in good))}")
-    print(
-        f"They hold {len(widths):,} autoencoders, of which {sum(each > MAX_FEATURES for each in widths):,} are too wide."
-    )
+    too_wide = sum(each > MAX_FEATURES for each in widths)
+    print(f"They hold {len(widths):,} autoencoders, of which {too_wide:,} are too wide.")
     others = defaultdict(list)
     for name, cause in obstacles.items():
         others[cause].append(name)

@@ -79,8 +79,8 @@ def _list_candidates(
             least[group] = max(least[group], low)
             most[group] = max(most[group], high if high > threshold[feature] else np.float32(0))
     floor, count = _kth_largest(least, top_k) if top_k else np.float32(0), 0
-    for group in np.flatnonzero((most >= floor) & (most > 0)):
-        for member in range(group, len(bias), groups):
+    for hopeful in np.flatnonzero((most >= floor) & (most > 0)):
+        for member in range(hopeful, len(bias), groups):
             high = (np.float32(rough[member]) + margin) * (unit * lengths[member]) + bias[member]
             candidates[count] = member
             count += (high >= floor) & (high > threshold[member])

@@ -44,7 +44,7 @@ class Stream:
     ) -> None:
         self._vectors, self._is_read, self._is_kept = vectors, is_read, is_kept[is_read]
         self._coder = coder
-        facts, parts = vectors.facts, [coder, coder.transform] if coder else []
+        facts, parts = vectors.facts, (coder, coder.transform) if coder else ()
         # By its values, since a dictionary is learned again when the job is.
         values = [getattr(part, each.name) for part in parts for each in fields(part) if each.name != "transform"]
         recipe = [facts.sha256, facts.read_as, facts.model_sha256, facts.tap, facts.notes, vectors.settings]
