@@ -9,7 +9,8 @@ from engine.knowledge.base import KnowledgeBase
 from engine.labels.rules.matcher import Sites, run_rules
 from engine.labels.rules.meanings import Meanings, Sources
 from engine.labels.rules.parsing import parse_rule
-from engine.labels.rules.places import Places
+from engine.labels.rules.places import Piece, Places
+from engine.labels.rules.rule import Item
 from engine.labels.rules.scores import correlation, detection_and_fuzzing
 from engine.labels.rules.token_space import TokenSpace
 from engine.models.context import Context
@@ -97,6 +98,23 @@ def test_nearness_among_all_spellings_is_that_of_each_to_the_others(tmp_path, mo
     spellings = [f"{first}{second}" for first in "abcdefghijkl" for second in "mnopqrstuvwx"]
     together, apart = (space.nearness(each, *space.embed(spellings)).toarray() for each in (None, spellings))
     assert np.count_nonzero(apart) > len(spellings) and together == pytest.approx(apart, abs=1e-5)
+
+
+def test_a_fit_on_too_many_words_compares_only_the_commonest(filled_folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.labels.rules.meanings.MOST_OFFERED", 40)
+    knowledge = KnowledgeBase(Workspace(filled_folder).item(KnowledgeItem, "graph").folder)
+    space = TokenSpace(TokenTable(files_in(feature_examples.save_model(tmp_path))))
+    words = np.array([f"{first}{second}" for first in "abcdefghijkl" for second in "mnopqrstuvwx"])
+    counts = np.random.default_rng(0).permutation(len(words))
+    is_common = counts >= len(words) - 40
+    whole = Meanings(list(map(Piece, words.tolist())), Sources(knowledge, "en", "en", space, True))
+    items = [*(Item("word", word) for word in words[is_common].tolist()), Item("word", "a*")]
+    loose, exact = (whole.matrix(items, is_loose).toarray() for is_loose in (True, False))
+    narrowed = whole.for_fitting(counts)
+    assert {item.text for item in narrowed.offered()} & set(words) == set(words[is_common])
+    assert (loose != exact)[:, is_common].any() and (loose != exact)[:, ~is_common].any()
+    assert narrowed.matrix(items, True).toarray() == pytest.approx(np.where(is_common, loose, exact), abs=1e-5)
+    assert whole.matrix(items, True).toarray() == pytest.approx(loose)
 
 
 def test_scores_are_those_of_scipy_and_scikit_learn():

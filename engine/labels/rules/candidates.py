@@ -34,7 +34,7 @@ class _Stock:
     """Some items, and the pieces that they stand for."""
 
     def __init__(self, items: Sequence[Item], matrix: Sparse) -> None:
-        self.items, self.squares = items, matrix.power(2)
+        self.items = items
         self.meanings, self.by_piece = parts_of(matrix), parts_of(matrix.T.tocsr())
         self.lengths: Ints = np.array(list(map(item_length, items)), int)
         self.needs: Ints = np.array(list(map(words_needed, items)), np.int32)
@@ -49,7 +49,8 @@ class _Shelf:
         self.rows_of = parts_of(sites.T.tocsr())
         # Sums of squares over the drawn rows.
         self.piece_norms: Floats = sites.power(2).sum(axis=0).astype(np.float32)
-        self.norms: Floats = (stock.squares @ self.piece_norms).astype(np.float32)
+        self.norms: Floats = np.zeros(len(stock.items), np.float32)
+        add_rows(stock.by_piece, np.arange(len(self.piece_norms)), self.piece_norms, True, self.norms)
         # A concept is offered only to a base whose top words bear it out, and a pattern only as a target.
         is_closed = np.array([item.kind == "concept" or bool(slot and item.is_pattern) for item in stock.items], bool)
         is_closed |= (self.norms > MOST_AROUND * sites.shape[0]) & (slot == "soon after")
@@ -62,6 +63,7 @@ class Candidates:
     def __init__(
         self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], drawn: int
     ) -> None:
+        meanings = meanings.for_fitting(sites[""].sum(axis=0) + sites["after"].sum(axis=0))
         items = offered_items(meanings, concepts)
         matrix, self.drawn, self._lemma = meanings.matrix(items, is_loose=True), drawn, meanings.lemma
         self.look_up = lookup_in(items, matrix)

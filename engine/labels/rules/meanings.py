@@ -1,10 +1,12 @@
 """Which pieces each item of a rule stands for, and how far."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import count
+from typing import Self
 
 import numpy as np
 from scipy import sparse
@@ -27,6 +29,8 @@ from engine.labels.top_words import indicator
 OTHER_FORM = 0.4
 # The letters of the patterns that are offered to a fit.
 AFFIX_LENGTHS = (2, 3, 4)
+# A bound on memory and time, since a fit compares every two words that it is offered.
+MOST_OFFERED = 40_000
 
 
 @dataclass(frozen=True)
@@ -58,10 +62,20 @@ class Meanings:
         self._exact = _Index(self._spellings)
         self._lemmas = _Index(list(map(self.lemma, each)) for each in self._spellings)
         self._classes = _Index(classes_of_piece(piece, self.is_english) for piece in pieces)
+        self._rare: Container[str] = ()
+
+    def for_fitting(self, counts: Floats) -> Self:
+        """From how often each piece is met. Rare words are then not offered, and are near no other word."""
+        if len(self._exact.keys) <= MOST_OFFERED:
+            return self
+        narrowed, order = copy(self), np.argsort(-(self._exact.matrix @ counts), kind="stable")
+        narrowed._rare = {self._exact.keys[key] for key in order[MOST_OFFERED:].tolist()}
+        vars(narrowed).pop("_embedded", None)  # It may have been made for all words.
+        return narrowed
 
     def offered(self) -> list[Item]:
         """Every word, pattern and class that some piece has."""
-        words = [*self._exact.keys, *self._affixes(AFFIX_LENGTHS).keys]
+        words = [*(key for key in self._exact.keys if key not in self._rare), *self._affixes(AFFIX_LENGTHS).keys]
         return [
             *(Item("word", text) for text in dict.fromkeys(words)),
             *(Item("class", name) for name in self._classes.keys),
@@ -121,7 +135,7 @@ class Meanings:
     @cached_property
     def _embedded(self) -> tuple["_Index", Floats, Floats]:
         assert self._sources.space
-        index = _Index(each[:1] for each in self._spellings)
+        index = _Index(each[:1] * (each[0] not in self._rare) for each in self._spellings)
         return index, *self._sources.space.embed(index.keys)
 
     @cached_property
