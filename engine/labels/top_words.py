@@ -86,7 +86,8 @@ def indicator(rows: Ints, columns: Ints, shape: tuple[int, int], values: Floats 
     """A CSR matrix with these entries, leaving out any at a -1. Repeats add up, to 1 at most."""
     kept = np.flatnonzero((rows >= 0) & (columns >= 0))
     data = np.broadcast_to(np.asarray(values, np.float32), rows.shape)[kept]
-    return capped(sparse.csr_array((data, (rows[kept], columns[kept])), shape=shape))
+    places = rows[kept].astype(np.int32), columns[kept].astype(np.int32)  # Products inherit the type.
+    return capped(sparse.csr_array((data, places), shape=shape))
 
 
 def capped(matrix: Sparse) -> Sparse:

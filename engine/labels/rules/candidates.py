@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.memory import give_back_memory
 from engine.labels.rules.kernels import NEGLIGIBLE, add_rows, item_values, parts_of, pursue, raise_chances
 from engine.labels.rules.matcher import Sites, lookup_in
 from engine.labels.rules.meanings import Meanings
@@ -65,7 +66,10 @@ class Candidates:
     ) -> None:
         meanings = meanings.for_fitting(sites[""].sum(axis=0) + sites["after"].sum(axis=0))
         items = offered_items(meanings, concepts)
+        give_back_memory()
         matrix, self.drawn, self._lemma = meanings.matrix(items, is_loose=True), drawn, meanings.lemma
+        del meanings  # It holds the words' directions.
+        give_back_memory()
         self.look_up = lookup_in(items, matrix)
         self._concepts = {item.text: number for number, item in enumerate(items) if item.kind == "concept"}
         stock = _Stock(items, matrix)

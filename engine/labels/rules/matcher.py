@@ -47,7 +47,8 @@ class Sites(dict[Slot, Sparse]):
             words = np.repeat(start - counts.cumsum() + counts, counts) + np.arange(counts.sum())
             pieces = places.words[words]
             weights = SOON[np.repeat(first - 1, counts) - words] if slot == "soon after" else np.ones(1)
-        parts = np.broadcast_to(weights, pieces.shape).astype(np.float32), pieces, np.r_[0, counts.cumsum()]
+        starts = np.r_[0, counts.cumsum()].astype(np.int32)
+        parts = np.broadcast_to(weights, pieces.shape).astype(np.float32), pieces, starts
         return capped(sparse.csr_array(parts, shape=(len(rows), len(places.pieces))))
 
 

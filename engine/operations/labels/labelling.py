@@ -27,6 +27,7 @@ def label_run(run: Run, settings: LabelSettings, progress: Progress) -> Labellin
     calibration = testable(run, scorer.calibrate(nulls, top))
     del nulls
     labelling = by_feature(run, describe(scorer, scorer.assess(top, calibration, text_codes(run)), progress))
+    del scorer, top
     if run.item.is_in_context:
         from engine.operations.rules.fitting import add_rules  # Loads numba, which word codes do without.
 
