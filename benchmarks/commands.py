@@ -35,11 +35,11 @@ relabel default
 bases default
 base default 1
 word default court
-concept default boat
+concept default water
 search default court
 note default 1 --star
-path violin storm --kb kb
-group maize wheat grain --kb kb
+path music river --kb kb
+group water river sea --kb kb
 coherence default
 evaluate default
 report default {out}/report.html
