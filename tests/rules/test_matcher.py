@@ -110,10 +110,11 @@ def test_a_fit_on_too_many_words_compares_only_the_commonest(filled_folder, tmp_
     whole = Meanings(list(map(Piece, words.tolist())), Sources(knowledge, "en", "en", space, True))
     items = [*(Item("word", word) for word in words[is_common].tolist()), Item("word", "a*")]
     loose, exact = (whole.matrix(items, is_loose).toarray() for is_loose in (True, False))
-    narrowed = whole.for_fitting(counts)
+    narrowed = whole.for_fitting(counts, is_asked := np.arange(len(words)) % 5 > 0)
     assert {item.text for item in narrowed.offered()} & set(words) == set(words[is_common])
     assert (loose != exact)[:, is_common].any() and (loose != exact)[:, ~is_common].any()
-    assert narrowed.matrix(items, True).toarray() == pytest.approx(np.where(is_common, loose, exact), abs=1e-5)
+    expected = np.where(is_common & is_asked, loose, exact)
+    assert narrowed.matrix(items, True).toarray() == pytest.approx(expected, abs=1e-5)
     assert whole.matrix(items, True).toarray() == pytest.approx(loose)
 
 

@@ -59,12 +59,16 @@ class _Shelf:
 
 
 class Candidates:
-    """For the rows of `sites`. The first so many are `drawn` at random, and any others serve only as firings."""
+    """For fitting on the rows of `sites`, and then trying on those of `test`.
+
+    The first so many of `sites` are `drawn` at random, and any others serve only as firings.
+    """
 
     def __init__(
-        self, sites: Sites, meanings: Meanings, slots: Iterable[Slot], concepts: Iterable[str], drawn: int
+        self, sites: Sites, test: Sites, meanings: Meanings, slots: Sequence[Slot], concepts: Iterable[str], drawn: int
     ) -> None:
-        meanings = meanings.for_fitting(sites[""].sum(axis=0) + sites["after"].sum(axis=0))
+        is_asked = np.any([each[slot].sum(axis=0) for each in (sites, test) for slot in slots], axis=0)
+        meanings = meanings.for_fitting(sites[""].sum(axis=0) + sites["after"].sum(axis=0), is_asked)
         items = offered_items(meanings, concepts)
         give_back_memory()
         matrix, self.drawn, self._lemma = meanings.matrix(items, is_loose=True), drawn, meanings.lemma

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from engine.core.arrays import Floats, Ints, Sparse
+from engine.core.arrays import Bools, Floats, Ints, Sparse
 from engine.knowledge.base import KnowledgeBase
 from engine.knowledge.relations import is_denial
 from engine.knowledge.vocabulary import Vocabulary
@@ -63,13 +63,18 @@ class Meanings:
         self._lemmas = _Index(list(map(self.lemma, each)) for each in self._spellings)
         self._classes = _Index(classes_of_piece(piece, self.is_english) for piece in pieces)
         self._rare: Container[str] = ()
+        self._is_asked: Bools = np.ones(len(pieces), bool)
 
-    def for_fitting(self, counts: Floats) -> Self:
-        """From how often each piece is met. Rare words are then not offered, and are near no other word."""
+    def for_fitting(self, counts: Floats, is_asked: Bools) -> Self:
+        """From how often each piece is met, and whether any rule will be tried on it.
+
+        Rare words are then not offered. They are near no other word, and nor are the pieces that nobody asks about.
+        """
         if len(self._exact.keys) <= MOST_OFFERED:
             return self
         narrowed, order = copy(self), np.argsort(-(self._exact.matrix @ counts), kind="stable")
         narrowed._rare = {self._exact.keys[key] for key in order[MOST_OFFERED:].tolist()}
+        narrowed._is_asked = is_asked
         vars(narrowed).pop("_embedded", None)  # It may have been made for all words.
         return narrowed
 
@@ -135,7 +140,8 @@ class Meanings:
     @cached_property
     def _embedded(self) -> tuple["_Index", Floats, Floats]:
         assert self._sources.space
-        index = _Index(each[:1] * (each[0] not in self._rare) for each in self._spellings)
+        asked = zip(self._spellings, self._is_asked.tolist(), strict=True)
+        index = _Index(each[:1] * (is_asked and each[0] not in self._rare) for each, is_asked in asked)
         return index, *self._sources.space.embed(index.keys)
 
     @cached_property

@@ -49,7 +49,7 @@ class Ruler:
         self._stock: Candidates | Phraser = (
             Phraser(self.training, texts.meanings, texts.text_at)
             if texts.places.are_texts
-            else Candidates(self.training, texts.meanings, _slots(texts), concepts, drawn)
+            else Candidates(self.training, self.test, texts.meanings, _slots(texts), concepts, drawn)
         )
 
     def ruling(self, base: int, concepts: Sequence[str], is_twin: bool = False) -> Ruling:
