@@ -125,7 +125,7 @@ def main() -> None:
         sent = terminal.read(10)
         print(f"Idle for 10 s: {len(sent)} bytes, {sum(terminal.process.cpu_times()[:2]) - before:.2f} s of CPU")
     print(f"Resident: {terminal.process.memory_info().rss / 1e6:,.0f} MB")
-    os.write(terminal.line, b"q")
+    terminal.process.terminate()  # A “q” would be typed into any box that is still open.
     while terminal.process.poll() is None:
         terminal.read(0.1)
 
